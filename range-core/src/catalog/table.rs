@@ -1,0 +1,128 @@
+//! The catalog as a Markdown file, and the test that keeps the file fresh.
+
+use super::{Catalog, Entry};
+use std::path::Path;
+use std::string::{String, ToString};
+use std::vec::Vec;
+use std::{env, format, fs, io};
+
+const HEADER: &str =
+    "| Range | Domain | Category | Module | Description |\n|---|---|---|---|---|\n";
+const BLESS: &str = "NVTX_RANGE_BLESS";
+
+impl Catalog {
+    /// A Markdown table. It names modules and not lines, so it doesn't change when code moves.
+    ///
+    /// ```
+    /// range_core::nvtx_ids! {
+    ///     /// Reads one row group.
+    ///     static READ = "read", domain = "io";
+    /// }
+    /// assert!(range_core::catalog().to_markdown().contains("| read | io |"));
+    /// ```
+    #[must_use]
+    pub fn to_markdown(&self) -> String {
+        let mut rows: Vec<_> = self.entries.iter().map(row).collect();
+        rows.dedup();
+        HEADER.to_string() + &rows.concat()
+    }
+
+    /// For a test: checks that the file at `path` holds [`to_markdown`](Self::to_markdown).
+    ///
+    /// With `NVTX_RANGE_BLESS=1` in the environment, it writes the file instead.
+    ///
+    /// ```should_panic
+    /// range_core::catalog().in_crate("app").check("no/such/file.md");
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the file is missing or stale, or two ids have one name in one domain.
+    #[track_caller]
+    pub fn check(&self, path: impl AsRef<Path>) {
+        let duplicates = self.duplicate_ids();
+        assert!(
+            duplicates.is_empty(),
+            "Nsight would merge these ids; rename one of each\n{duplicates}"
+        );
+
+        let (path, table) = (path.as_ref(), self.to_markdown());
+        let shown = path.display();
+        if env::var(BLESS).is_ok_and(|value| !matches!(value.trim(), "" | "0")) {
+            if let Err(error) = write(path, &table) {
+                panic!("cannot write {shown}: {error}");
+            }
+            return;
+        }
+        let fix = format!("To rewrite it, run this test with {BLESS}=1.");
+        let stored = match fs::read_to_string(path) {
+            Ok(stored) => stored,
+            Err(error) => panic!("cannot read {shown}: {error}\n{fix}"),
+        };
+        if let Some(changes) = changes(&stored, &table) {
+            panic!("{shown} is stale (- the file, + the program):\n{changes}{fix}");
+        }
+    }
+
+    fn duplicate_ids(&self) -> String {
+        let ids: Vec<_> = self.entries.iter().filter(|entry| entry.is_id).collect();
+        let groups = ids.chunk_by(|a, b| (a.domain, &a.name) == (b.domain, &b.name));
+        let lines = groups.filter(|same| same.len() > 1).flatten().map(|id| {
+            let domain =
+                id.domain.map_or("the global domain".into(), |name| format!("domain {name:?}"));
+            format!("  {:?} in {domain}, at {}:{}\n", id.name, id.file, id.line)
+        });
+        lines.collect()
+    }
+}
+
+fn row(entry: &Entry) -> String {
+    let [domain, category] = [entry.domain, entry.category].map(Option::unwrap_or_default);
+    let cells = [&entry.name, domain, category, entry.module, &entry.doc];
+    format!("| {} |\n", cells.map(cell).join(" | "))
+}
+
+/// Escapes whatever Markdown would take for markup.
+fn cell(text: &str) -> String {
+    let mut cell = String::new();
+    for (at, char) in text.char_indices() {
+        let follows_word = || text[..at].ends_with(char::is_alphanumeric);
+        match char {
+            // Such an underscore can't open emphasis, and paths are full of them.
+            '_' if follows_word() => cell.push(char),
+            '\\' | '|' | '`' | '*' | '_' | '[' | ']' | '~' | '$' => cell.extend(['\\', char]),
+            '<' => cell.push_str("&lt;"),
+            '>' => cell.push_str("&gt;"),
+            '&' => cell.push_str("&amp;"),
+            _ if char.is_control() => cell.extend(char.escape_debug()),
+            _ => cell.push(char),
+        }
+    }
+    cell
+}
+
+fn write(path: &Path, table: &str) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(path, table)
+}
+
+/// What an editor or Git may do to a file is no change: CRLF, a BOM, spaces and blank lines.
+fn changes(stored: &str, table: &str) -> Option<String> {
+    let [stored, table] = [stored, table].map(|text| {
+        let lines = text.trim_start_matches('\u{FEFF}').lines().map(str::trim);
+        lines.filter(|line| !line.is_empty()).collect::<Vec<_>>()
+    });
+    if stored == table {
+        return None;
+    }
+    let only_in = |sign, own: &[&str], other: &[&str]| -> String {
+        let lines = own.iter().filter(|line| !other.contains(line));
+        lines.map(|line| format!("{sign} {line}\n")).collect()
+    };
+    let changes = only_in('-', &stored, &table) + &only_in('+', &table, &stored);
+    Some(if changes.is_empty() {
+        "its rows are repeated or out of order\n".into()
+    } else {
+        changes
+    })
+}

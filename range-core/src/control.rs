@@ -1,0 +1,79 @@
+//! The run-time controls. They exist in every build, so callers need no `cfg`.
+
+use crate::{FilterError, engine, filter};
+
+/// Switches all ranges on or off, at any time and from any thread.
+///
+/// A range that is open still closes. A program starts switched on, unless the environment has a
+/// non-empty `NVTX_DISABLE`. This visits every range site that has run, so call it between
+/// phases and not in a loop.
+///
+/// ```
+/// range_core::set_enabled(false); // keep the warm-up off the timeline
+/// assert!(!range_core::is_enabled());
+/// range_core::set_enabled(true);
+/// ```
+pub fn set_enabled(enabled: bool) {
+    engine::set_enabled(enabled);
+}
+
+/// Whether ranges are switched on. It is always `false` when they are compiled out.
+///
+/// ```
+/// let before = range_core::is_enabled();
+/// range_core::set_enabled(false);
+/// range_core::set_enabled(before);
+/// assert_eq!(range_core::is_enabled(), before);
+/// ```
+#[must_use]
+pub fn is_enabled() -> bool {
+    engine::is_enabled()
+}
+
+/// Whether a range opened on this thread now would reach a tool, the filter aside.
+///
+/// ```
+/// if range_core::is_listening() {
+///     // Work that is only worth doing under a profiler, such as naming CUDA streams.
+/// }
+/// ```
+#[must_use]
+pub fn is_listening() -> bool {
+    engine::is_listening()
+}
+
+/// Picks ranges by the module they are written in, replacing `NVTX_RANGE_FILTER`.
+///
+/// A filter is a list of module paths, each after a `-` if it excludes. The longest match wins.
+/// A module that nothing matches is out, unless every entry excludes. So `""` admits everything.
+/// A range that is filtered out costs what an idle one does.
+///
+/// ```
+/// range_core::set_filter("app, -app::io")?;
+/// # Ok::<(), range_core::FilterError>(())
+/// ```
+///
+/// # Errors
+///
+/// If an entry is not a module path. The filter then stays as it was.
+pub fn set_filter(filter: &str) -> Result<(), FilterError> {
+    filter::check(filter)?;
+    engine::set_filter(filter);
+    Ok(())
+}
+
+/// The connection to NVTX.
+pub mod nvtx {
+    /// Sends ranges to NVTX from now on, although no tool announced itself.
+    ///
+    /// Nsight sets `NVTX_INJECTION64_PATH`, and needs no such call. This is for a tool that is
+    /// linked in, or named in that variable after the first range has run. NVTX looks for its
+    /// tool only once, so set the variable first. Without the `nvtx` feature this does nothing.
+    ///
+    /// ```
+    /// range_core::nvtx::attach();
+    /// ```
+    pub fn attach() {
+        crate::engine::attach_nvtx();
+    }
+}

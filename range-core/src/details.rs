@@ -1,0 +1,103 @@
+//! The lazy options of a range.
+//!
+//! The macros put them in a closure, which runs only while a tool listens:
+//!
+//! ```text
+//! |emit| if when { emit(&Details { payload: Some(payload(&xs.len())), ..Details::NONE }) }
+//! ```
+
+use core::fmt::{Debug, Display};
+
+/// Takes the values of the lazy options, while their temporaries live, and opens the range.
+pub type Emit<'a> = &'a mut dyn FnMut(&Details<'_>);
+
+/// The values of the lazy options for one call.
+#[doc(hidden)]
+pub struct Details<'a> {
+    pub name: Option<&'a dyn Display>,
+    /// For `generics`: the type name of a closure in the function, which has its type arguments.
+    pub instance: Option<&'static str>,
+    pub arg_names: &'static [&'static str],
+    pub arg_values: &'a [&'a dyn Debug],
+    pub payload: Option<Payload>,
+}
+
+#[doc(hidden)]
+impl Details<'_> {
+    pub const NONE: Self =
+        Self { name: None, instance: None, arg_names: &[], arg_values: &[], payload: None };
+}
+
+/// The number that `payload =` attaches to a range, widened to 64 bits.
+///
+/// A 128-bit integer that doesn't fit becomes the nearest float.
+///
+/// ```
+/// use range_core::Payload;
+///
+/// assert_eq!(Payload::Signed(-3).to_string(), "-3");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Payload {
+    /// From `u8` to `u128`, or `usize`.
+    Unsigned(u64),
+    /// From `i8` to `i128`, or `isize`.
+    Signed(i64),
+    /// From `f32` or `f64`.
+    Float(f64),
+}
+
+impl Display for Payload {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        match self {
+            Self::Unsigned(n) => Display::fmt(n, f),
+            Self::Signed(n) => Display::fmt(n, f),
+            Self::Float(n) => Debug::fmt(n, f),
+        }
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a payload must be a primitive integer or float, not `{Self}`",
+    label = "not a number",
+    note = "convert it to a number, or show it as text with `args(..)`"
+)]
+pub trait Number {
+    fn widen(&self) -> Payload;
+}
+
+#[doc(hidden)]
+#[inline(always)]
+pub fn payload<T: Number + ?Sized>(number: &T) -> Payload {
+    number.widen()
+}
+
+macro_rules! numbers {
+    ($variant:ident: $($number:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Number for $number {
+            #[inline]
+            fn widen(&self) -> Payload {
+                (*self).try_into().map_or(Payload::Float(*self as f64), Payload::$variant)
+            }
+        }
+    )*};
+}
+
+numbers!(Unsigned: u8 u16 u32 u64 u128 usize);
+numbers!(Signed: i8 i16 i32 i64 i128 isize);
+numbers!(Float: f32 f64);
+
+#[diagnostic::do_not_recommend]
+impl<T: Number + ?Sized> Number for &T {
+    fn widen(&self) -> Payload {
+        T::widen(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Number + ?Sized> Number for &mut T {
+    fn widen(&self) -> Payload {
+        T::widen(self)
+    }
+}

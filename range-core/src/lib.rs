@@ -1,0 +1,80 @@
+//! Profiler ranges that you can leave in for good.
+//!
+//! Put [`#[nvtx_range]`](nvtx_range) on a function, and each call shows on the NVIDIA Nsight
+//! timeline. The range closes on return, `?` and panic.
+//!
+//! ```
+//! use range_core::{Par, Policy, Seq, nvtx_range};
+//!
+//! #[nvtx_range(skip_if = Seq, payload = xs.len())]
+//! fn sort<P: Policy, T: Ord>(_policy: P, xs: &mut [T]) {
+//!     xs.sort();
+//! }
+//!
+//! sort(Par, &mut [3, 1, 2]); // a range, if a tool listens
+//! sort(Seq, &mut [3, 1, 2]); // the plain function's machine code
+//! ```
+//!
+//! # Features
+//!
+//! Features only add, so a library depends on this crate plainly and the binary decides.
+//!
+//! | Feature | Gives |
+//! |---|---|
+//! | none | `no_std`. Ranges compile to nothing, but their options are still type-checked. |
+//! | `std` (default) | `Metric`, and [`Policy`] for `Box`, `Rc` and `Arc`. Ranges still compile to nothing. |
+//! | `runtime` | Live ranges, in pure Rust. The range-trace crate turns it on. |
+//! | `nvtx` | `runtime`, and ranges go to NVTX. The build needs libclang and a C compiler. |
+//! | `catalog` | `catalog()`, a list of every range linked into the program. |
+//!
+//! A live range that no tool listens to costs a load and a branch, and evaluates none of its
+//! lazy options.
+
+#![no_std]
+
+#[cfg(feature = "std")]
+extern crate std;
+
+mod adapter;
+#[cfg(feature = "catalog")]
+mod catalog;
+mod control;
+mod details;
+mod filter;
+mod id;
+#[doc(hidden)]
+mod look;
+mod macros;
+#[cfg(feature = "std")]
+mod metric;
+#[cfg(any(feature = "runtime", feature = "catalog"))]
+mod name;
+mod policy;
+mod start;
+mod text;
+
+// The two modules export the same names, so the rest of the crate needn't know which it has.
+#[cfg_attr(feature = "runtime", path = "live/mod.rs")]
+#[cfg_attr(not(feature = "runtime"), path = "inert.rs")]
+#[doc(hidden)]
+mod engine;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+
+pub use adapter::{Adapter, NvtxFuture, NvtxIterator};
+#[cfg(feature = "catalog")]
+pub use catalog::{Catalog, Entry, catalog};
+pub use control::{is_enabled, is_listening, nvtx, set_enabled, set_filter};
+pub use details::Payload;
+#[cfg(feature = "runtime")]
+#[doc(hidden)]
+pub use engine::backend;
+pub use filter::FilterError;
+pub use id::RangeId;
+pub use macros::{Policy, nvtx_block, nvtx_ids, nvtx_mark, nvtx_range, nvtx_scope, nvtx_start};
+#[cfg(feature = "std")]
+pub use metric::Metric;
+pub use policy::{Par, Policy, Seq};
+pub use start::StartGuard;

@@ -1,0 +1,198 @@
+//! Opening and closing ranges.
+//!
+//! Only the test of the gate and the test of the guard are inlined into marked code. The rest is
+//! behind `#[cold]` calls.
+
+use super::backend::{self, Range, SLOTS};
+use super::gate::{Gate, UNSEEN};
+use super::label::{Label, Labels};
+use super::message::Message;
+use super::{AtomicU8, Busy, board};
+use crate::details::{Details, Emit};
+use crate::look::Look;
+use core::marker::PhantomData;
+use core::num::NonZeroU8;
+use std::sync::OnceLock;
+
+/// The static behind one range in the source.
+pub struct Site {
+    gate: Gate,
+    labels: Labels,
+    /// The type name of an item in the marked function.
+    item: fn() -> &'static str,
+    look: Look,
+}
+
+/// A kind of range, and what it must remember to close where it opened.
+pub trait Kind: Copy {
+    fn open(backends: NonZeroU8, range: &Range<'_>) -> Self;
+    fn close(self, site: &'static Site);
+}
+
+/// A push/pop range, which has to close on the thread that opened it.
+#[derive(Clone, Copy)]
+pub struct Pushed(NonZeroU8, PhantomData<*const ()>);
+
+/// A start/end range, with each backend's id for it.
+#[derive(Clone, Copy)]
+pub struct Started(NonZeroU8, [u64; SLOTS]);
+
+/// An instant.
+#[derive(Clone, Copy)]
+pub struct Marked;
+
+/// Closes its range, if it opened one, when dropped.
+pub struct Guard<K: Kind> {
+    pub(super) site: &'static Site,
+    pub(super) open: Option<K>,
+}
+
+impl<K: Kind> Drop for Guard<K> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(open) = self.open {
+            open.close(self.site);
+        }
+    }
+}
+
+impl Site {
+    pub const fn new(module: &'static str, item: fn() -> &'static str, look: Look) -> Self {
+        let gate = Gate { state: AtomicU8::new(UNSEEN), module, next: OnceLock::new() };
+        Self { gate, labels: Labels::new(), item, look }
+    }
+
+    /// The site of an id, which has a name and no function.
+    pub const fn named(module: &'static str, look: Look) -> Self {
+        Self::new(module, || "", look)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_idle(&self) -> bool {
+        self.gate.state() == 0
+    }
+
+    #[inline(always)]
+    pub fn open<K: Kind>(&'static self, skip: bool) -> Guard<K> {
+        let open = if skip || self.is_idle() { None } else { self.open_plain() };
+        Guard { site: self, open }
+    }
+
+    #[inline(always)]
+    pub fn open_with<K: Kind>(&'static self, skip: bool, lazy: impl FnMut(Emit<'_>)) -> Guard<K> {
+        #[cold]
+        #[inline(never)]
+        fn erase<K: Kind>(site: &'static Site, mut lazy: impl FnMut(Emit<'_>)) -> Option<K> {
+            site.open_lazy(&mut lazy)
+        }
+        let open = if skip || self.is_idle() { None } else { erase(self, lazy) };
+        Guard { site: self, open }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn open_plain<K: Kind>(&'static self) -> Option<K> {
+        let (_busy, backends) = self.listeners()?;
+        Some(K::open(backends, &Range { label: self.label(None), payload: None, message: None }))
+    }
+
+    #[inline(never)]
+    fn open_lazy<K: Kind>(&'static self, lazy: &mut dyn FnMut(Emit<'_>)) -> Option<K> {
+        let (_busy, backends) = self.listeners()?;
+        // The options' temporaries are dropped after the range opens, and that may panic.
+        let mut guard = Guard { site: self, open: None };
+        lazy(&mut |details| {
+            guard.open = Some(self.describe(details, |range| K::open(backends, range)));
+        });
+        guard.open.take()
+    }
+
+    /// The backends that want this range now, if any. The thread is busy from here on.
+    #[inline(always)]
+    pub(super) fn listeners(&'static self) -> Option<(Busy, NonZeroU8)> {
+        let busy = Busy::enter()?;
+        let listeners = match self.gate.state() {
+            UNSEEN => board::admit(&self.gate),
+            listeners => listeners,
+        };
+        Some((busy, NonZeroU8::new(backend::wanting(listeners))?))
+    }
+
+    #[inline(always)]
+    pub(super) fn label(&self, instance: Option<&'static str>) -> &'static Label {
+        self.labels.get(instance, &self.look, self.item)
+    }
+
+    /// Formats what needs it, and hands the range to `then`.
+    #[inline(always)]
+    pub(super) fn describe<R>(
+        &self,
+        details: &Details<'_>,
+        then: impl FnOnce(&Range<'_>) -> R,
+    ) -> R {
+        // Apart, so that a range with no text to format doesn't get the buffer's stack frame.
+        #[inline(never)]
+        fn with_text<R>(
+            range: Range<'_>,
+            details: &Details<'_>,
+            then: impl FnOnce(&Range<'_>) -> R,
+        ) -> R {
+            let mut message = Message::new();
+            message.format(range.label.name, details);
+            then(&Range { message: Some(&message), ..range })
+        }
+        let label = self.label(details.instance);
+        let range = Range { label, payload: details.payload, message: None };
+        if details.name.is_none() && details.arg_names.is_empty() {
+            then(&range)
+        } else {
+            with_text(range, details, then)
+        }
+    }
+}
+
+impl Kind for Pushed {
+    #[inline(always)]
+    fn open(backends: NonZeroU8, range: &Range<'_>) -> Self {
+        backend::each(backends.get(), |_, backend| backend.push(range));
+        Self(backends, PhantomData)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn close(self, site: &'static Site) {
+        let _busy = Busy::force();
+        if let Some(label) = site.labels.first() {
+            backend::each(self.0.get(), |_, backend| backend.pop(label));
+        }
+    }
+}
+
+impl Kind for Started {
+    #[inline(always)]
+    fn open(backends: NonZeroU8, range: &Range<'_>) -> Self {
+        let mut ids = [0; SLOTS];
+        backend::each(backends.get(), |slot, backend| ids[slot] = backend.start(range));
+        Self(backends, ids)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn close(self, site: &'static Site) {
+        let _busy = Busy::force();
+        if let Some(label) = site.labels.first() {
+            backend::each(self.0.get(), |slot, backend| backend.end(label, self.1[slot]));
+        }
+    }
+}
+
+impl Kind for Marked {
+    #[inline(always)]
+    fn open(backends: NonZeroU8, range: &Range<'_>) -> Self {
+        backend::each(backends.get(), |_, backend| backend.mark(range));
+        Self
+    }
+
+    #[inline(always)]
+    fn close(self, _: &'static Site) {}
+}

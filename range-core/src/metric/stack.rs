@@ -1,0 +1,180 @@
+//! The metrics that this thread is inside, for nesting and `exclude`.
+//!
+//! A use of a metric that is already on the stack gets no frame, unless a frame between the two
+//! excludes that metric and must hear how long the inner use took. So recursion doesn't deepen the
+//! stack, and it rarely outgrows its inline part.
+
+use super::Metric;
+use core::cell::RefCell;
+use core::marker::PhantomData;
+use core::mem::ManuallyDrop;
+use core::num::NonZeroUsize;
+use core::ptr::NonNull;
+use core::time::Duration;
+use std::vec::Vec;
+
+/// A metric's address.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Key(NonZeroUsize);
+
+impl Key {
+    #[inline]
+    pub fn of(metric: &Metric) -> Self {
+        Self(NonNull::from(metric).addr())
+    }
+}
+
+/// A use that is being timed. It belongs to this thread's stack.
+pub struct Use {
+    /// `None` if the stack was busy growing, which is when a timed allocator runs.
+    index: Option<usize>,
+    is_outermost: bool,
+    _not_send: PhantomData<*const ()>,
+}
+
+#[derive(Clone, Copy)]
+struct Frame {
+    /// `None` once it has ended. Local futures can end theirs out of order.
+    metric: Option<Key>,
+    exclude: Option<Key>,
+    excluded: Duration,
+}
+
+const INLINE: usize = 16;
+const ENDED: Frame = Frame { metric: None, exclude: None, excluded: Duration::ZERO };
+
+struct Stack {
+    len: usize,
+    inline: [Frame; INLINE],
+    /// Freed when it empties. With no destructor, the stack still works in those of other
+    /// thread-locals.
+    spill: ManuallyDrop<Vec<Frame>>,
+}
+
+std::thread_local! {
+    static STACK: RefCell<Stack> = const {
+        RefCell::new(Stack { len: 0, inline: [ENDED; INLINE], spill: ManuallyDrop::new(Vec::new()) })
+    };
+}
+
+impl Stack {
+    #[inline]
+    fn frame(&mut self, index: usize) -> &mut Frame {
+        match index.checked_sub(INLINE) {
+            None => &mut self.inline[index],
+            Some(index) => &mut self.spill[index],
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, frame: Frame) {
+        match self.inline.get_mut(self.len) {
+            Some(slot) => *slot = frame,
+            None => self.spill.push(frame),
+        }
+        self.len += 1;
+    }
+
+    #[inline]
+    fn pop(&mut self) {
+        self.len -= 1;
+        if self.len >= INLINE && self.spill.pop().is_some() && self.spill.is_empty() {
+            *self.spill = Vec::new();
+        }
+    }
+
+    /// Visits the frames below `top` that exclude `metric`, as far as its next use. Says whether
+    /// there is such a use.
+    #[inline]
+    fn excluders(&mut self, top: usize, metric: Key, mut visit: impl FnMut(&mut Frame)) -> bool {
+        (0..top).rev().any(|index| {
+            let frame = self.frame(index);
+            let is_use = frame.metric == Some(metric);
+            if !is_use && frame.exclude == Some(metric) {
+                visit(frame);
+            }
+            is_use
+        })
+    }
+}
+
+/// Begins a use, unless nobody needs its time.
+#[inline]
+pub fn enter(metric: Key, exclude: Option<Key>) -> Option<Use> {
+    let entry = |index, is_outermost| Some(Use { index, is_outermost, _not_send: PhantomData });
+    STACK.with(|stack| {
+        let Ok(mut stack) = stack.try_borrow_mut() else {
+            return entry(None, true);
+        };
+        let (top, mut is_excluded) = (stack.len, false);
+        let is_nested = stack.excluders(top, metric, |_| is_excluded = true);
+        if is_nested && !is_excluded {
+            return None;
+        }
+        stack.push(Frame { metric: Some(metric), exclude, ..ENDED });
+        entry(Some(top), !is_nested)
+    })
+}
+
+/// Ends a use that took `elapsed`, and gives the time to add to its metric, if any.
+#[inline]
+pub fn leave(entry: Use, elapsed: Duration) -> Option<Duration> {
+    let excluded = entry.index.map_or(Duration::ZERO, |index| {
+        STACK.with_borrow_mut(|stack| {
+            let frame = core::mem::replace(stack.frame(index), ENDED);
+            if let Some(metric) = frame.metric {
+                stack.excluders(index, metric, |outer| outer.excluded += elapsed);
+            }
+            while stack.len > 0 && stack.frame(stack.len - 1).metric.is_none() {
+                stack.pop();
+            }
+            frame.excluded
+        })
+    });
+    entry.is_outermost.then(|| elapsed.saturating_sub(excluded))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    static A: Metric = Metric::new();
+    static B: Metric = Metric::new();
+
+    fn begin(metric: &Metric, exclude: Option<&Metric>) -> Use {
+        enter(Key::of(metric), exclude.map(Key::of)).unwrap()
+    }
+
+    fn end(entry: Use, seconds: u64) -> Option<u64> {
+        leave(entry, Duration::from_secs(seconds)).map(|time| time.as_secs())
+    }
+
+    #[test]
+    fn excluded_time_is_subtracted_once() {
+        let a = begin(&A, Some(&B));
+        let b = begin(&B, None);
+        assert!(enter(Key::of(&B), None).is_none());
+        assert_eq!(end(b, 3), Some(3));
+        assert_eq!(end(begin(&B, None), 2), Some(2));
+        assert_eq!(end(a, 10), Some(5));
+    }
+
+    #[test]
+    fn a_nested_use_is_excluded_but_not_counted() {
+        let outer = begin(&B, None);
+        let a = begin(&A, Some(&B));
+        assert_eq!(end(begin(&B, None), 4), None);
+        assert_eq!((end(a, 10), end(outer, 11)), (Some(6), Some(11)));
+    }
+
+    #[test]
+    fn uses_may_be_many_and_end_in_any_order() {
+        let metrics = [const { Metric::new() }; 3 * INLINE];
+        let a = begin(&A, Some(&metrics[40]));
+        let uses: Vec<_> = metrics.iter().map(|metric| begin(metric, None)).collect();
+        assert!(enter(Key::of(&metrics[40]), None).is_none());
+        assert!(uses.into_iter().all(|entry| end(entry, 1) == Some(1)));
+        assert_eq!(end(a, 3), Some(2));
+        assert_eq!(STACK.with_borrow(|stack| (stack.len, stack.spill.capacity())), (0, 0));
+    }
+}

@@ -1,0 +1,178 @@
+//! Finds a function's policies by type, and decides `skip_if`.
+//!
+//! A macro can't see which types are policies, so it probes them all, and method lookup sorts
+//! them: `Probe::<T>::TYPE.__nvtx_find()` takes the first method whose bounds hold along a chain of
+//! `Deref`s. The results form a list `(a, (b, c))`, and the types in `skip_if` one `(A, (B, ()))`.
+
+use super::{Lineage, Nameable, Policy, lineage_of};
+use core::marker::PhantomData;
+use core::ops::Deref;
+
+/// Asks whether `T` is a policy. `V` is `&T` if there is a value to ask, or else `()`.
+pub struct Probe<T: ?Sized, V = ()>(PhantomData<fn(&T)>, Pointee<V>);
+
+/// The second try: a pointer to a policy that may be unsized, as `&self` is in a trait.
+pub struct Pointee<V>(V);
+
+/// The last resort, and its result.
+pub struct NoPolicy;
+
+/// A policy that is known by type.
+pub struct Known<P>(PhantomData<fn(&P)>);
+
+impl<T: ?Sized> Probe<T> {
+    pub const TYPE: Self = Self(PhantomData, Pointee(()));
+}
+
+impl<'a, T> Probe<T, &'a T> {
+    #[inline(always)]
+    pub fn value(value: &'a T) -> Self {
+        Self(PhantomData, Pointee(value))
+    }
+}
+
+// Every result is a reference to a constant. A closure that uses one then borrows no local, and
+// can outlive the function.
+impl<P: Policy, V> Probe<P, V> {
+    #[inline(always)]
+    pub fn __nvtx_find<'a>(&self) -> &'a Known<P> {
+        explicit()
+    }
+}
+
+impl<T: Deref<Target: Policy>> Pointee<&T> {
+    #[inline(always)]
+    pub fn __nvtx_find(&self) -> &'static Lineage {
+        T::Target::__lineage(self.0)
+    }
+}
+
+impl NoPolicy {
+    #[inline(always)]
+    pub fn __nvtx_find(&self) -> &'static Self {
+        &Self
+    }
+}
+
+impl<T: ?Sized, V> Deref for Probe<T, V> {
+    type Target = Pointee<V>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Pointee<V> {
+        &self.1
+    }
+}
+
+impl<V> Deref for Pointee<V> {
+    type Target = NoPolicy;
+
+    #[inline(always)]
+    fn deref(&self) -> &NoPolicy {
+        &NoPolicy
+    }
+}
+
+/// The result for a type in `policy =`, which has to be one.
+#[inline(always)]
+pub fn explicit<'a, P: Policy>() -> &'a Known<P> {
+    &Known(PhantomData)
+}
+
+/// The list of types in `skip_if`.
+pub trait Skipped {
+    const FIRST: Option<&'static Lineage>;
+    type Rest: Skipped;
+}
+
+impl Skipped for () {
+    const FIRST: Option<&'static Lineage> = None;
+    type Rest = ();
+}
+
+impl<P: Nameable, Rest: Skipped> Skipped for (P, Rest) {
+    const FIRST: Option<&'static Lineage> = Some(P::LINEAGE);
+    type Rest = Rest;
+}
+
+#[inline]
+const fn is_skipped<S: Skipped>(policy: &Lineage) -> bool {
+    match S::FIRST {
+        Some(first) => policy.extends(first) || is_skipped::<S::Rest>(policy),
+        None => false,
+    }
+}
+
+/// The result of a probe, or a list of them.
+pub trait Found {
+    /// `Yes` if there is a policy here, or else what `Otherwise` says.
+    type Any<Otherwise>;
+    const ANY: bool;
+
+    /// Whether `S` covers every policy here.
+    fn all_in<S: Skipped>(&self) -> bool;
+}
+
+impl<P: Policy> Found for &Known<P> {
+    type Any<Otherwise> = Yes;
+    const ANY: bool = true;
+
+    #[inline(always)]
+    fn all_in<S: Skipped>(&self) -> bool {
+        const { is_skipped::<S>(lineage_of::<P>()) }
+    }
+}
+
+impl Found for &Lineage {
+    type Any<Otherwise> = Yes;
+    const ANY: bool = true;
+
+    #[inline(always)]
+    fn all_in<S: Skipped>(&self) -> bool {
+        is_skipped::<S>(self)
+    }
+}
+
+impl Found for &NoPolicy {
+    type Any<Otherwise> = Otherwise;
+    const ANY: bool = false;
+
+    #[inline(always)]
+    fn all_in<S: Skipped>(&self) -> bool {
+        true
+    }
+}
+
+impl<A: Found, B: Found> Found for (A, B) {
+    type Any<Otherwise> = A::Any<B::Any<Otherwise>>;
+    const ANY: bool = A::ANY || B::ANY;
+
+    #[inline(always)]
+    fn all_in<S: Skipped>(&self) -> bool {
+        self.0.all_in::<S>() && self.1.all_in::<S>()
+    }
+}
+
+/// The decision: there are policies, and `S` covers them all.
+#[inline(always)]
+pub fn skips<S: Skipped, F: Found>(found: F) -> bool {
+    F::ANY && found.all_in::<S>()
+}
+
+/// Makes "no policy" a trait error. `cargo check` would miss a failed constant assertion.
+#[inline(always)]
+pub fn require_policy<F: Found<Any<NoPolicy>: HasPolicy>>(found: F) -> F {
+    found
+}
+
+pub struct Yes;
+
+#[diagnostic::on_unimplemented(
+    message = "`skip_if` finds no policy in this function's signature",
+    label = "nothing to compare this with",
+    note = "bound a type parameter by `Policy`, as in `fn sort<P: Policy>(policy: P, ..)`",
+    note = "if the policy is a parameter of the enclosing `impl`, name it with `policy = P`"
+)]
+pub trait HasPolicy {}
+
+#[diagnostic::do_not_recommend]
+impl HasPolicy for Yes {}

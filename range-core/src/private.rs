@@ -1,0 +1,45 @@
+//! What generated code names. Nothing here is public API.
+
+pub use crate::adapter::{Hook, around_polls};
+pub use crate::details::{Details, Emit, payload};
+pub use crate::engine::{Marked, Pushed, Site, Started};
+pub use crate::id::new_id;
+pub use crate::look::{Look, Name, hash};
+pub use crate::policy::probe::{NoPolicy, Probe, explicit, require_policy, skips};
+pub use crate::policy::{Declared, Lineage, Nameable, lineage_of};
+pub use crate::start::start_guard;
+pub use range_macros::__nvtx_inherit;
+
+#[cfg(feature = "std")]
+pub use crate::metric::timer::{Timing, wall_timer};
+#[cfg(feature = "catalog")]
+pub use {
+    crate::catalog::{Listing, RANGE_CORE_LISTINGS},
+    linkme,
+};
+
+/// Stands in for the catalog's macro, and drops the documentation it is given.
+#[cfg(not(feature = "catalog"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __list {
+    ($($listing:tt)*) => {};
+}
+
+/// Closes a range once `value` is computed. A block would drop the expression's temporaries
+/// early; a call keeps them to the end of the statement.
+#[inline(always)]
+pub fn close_after<G, T>(_guard: G, value: T) -> T {
+    value
+}
+
+/// `!`, where stable Rust won't let it be written.
+pub type Never = <fn() -> ! as Returns>::Output;
+
+pub trait Returns {
+    type Output;
+}
+
+impl<T> Returns for fn() -> T {
+    type Output = T;
+}

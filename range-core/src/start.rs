@@ -1,0 +1,42 @@
+//! The one guard that users hold.
+
+use crate::engine::{Guard, Started};
+use core::fmt;
+
+/// A start/end range from [`nvtx_start!`](crate::nvtx_start). It ends when dropped, on any thread.
+///
+/// `T` holds the timers of `metric =`, if any.
+///
+/// ```
+/// use range_core::{StartGuard, nvtx_start};
+///
+/// struct Request {
+///     _in_flight: StartGuard,
+/// }
+///
+/// let request = Request { _in_flight: nvtx_start!("request") };
+/// std::thread::spawn(move || drop(request)).join().unwrap();
+/// ```
+#[must_use = "the range ends when this guard is dropped; bind it with `let`"]
+pub struct StartGuard<T = ()> {
+    _timers: T,
+    _range: Guard<Started>,
+}
+
+#[doc(hidden)]
+#[inline(always)]
+pub fn start_guard<T>(_range: Guard<Started>, _timers: T) -> StartGuard<T> {
+    StartGuard { _timers, _range }
+}
+
+/// The fields do the work. This makes borrow checks and lints the same in every build.
+impl<T> Drop for StartGuard<T> {
+    #[inline(always)]
+    fn drop(&mut self) {}
+}
+
+impl<T> fmt::Debug for StartGuard<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StartGuard").finish_non_exhaustive()
+    }
+}

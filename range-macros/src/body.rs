@@ -1,0 +1,121 @@
+//! A block that gets a prologue.
+//!
+//! ```text
+//! { #![inner] a; b }       { #![inner] prologue; a; b }
+//! { fn helper() {} a }     { prologue; { fn helper() {} a } }
+//! ```
+//!
+//! Unless it has inner attributes or marked blocks, it is passed on as the stream it came in.
+//! That is quick, keeps the grouping of macro fragments, and leaves syntax errors to rustc.
+
+use crate::grouping::{self, Ungroup, is_punct};
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::parse::{ParseStream, Parser};
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, Block, token};
+
+pub struct Body {
+    pub inner_attrs: Vec<Attribute>,
+    pub has_marks: bool,
+    statements: TokenStream,
+    span: Span,
+}
+
+impl Body {
+    /// Runs `marks` on the block if there may be marks in it. `None` means a syntax error.
+    pub fn new(braces: &Group, marks: &mut impl VisitMut) -> Option<Self> {
+        let (statements, span) = (braces.stream(), braces.span());
+        let text = statements.to_string();
+        let has_marks = text.contains("nvtx_range") || text.contains("nvtx_block");
+        if !has_marks && !text.starts_with(['#', '/']) {
+            return Some(Self { inner_attrs: Vec::new(), has_marks, statements, span });
+        }
+        let contents =
+            |input: ParseStream| Ok((Attribute::parse_inner(input)?, Block::parse_within(input)?));
+        let (inner_attrs, stmts) = contents.parse2(grouping::parenthesize(statements)).ok()?;
+        let mut block = Block { brace_token: token::Brace(span), stmts };
+        Ungroup.visit_block_mut(&mut block);
+        marks.visit_block_mut(&mut block);
+        Some(Self { inner_attrs, has_marks, ..Self::of_block(&block) })
+    }
+
+    pub fn of_block(Block { brace_token, stmts }: &Block) -> Self {
+        let (statements, span) = (quote!(#(#stmts)*), brace_token.span.join());
+        Self { inner_attrs: Vec::new(), has_marks: false, statements, span }
+    }
+
+    /// What goes between the braces.
+    pub fn contents(&self, prologue: &TokenStream) -> TokenStream {
+        let Self { inner_attrs, statements, span, .. } = self;
+        // After our statements, an item would trip clippy's `items_after_statements`.
+        let nested = (!prologue.is_empty() && starts_with_item(statements.clone()))
+            .then(|| braces(*span, statements.clone()).into_token_stream());
+        let statements = nested.as_ref().unwrap_or(statements);
+        quote!(#(#inner_attrs)* #prologue #statements)
+    }
+
+    /// The braces keep their span, which decides the edition's rules for temporaries.
+    pub fn with_prologue(&self, prologue: &TokenStream) -> Group {
+        braces(self.span, self.contents(prologue))
+    }
+}
+
+pub fn braces(span: Span, contents: TokenStream) -> Group {
+    let mut group = Group::new(Delimiter::Brace, contents);
+    group.set_span(span);
+    group
+}
+
+/// Splits off the last token, if it is a block.
+pub fn split_last_block(tokens: &[TokenTree]) -> (&[TokenTree], Option<&Group>) {
+    match tokens {
+        [head @ .., TokenTree::Group(last)] if last.delimiter() == Delimiter::Brace => {
+            (head, Some(last))
+        }
+        _ => (tokens, None),
+    }
+}
+
+fn starts_with_item(statements: TokenStream) -> bool {
+    let tokens = Vec::from_iter(statements);
+    let mut rest = tokens.as_slice();
+    while let [hash, _, tail @ ..] = rest
+        && is_punct(hash, '#')
+    {
+        rest = tail;
+    }
+    match rest {
+        [TokenTree::Group(fragment), ..] => {
+            fragment.delimiter() == Delimiter::None && starts_with_item(fragment.stream())
+        }
+        [TokenTree::Ident(first), TokenTree::Ident(second), ..] if first == "async" => {
+            second != "move"
+        }
+        [TokenTree::Ident(first), second, ..] => match &*first.to_string() {
+            "enum" | "extern" | "fn" | "impl" | "macro_rules" | "mod" | "pub" | "static"
+            | "struct" | "trait" | "type" | "use" => true,
+            "const" | "union" | "unsafe" => matches!(second, TokenTree::Ident(_)),
+            // `thread_local!` and its like expand to items.
+            _ => starts_with_macro_statement(rest),
+        },
+        _ => false,
+    }
+}
+
+fn starts_with_macro_statement(tokens: &[TokenTree]) -> bool {
+    match tokens {
+        [TokenTree::Ident(_), colon, _, rest @ ..] if is_punct(colon, ':') => {
+            starts_with_macro_statement(rest)
+        }
+        [TokenTree::Ident(name), bang, TokenTree::Group(_), next, ..] => {
+            let is_keyword = name == "if" || name == "while" || name == "match";
+            is_punct(bang, '!')
+                && !is_keyword
+                && (matches!(next, TokenTree::Ident(word) if word != "as")
+                    || is_punct(next, ';')
+                    || is_punct(next, '#'))
+        }
+        _ => false,
+    }
+}

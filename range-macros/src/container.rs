@@ -1,0 +1,125 @@
+//! `#[nvtx_range]` on an `impl`, `trait` or inline `mod`.
+//!
+//! ```text
+//! #[nvtx_range(domain = "io")]       impl<P> Reader<P> {
+//! impl<P> Reader<P> {                    #[nvtx_range("open")]
+//!     #[nvtx_range("open")]              #[__nvtx_inherit({<P>} domain = "io")]
+//!     fn open() {}                       fn open() {}
+//! }                                  }
+//! ```
+//!
+//! The members expand later, after any other attribute on the container, such as async-trait.
+//! Whichever of our attributes runs first on a member takes the others, so it gets one range.
+
+use crate::errors::Errors;
+use crate::grouping::Ungroup;
+use crate::options::Options;
+use crate::options::check::Form;
+use crate::range::generated;
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::parse::{ParseStream, Parser};
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, Generics, ImplItem, Item, TraitItem, parse_quote};
+
+/// What one container passes on.
+pub struct Layer {
+    pub generics: Generics,
+    pub options: TokenStream,
+}
+
+impl Layer {
+    pub fn parse(tokens: TokenStream) -> Option<Self> {
+        let layer = |input: ParseStream| {
+            let generics;
+            syn::braced!(generics in input);
+            Ok(Self { generics: generics.parse()?, options: input.parse()? })
+        };
+        layer.parse2(tokens).ok()
+    }
+
+    /// Nearest first.
+    pub fn take_all(attrs: &mut Vec<Attribute>) -> Vec<Self> {
+        let is_layer = |attr: &mut Attribute| {
+            attr.path().segments.last().is_some_and(|last| last.ident == "__nvtx_inherit")
+        };
+        let layer = |attr: Attribute| Self::parse(attr.meta.require_list().ok()?.tokens.clone());
+        attrs.extract_if(.., is_layer).filter_map(layer).collect()
+    }
+}
+
+pub fn expand(
+    own: Option<TokenStream>,
+    mut layers: Vec<Layer>,
+    tokens: TokenStream,
+    errors: &mut Errors,
+) -> TokenStream {
+    if let Some(options) = own {
+        Options::parse(options.clone(), errors).check(Form::Container, errors);
+        layers.insert(0, Layer { generics: Generics::default(), options });
+    }
+    // A syntax error is rustc's to report.
+    let Ok(mut item) = syn::parse2::<Item>(crate::grouping::parenthesize(tokens.clone())) else {
+        return tokens;
+    };
+    if let Item::Mod(module) = &item
+        && module.content.is_none()
+    {
+        errors
+            .add(module.ident.span(), "a macro can't see into another file; mark the items there");
+    }
+    if !errors.is_empty() {
+        return tokens;
+    }
+    Ungroup.visit_item_mut(&mut item);
+
+    let (mut generics, members) = members(&mut item);
+    let parsed = layers.iter().map(|layer| Options::parse(layer.options.clone(), errors));
+    let private = parsed
+        .into_iter()
+        .find(|options| options.krate.is_some())
+        .unwrap_or_default()
+        .private(generated());
+    let attributes: Vec<Attribute> = layers
+        .iter()
+        .map(|Layer { options, .. }| {
+            let generics = std::mem::take(&mut generics);
+            parse_quote!(#[#private::__nvtx_inherit({#generics} #options)])
+        })
+        .collect();
+    for attrs in members {
+        attrs.extend(attributes.iter().cloned());
+    }
+    item.into_token_stream()
+}
+
+/// The container's generics, and the attributes of each member that can have a range.
+fn members(item: &mut Item) -> (Generics, Vec<&mut Vec<Attribute>>) {
+    match item {
+        Item::Impl(item) => {
+            let members = item.items.iter_mut().filter_map(|member| match member {
+                ImplItem::Fn(f) if f.sig.constness.is_none() => Some(&mut f.attrs),
+                _ => None,
+            });
+            (item.generics.clone(), members.collect())
+        }
+        Item::Trait(item) => {
+            let members = item.items.iter_mut().filter_map(|member| match member {
+                TraitItem::Fn(f) if f.default.is_some() => Some(&mut f.attrs),
+                _ => None,
+            });
+            (item.generics.clone(), members.collect())
+        }
+        Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) => {
+            let members = items.iter_mut().filter_map(|member| match member {
+                Item::Fn(f) if f.sig.constness.is_none() => Some(&mut f.attrs),
+                Item::Impl(item) => Some(&mut item.attrs),
+                Item::Trait(item) => Some(&mut item.attrs),
+                Item::Mod(item) if item.content.is_some() => Some(&mut item.attrs),
+                _ => None,
+            });
+            (Generics::default(), members.collect())
+        }
+        _ => Default::default(),
+    }
+}

@@ -1,0 +1,233 @@
+//! Marks on the statements and expressions in a marked function.
+//!
+//! Stable Rust allows no attribute macro there, but the function's own runs first and removes
+//! them. This module walks the body, and [`wrap`] puts a guard on what it finds.
+
+pub mod marks;
+mod wrap;
+
+use crate::awaits::Context;
+use crate::errors::Errors;
+use crate::function::async_trait::rename_self;
+use crate::grouping::attrs_of;
+use crate::inline;
+use crate::options::check::Form;
+use crate::options::{Mode, Options};
+use crate::policies::Candidates;
+use crate::range::{Lifespan, Range, generated};
+use marks::{Mark, is_named, take_marks};
+use proc_macro2::{Group, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Expr, Ident, Stmt};
+use wrap::Position;
+
+pub struct Nested<'a> {
+    /// Those of the nearest marked function or block.
+    pub enclosing: Options,
+    pub candidates: &'a Candidates,
+    pub context: Context,
+    pub errors: &'a mut Errors,
+    /// In a method that async-trait has rewritten.
+    pub renames_self: bool,
+    guards: usize,
+}
+
+/// A guard, ready to be bound.
+pub struct Guard {
+    local: Ident,
+    value: TokenStream,
+    is_per_poll: bool,
+    /// The mark's, which has the user's edition.
+    span: Span,
+}
+
+/// What a mark is on.
+#[derive(Clone, Copy)]
+struct Target {
+    form: Form,
+    /// That of the code the range is around.
+    context: Context,
+    may_suspend: bool,
+}
+
+impl<'a> Nested<'a> {
+    pub fn new(
+        enclosing: &Options,
+        candidates: &'a Candidates,
+        context: Context,
+        errors: &'a mut Errors,
+    ) -> Self {
+        Self {
+            enclosing: enclosing.clone(),
+            candidates,
+            context,
+            errors,
+            renames_self: false,
+            guards: 0,
+        }
+    }
+
+    /// The options of a block, completed and checked.
+    pub fn options(&mut self, tokens: TokenStream, form: Form, code: &impl ToTokens) -> Options {
+        let mut options = Options::parse(tokens, self.errors);
+        options.inherit_from_enclosing(&self.enclosing);
+        options.check(form, self.errors);
+        if options.policy.is_some() && !code.to_token_stream().to_string().contains("skip_if") {
+            options.check_policy_is_used(self.errors);
+        }
+        options
+    }
+
+    /// The value of a block's guard.
+    pub fn guard(&mut self, range: &Range<'_>, context: Context, may_suspend: bool) -> TokenStream {
+        // Outside sync code, `start_end` is how the user says that a macro hides an `.await`.
+        let is_told = context != Context::Sync && range.options.mode == Some(Mode::StartEnd);
+        let value = if range.options.mode == Some(Mode::PerPoll) {
+            range.poll_hook()
+        } else if may_suspend || is_told {
+            range.options.check_wall_time(self.errors);
+            range.guard(Lifespan::AnyThread)
+        } else {
+            range.guard(Lifespan::OneThread)
+        };
+        if self.renames_self { rename_self(value) } else { value }
+    }
+
+    /// Makes a guard for each mark, outermost first, and lets what follows inherit from them.
+    fn guards(
+        &mut self,
+        marks: Vec<Mark>,
+        attrs: &[Attribute],
+        target: Target,
+        code: &impl ToTokens,
+    ) -> Vec<Guard> {
+        let guard = |Mark { path, options, conditions }| {
+            let options = self.options(options, target.form, code);
+            let span = path.segments.last().span();
+            let range =
+                Range { options: &options, candidates: self.candidates, place: span, attrs };
+            let value = self.guard(&range, target.context, target.may_suspend);
+            let is_per_poll = options.mode == Some(Mode::PerPoll);
+            self.guards += 1;
+            let local = format_ident!("__nvtx_guard{}", self.guards, span = generated());
+            // An empty use of the attribute keeps its import used.
+            let value = quote!({
+                #[#path(skip)]
+                fn __nvtx_marked() {}
+                #value
+            });
+            if conditions.is_empty() {
+                self.enclosing = options;
+                return Guard { local, value, is_per_poll, span };
+            }
+            let value = quote!({
+                #[cfg(all(#(#conditions),*))]
+                let #local = #value;
+                #[cfg(not(all(#(#conditions),*)))]
+                let #local = ();
+                #local
+            });
+            Guard { local, value, is_per_poll, span }
+        };
+        marks.into_iter().map(guard).collect()
+    }
+
+    fn code(&self, code: &impl ToTokens) -> Target {
+        Target {
+            form: Form::Code,
+            context: self.context,
+            may_suspend: self.context.may_suspend(code),
+        }
+    }
+
+    fn expr(&mut self, expr: &mut Expr, position: Position) {
+        let marks = attrs_of(expr).map(take_marks).unwrap_or_default();
+        let outer = (self.context, (!marks.is_empty()).then(|| self.enclosing.clone()));
+        let own_context = match expr {
+            Expr::Async(_) => Some(Context::Async),
+            Expr::Closure(closure) => Some(Context::of(closure.asyncness.is_some())),
+            _ => None,
+        };
+        let mut guards = Vec::new();
+        if !marks.is_empty() {
+            let form = if let Expr::Async(_) = expr { Form::Future } else { Form::Code };
+            let target = match own_context {
+                Some(context) => Target { form, context, may_suspend: context == Context::Async },
+                None => self.code(expr),
+            };
+            let attrs = attrs_of(expr).cloned().unwrap_or_default();
+            guards = self.guards(marks, &attrs, target, expr);
+        }
+
+        self.context = own_context.unwrap_or(self.context);
+        match expr {
+            Expr::Closure(closure) => self.expr(&mut closure.body, Position::Tail),
+            Expr::Macro(call) => {
+                if let Some(block) = self.block_macro(&call.mac) {
+                    *expr = wrap::with_attrs(&call.attrs, block);
+                }
+            }
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+        for guard in guards.iter().rev() {
+            wrap::expr(expr, guard, position, &self.enclosing.private(generated()));
+        }
+        self.context = outer.0;
+        if let Some(enclosing) = outer.1 {
+            self.enclosing = enclosing;
+        }
+    }
+
+    /// `nvtx_block!` is expanded here, where it can inherit.
+    fn block_macro(&mut self, call: &syn::Macro) -> Option<Group> {
+        is_named(&call.path, "nvtx_block").then(|| inline::nested_block(call, self)).flatten()
+    }
+
+    /// A statement that may declare variables, which a block around it would hide.
+    fn declaration(&mut self, mut statement: Stmt, marks: Vec<Mark>, attrs: &[Attribute]) -> Stmt {
+        let enclosing = self.enclosing.clone();
+        let guards = self.guards(marks, attrs, self.code(&statement), &statement);
+        self.visit_stmt_mut(&mut statement);
+        self.enclosing = enclosing;
+        wrap::declaration(&statement, attrs, &guards)
+    }
+}
+
+impl VisitMut for Nested<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        self.expr(expr, Position::Operand);
+    }
+
+    fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
+        wrap::normalize(statement);
+        let attrs = match statement {
+            Stmt::Expr(expr, None) => return self.expr(expr, Position::Tail),
+            Stmt::Expr(expr, Some(_)) => return self.expr(expr, Position::Statement),
+            Stmt::Local(local) => &mut local.attrs,
+            Stmt::Macro(call) => &mut call.attrs,
+            // An item expands its own attribute.
+            Stmt::Item(_) => return,
+        };
+        let marks = take_marks(attrs);
+        if marks.is_empty() {
+            return visit_mut::visit_stmt_mut(self, statement);
+        }
+        let attrs = attrs.clone();
+        *statement = self.declaration(statement.clone(), marks, &attrs);
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
+        wrap::move_marks(&mut arm.attrs, &mut arm.body);
+        self.visit_pat_mut(&mut arm.pat);
+        self.expr(&mut arm.body, Position::Tail);
+    }
+
+    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
+        if field.colon_token.is_some() {
+            wrap::move_marks(&mut field.attrs, &mut field.expr);
+        }
+        self.visit_expr_mut(&mut field.expr);
+    }
+}

@@ -1,0 +1,150 @@
+//! Puts a guard on a statement or expression without changing when its temporaries drop.
+//!
+//! ```text
+//! #[nvtx_range] { a; b }            { let guard = ..; a; b }
+//! #[nvtx_range] f(x);               { let guard = ..; f(x); }
+//! #[nvtx_range] let x = &f();       let guard = ..; let x = &f(); drop(guard);
+//! g(#[nvtx_range] f().as_str())     g(close_after(.., f().as_str()))
+//! #[nvtx_range] |x| x + 1           |x| { let guard = ..; x + 1 }
+//! ```
+
+use super::Guard;
+use super::marks::{is_named, take_marks};
+use crate::body::Body;
+use crate::grouping::attrs_of;
+use crate::policies::cfgs;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{AttrStyle, Attribute, Block, Expr, ExprBlock, ExprMacro, Stmt, token};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Position {
+    /// Before a semicolon.
+    Statement,
+    /// The value of a block, closure or match arm, whose temporaries a block doesn't affect.
+    Tail,
+    /// Inside a larger expression, whose temporaries outlive it.
+    Operand,
+}
+
+impl Guard {
+    fn binding(&self) -> TokenStream {
+        let Self { local, value, .. } = self;
+        quote!(let #local = #value;)
+    }
+}
+
+fn verbatim(tokens: TokenStream) -> Vec<Stmt> {
+    vec![Stmt::Expr(Expr::Verbatim(tokens), None)]
+}
+
+fn block_expr(attrs: Vec<Attribute>, span: Span, contents: TokenStream) -> Expr {
+    let block = Block { brace_token: token::Brace(span), stmts: verbatim(contents) };
+    Expr::Block(ExprBlock { attrs, label: None, block })
+}
+
+pub fn with_attrs(attrs: &[Attribute], block: proc_macro2::Group) -> Expr {
+    block_expr(attrs.to_vec(), block.span(), block.stream())
+}
+
+pub fn expr(expr: &mut Expr, guard: &Guard, position: Position, private: &TokenStream) {
+    let (binding, value) = (guard.binding(), &guard.value);
+    let prepend =
+        |block: &mut Block| block.stmts = verbatim(Body::of_block(block).contents(&binding));
+    match expr {
+        Expr::Closure(closure) => {
+            return self::expr(&mut closure.body, guard, Position::Tail, private);
+        }
+        Expr::Async(future) if !guard.is_per_poll => return prepend(&mut future.block),
+        Expr::Block(ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+            return prepend(block);
+        }
+        _ => {}
+    }
+    // `cfg` and lint levels must cover the guard too.
+    let is_outer = |attr: &mut Attribute| matches!(attr.style, AttrStyle::Outer);
+    let attrs =
+        attrs_of(expr).map(|attrs| attrs.extract_if(.., is_outer).collect()).unwrap_or_default();
+    let has_no_value = matches!(
+        expr,
+        Expr::Break(_)
+            | Expr::Continue(_)
+            | Expr::ForLoop(_)
+            | Expr::Loop(_)
+            | Expr::Return(_)
+            | Expr::While(_)
+    );
+    let call = |function| {
+        let attrs: &Vec<_> = &attrs;
+        Expr::Verbatim(quote!(#(#attrs)* #private::#function(#value, #expr)))
+    };
+    *expr = match position {
+        _ if guard.is_per_poll => call(quote!(around_polls)),
+        Position::Operand if !has_no_value => call(quote!(close_after)),
+        _ => {
+            let semicolon = (position == Position::Statement).then(token::Semi::default);
+            let statement = Stmt::Expr(expr.clone(), semicolon);
+            block_expr(attrs, guard.span, quote!(#binding #statement))
+        }
+    };
+}
+
+pub fn declaration(statement: &Stmt, attrs: &[Attribute], guards: &[Guard]) -> Stmt {
+    let cfgs = cfgs(attrs);
+    let wrapped = guards.iter().rfold(statement.to_token_stream(), |inner, guard| {
+        let (binding, local) = (guard.binding(), &guard.local);
+        quote!(#cfgs #binding #inner #cfgs ::core::mem::drop(#local);)
+    });
+    Stmt::Expr(Expr::Verbatim(wrapped), None)
+}
+
+/// Moves marks from where the grammar puts them to what the user meant.
+pub fn normalize(statement: &mut Stmt) {
+    if let Stmt::Macro(call) = statement {
+        let declares_nothing =
+            ["nvtx_block", "panic", "todo", "unimplemented", "unreachable", "bail"];
+        if call.semi_token.is_none()
+            || declares_nothing.iter().any(|name| is_named(&call.mac.path, name))
+        {
+            let expr = Expr::Macro(ExprMacro { attrs: call.attrs.clone(), mac: call.mac.clone() });
+            *statement = Stmt::Expr(expr, call.semi_token);
+        }
+    }
+    match statement {
+        Stmt::Expr(expr, _) => lift_marks(expr),
+        // Around the whole `let`, its value's temporaries keep their extended lives.
+        Stmt::Local(syn::Local { attrs, init: Some(init), .. }) => {
+            lift_marks(&mut init.expr);
+            if !matches!(*init.expr, Expr::Async(_) | Expr::Block(_) | Expr::Closure(_)) {
+                attrs.extend(attrs_of(&mut init.expr).into_iter().flat_map(take_marking_attrs));
+            }
+        }
+        _ => {}
+    }
+}
+
+/// In `#[nvtx_range] total += f()`, the attribute belongs to `total`.
+fn lift_marks(expr: &mut Expr) {
+    let left = match expr {
+        Expr::Assign(syn::ExprAssign { left, .. })
+        | Expr::Binary(syn::ExprBinary { left, .. })
+        | Expr::Cast(syn::ExprCast { expr: left, .. }) => left,
+        _ => return,
+    };
+    lift_marks(left);
+    if let Some(attrs) = attrs_of(left).filter(|attrs| !take_marks(&mut attrs.to_vec()).is_empty())
+    {
+        let mut attrs = std::mem::take(attrs);
+        attrs_of(expr).into_iter().for_each(|own| own.append(&mut attrs));
+    }
+}
+
+pub fn move_marks(attrs: &mut Vec<Attribute>, to: &mut Expr) {
+    if let Some(own) = attrs_of(to) {
+        own.splice(..0, take_marking_attrs(attrs));
+    }
+}
+
+fn take_marking_attrs(attrs: &mut Vec<Attribute>) -> Vec<Attribute> {
+    attrs.extract_if(.., |attr| !take_marks(&mut vec![attr.clone()]).is_empty()).collect()
+}

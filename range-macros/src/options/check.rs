@@ -1,0 +1,103 @@
+//! Holds options to the form that they are on, and to each other.
+
+use super::{Key, Options, SkipIf};
+use crate::errors::Errors;
+use syn::spanned::Spanned;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// A function, block, closure or other code that runs straight through.
+    Code,
+    /// An `async fn` or an async block.
+    Future,
+    /// An `impl`, `trait` or `mod`.
+    Container,
+    Scope,
+    Start,
+    Mark,
+    Id,
+}
+
+/// Pairs that can't both have their way.
+const CONFLICTS: [(Key, &[Key], &str); 4] = {
+    use Key::*;
+    [
+        (Id, &[Name, Domain, Category, Color, Generics], "the id decides it"),
+        (Name, &[Generics], "`generics` only changes the default name"),
+        (PerPoll, &[StartEnd], "`per_poll` makes push/pop ranges"),
+        (Skip, &[Name, Args, Payload, When, Color, Generics, Id], "`skip` leaves no range"),
+    ]
+};
+
+fn objection(form: Form, key: Key) -> Option<&'static str> {
+    use Key::*;
+    Some(match (form, key) {
+        (Form::Id, Name | Domain | Category | Color | Crate) => return None,
+        (Form::Id, _) => "is not part of an id; put it where the id is used",
+        (Form::Container, Name | Id) => {
+            "would merge all these functions into one range; put it on one of them"
+        }
+        (Form::Mark, Metric | Exclude | StartEnd | PerPoll) => {
+            "needs a duration, and a mark has none; use `nvtx_scope!`"
+        }
+        (Form::Start, StartEnd) => "is what `nvtx_start!` always does; remove it",
+        (Form::Scope | Form::Start | Form::Mark, Skip) => {
+            "leaves this macro nothing to do; remove the macro"
+        }
+        (Form::Code | Form::Scope | Form::Start, PerPoll) => {
+            "needs an `async fn` or an async block; for another future, use `.in_nvtx_range(&ID)`"
+        }
+        _ => return None,
+    })
+}
+
+impl Options {
+    /// Checks what was written here. Call it after inheriting, which can supply a `metric`.
+    pub fn check(&self, form: Form, errors: &mut Errors) {
+        for &(key, span) in &self.given {
+            let conflict = CONFLICTS
+                .iter()
+                .find(|(other, keys, _)| keys.contains(&key) && self.given(*other).is_some());
+            let name = key.spelling();
+            if let Some(objection) = objection(form, key) {
+                errors.add(span, format!("`{name}` {objection}"));
+            } else if let Some((other, _, why)) = conflict {
+                let other = other.spelling();
+                errors.add(span, format!("`{name}` cannot go with `{other}`: {why}; remove one"));
+            } else if key == Key::Exclude && form != Form::Container && self.given_no_metric() {
+                errors.add(span, "`exclude` subtracts from a metric; add `metric = ..`");
+            }
+        }
+    }
+
+    fn given_no_metric(&self) -> bool {
+        self.metrics.is_none() && self.given(Key::Metric).is_none()
+    }
+
+    /// For code that has no marked blocks in it to pass `policy` on to.
+    pub fn check_policy_is_used(&self, errors: &mut Errors) {
+        let is_used = matches!(self.skip_if, Some(SkipIf::Policies(_)))
+            || self.skip_if.is_none() && self.given(Key::SkipIf).is_some();
+        if let Some(span) = self.given(Key::Policy).filter(|_| !is_used) {
+            errors.add(span, "`policy` only says what `skip_if` compares; add `skip_if = Seq`");
+        }
+    }
+
+    /// For a macro, which sees no signature.
+    pub fn check_policy_is_named(&self, errors: &mut Errors) {
+        if let (Some(SkipIf::Policies(_)), None) = (&self.skip_if, self.given(Key::Policy))
+            && let Some(span) = self.given(Key::SkipIf)
+        {
+            errors.add(span, "this macro can't see the function's signature; add `policy = P`");
+        }
+    }
+
+    /// For a range that may end on another thread.
+    pub fn check_wall_time(&self, errors: &mut Errors) {
+        if let (Some(exclude), Some(_)) = (&self.exclude, &self.metrics) {
+            let message = "`exclude` follows one thread, and this range can leave it; \
+                           remove it, or put `per_poll` on an `async fn` or async block";
+            errors.add(self.given(Key::Exclude).unwrap_or(exclude.span()), message);
+        }
+    }
+}

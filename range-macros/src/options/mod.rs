@@ -1,0 +1,173 @@
+//! The one option grammar of every form: [`parse`] reads it, and [`check`] holds it to a form.
+
+pub mod check;
+mod color;
+pub mod parse;
+mod value;
+
+use proc_macro2::{Span, TokenStream};
+use quote::quote_spanned;
+use syn::{Expr, Ident, LitStr, Path, Type};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Key {
+    Name,
+    Args,
+    Payload,
+    When,
+    Domain,
+    Category,
+    Color,
+    SkipIf,
+    Policy,
+    Generics,
+    PerPoll,
+    StartEnd,
+    Id,
+    Metric,
+    Exclude,
+    Skip,
+    Crate,
+}
+
+/// Each option with its spelling and an example.
+const KEYS: [(Key, &str, &str); 17] = [
+    (Key::Name, "name", "name = \"load\""),
+    (Key::Args, "args", "args(rows = xs.len(), path)"),
+    (Key::Payload, "payload", "payload = xs.len()"),
+    (Key::When, "when", "when = xs.len() > 1000"),
+    (Key::Domain, "domain", "domain = \"io\""),
+    (Key::Category, "category", "category = \"read\""),
+    (Key::Color, "color", "color = \"green\""),
+    (Key::SkipIf, "skip_if", "skip_if = Seq"),
+    (Key::Policy, "policy", "policy = P"),
+    (Key::Generics, "generics", "generics"),
+    (Key::PerPoll, "per_poll", "per_poll"),
+    (Key::StartEnd, "start_end", "start_end"),
+    (Key::Id, "id", "id = READ"),
+    (Key::Metric, "metric", "metric = READ_TIME"),
+    (Key::Exclude, "exclude", "exclude = WAIT_TIME"),
+    (Key::Skip, "skip", "skip"),
+    (Key::Crate, "crate", "crate = my_ranges"),
+];
+
+impl Key {
+    fn spelling(self) -> &'static str {
+        KEYS[self as usize].1
+    }
+
+    fn example(self) -> &'static str {
+        KEYS[self as usize].2
+    }
+}
+
+#[derive(Clone)]
+pub enum Name {
+    Constant(LitStr),
+    /// A literal with `{captures}`.
+    Template(LitStr),
+    Display(Expr),
+}
+
+#[derive(Clone)]
+pub enum SkipIf {
+    Policies(Vec<Type>),
+    Const(Expr),
+}
+
+/// Where the constant options that aren't given come from.
+#[derive(Clone)]
+pub enum Id {
+    Own(Expr),
+    /// That of the enclosing function, which lends its domain and category.
+    Enclosing(Expr),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    PerPoll,
+    StartEnd,
+}
+
+#[derive(Clone, Default)]
+pub struct Options {
+    /// The options that were written here, as opposed to inherited.
+    given: Vec<(Key, Span)>,
+    pub name: Option<Name>,
+    pub args: Option<Vec<(Ident, Expr)>>,
+    pub payload: Option<Expr>,
+    pub when: Option<Expr>,
+    pub domain: Option<Expr>,
+    pub category: Option<Expr>,
+    pub color: Option<Expr>,
+    pub skip_if: Option<SkipIf>,
+    pub policy: Option<Vec<Type>>,
+    pub generics: bool,
+    pub mode: Option<Mode>,
+    pub id: Option<Id>,
+    pub metrics: Option<Vec<Expr>>,
+    pub exclude: Option<Expr>,
+    pub skip: bool,
+    pub krate: Option<Path>,
+}
+
+impl Options {
+    pub fn skipping(skip: bool) -> Self {
+        Self { skip, ..Self::default() }
+    }
+
+    pub fn given(&self, key: Key) -> Option<Span> {
+        self.given.iter().find(|given| given.0 == key).map(|given| given.1)
+    }
+
+    /// Fills the gaps from a marked `impl`, `trait` or `mod` around this item.
+    pub fn inherit_from_container(&mut self, outer: &Self) {
+        self.inherit_from_enclosing(outer);
+        fill(&mut self.args, &outer.args);
+        fill(&mut self.payload, &outer.payload);
+        fill(&mut self.when, &outer.when);
+        fill(&mut self.mode, &outer.mode);
+        if self.id.is_none() {
+            fill(&mut self.color, &outer.color);
+            self.generics |= outer.generics && self.name.is_none();
+        }
+        if !self.skip {
+            fill(&mut self.metrics, &outer.metrics);
+            fill(&mut self.exclude, &outer.exclude);
+        }
+    }
+
+    /// Fills the gaps from the marked function or block around this block.
+    pub fn inherit_from_enclosing(&mut self, outer: &Self) {
+        fill(&mut self.skip_if, &outer.skip_if);
+        fill(&mut self.policy, &outer.policy);
+        fill(&mut self.krate, &outer.krate);
+        if self.id.is_none() {
+            fill(&mut self.domain, &outer.domain);
+            fill(&mut self.category, &outer.category);
+            if let Some(Id::Own(id) | Id::Enclosing(id)) = &outer.id {
+                self.id = Some(Id::Enclosing(id.clone()));
+            }
+        }
+    }
+
+    /// The path of range-core.
+    pub fn root(&self, span: Span) -> TokenStream {
+        match &self.krate {
+            Some(path) => quote_spanned!(span=> #path),
+            None => quote_spanned!(span=> ::range_core),
+        }
+    }
+
+    /// The path of range-core's module for generated code.
+    pub fn private(&self, span: Span) -> TokenStream {
+        let root = self.root(span);
+        quote_spanned!(span=> #root::__private)
+    }
+}
+
+fn fill<T: Clone>(own: &mut Option<T>, outer: &Option<T>) {
+    if own.is_none() {
+        own.clone_from(outer);
+    }
+}

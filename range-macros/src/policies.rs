@@ -1,0 +1,152 @@
+//! `skip_if`: gathers everything in a signature that might be a policy, for range-core to probe.
+//!
+//! ```text
+//! fn f<P>(&self, xs: &[u8])      let v0 = Probe::value(&self).find();
+//!                                skips::<(Seq, ()), _>({
+//!                                    let found = &NoPolicy;
+//!                                    let found = (Probe::<P>::TYPE.find(), found);
+//!                                    let found = (Probe::<&[u8]>::TYPE.find(), found);
+//!                                    let found = (&*v0, found);
+//!                                    found
+//!                                })
+//! ```
+//!
+//! A value is probed only where its type can't be written or may be unsized, because that counts
+//! as a use of it. Values are probed first of all, before the body can move them.
+
+use crate::options::{Key, Options, SkipIf};
+use crate::range::{generated, generated_at};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use std::cell::Cell;
+use syn::spanned::Spanned;
+use syn::{Attribute, FnArg, Generics, Ident, Pat, Signature, Type, parse_quote};
+
+#[derive(Default)]
+pub struct Candidates {
+    /// Each with the `cfg` attributes of its parameter.
+    types: Vec<(TokenStream, TokenStream)>,
+    values: Vec<(TokenStream, Ident)>,
+    are_probed: Cell<bool>,
+}
+
+impl Candidates {
+    /// `outer` has the parameters of a marked `impl` or `trait`. An argument `_` may get a name.
+    pub fn new(signature: &mut Signature, outer: &Generics) -> Self {
+        let mut candidates = Self::default();
+        for param in outer.type_params().chain(signature.generics.type_params()) {
+            candidates.types.push((cfgs(&param.attrs), param.ident.to_token_stream()));
+        }
+        let generics = &signature.generics;
+        let where_clause = &generics.where_clause;
+        let has_unsized = mentions(quote!(#outer #generics #where_clause), "?");
+        for (index, input) in signature.inputs.iter_mut().enumerate() {
+            match input {
+                FnArg::Receiver(receiver) => {
+                    let name = Ident::from(receiver.self_token);
+                    candidates.values.push((cfgs(&receiver.attrs), name));
+                }
+                FnArg::Typed(arg) => {
+                    let (cfgs, ty) = (cfgs(&arg.attrs), arg.ty.to_token_stream());
+                    let is_nameable = !mentions(ty.clone(), "impl");
+                    let needs_value = !is_nameable
+                        || mentions(ty.clone(), "dyn")
+                        || has_unsized && matches!(*arg.ty, Type::Reference(_));
+                    match needs_value.then(|| binding(&mut arg.pat, index)).flatten() {
+                        Some(name) => candidates.values.push((cfgs, name)),
+                        None if is_nameable => candidates.types.push((cfgs, ty)),
+                        None => {}
+                    }
+                }
+            }
+        }
+        candidates
+    }
+
+    /// Statements for the top of the function. Call it after every [`Self::skips`].
+    pub fn probe_values(&self, options: &Options) -> TokenStream {
+        let private = options.private(generated());
+        let values = self.values.iter().enumerate().filter(|_| self.are_probed.get());
+        let probes = values.map(|(index, (cfgs, value))| {
+            let local = probed(index);
+            quote!(#cfgs let #local = #private::Probe::value(&#value).__nvtx_find();)
+        });
+        probes.collect()
+    }
+
+    /// An expression that says whether to skip the range.
+    pub fn skips(&self, options: &Options) -> TokenStream {
+        let skipped = match &options.skip_if {
+            None => return quote!(false),
+            Some(SkipIf::Const(block)) => return block.to_token_stream(),
+            Some(SkipIf::Policies(skipped)) => skipped,
+        };
+        let list = skipped
+            .iter()
+            .rfold(quote!(()), |rest, ty| quote_spanned!(generated_at(ty.span())=> (#ty, #rest)));
+        let mut found = self.found(options);
+        if let Some(span) = options.given(Key::SkipIf).map(generated_at) {
+            let private = options.private(span);
+            found = quote_spanned!(span=> #private::require_policy({ #found }));
+        }
+        let private = options.private(generated());
+        quote!(#private::skips::<#list, _>({ #found }))
+    }
+
+    fn found(&self, options: &Options) -> TokenStream {
+        let private = options.private(generated());
+        let span = generated_at(options.given(Key::SkipIf).unwrap_or_else(Span::call_site));
+        let found = Ident::new("__nvtx_found", span);
+        let mut statements = quote!(let #found = &#private::NoPolicy;);
+        let mut add = |cfgs: &TokenStream, probe| {
+            statements.extend(quote!(#cfgs let #found = (#probe, #found);));
+        };
+        if let Some(named) = &options.policy {
+            for ty in named {
+                add(&quote!(), quote!(#private::explicit::<#ty>()));
+            }
+        } else {
+            self.are_probed.set(true);
+            for (cfgs, ty) in &self.types {
+                add(cfgs, quote!(#private::Probe::<#ty>::TYPE.__nvtx_find()));
+            }
+            for (index, (cfgs, _)) in self.values.iter().enumerate() {
+                let local = probed(index);
+                add(cfgs, quote!(&*#local));
+            }
+        }
+        quote!(#statements #found)
+    }
+}
+
+fn probed(index: usize) -> Ident {
+    format_ident!("__nvtx_policy{index}", span = generated())
+}
+
+/// The name of the whole argument. A `_` is dropped when a named argument is, so it can have one.
+fn binding(pattern: &mut Pat, index: usize) -> Option<Ident> {
+    match pattern {
+        Pat::Ident(binding) => Some(binding.ident.clone()),
+        Pat::Reference(reference) if matches!(*reference.pat, Pat::Ident(_)) => {
+            binding(&mut reference.pat, index)
+        }
+        Pat::Wild(_) => {
+            let name = format_ident!("_arg{index}", span = generated());
+            *pattern = parse_quote!(#name);
+            Some(name)
+        }
+        _ => None,
+    }
+}
+
+pub fn cfgs(attrs: &[Attribute]) -> TokenStream {
+    let cfgs = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+    quote!(#(#cfgs)*)
+}
+
+fn mentions(tokens: TokenStream, word: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(group.stream(), word),
+        token => token.to_string() == word,
+    })
+}

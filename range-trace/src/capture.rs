@@ -1,0 +1,230 @@
+//! One thread's ranges, as data for a test.
+
+use crate::printable::Printable;
+use range_core::Payload;
+use range_core::backend::{self, Backend, Busy, Label, Range};
+use std::cell::{Cell, RefCell};
+use std::fmt::{self, Display};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// Runs `work`, and gives the ranges and marks that it opened on this thread.
+///
+/// Other threads stay as they were: their lazy options are not evaluated, so tests can run in
+/// parallel. The switch and the filter apply. An outer capture also sees what an inner one does.
+///
+/// ```
+/// use range_core::{Par, Policy, Seq, nvtx_range};
+/// use range_trace::capture;
+///
+/// #[nvtx_range("sort", skip_if = Seq)]
+/// fn sort(_: impl Policy, xs: &mut [u8]) {
+///     xs.sort();
+/// }
+///
+/// assert_eq!(capture(|| sort(Par, &mut [2, 1])).names(), ["sort"]);
+/// assert!(capture(|| sort(Seq, &mut [2, 1])).names().is_empty());
+/// ```
+#[must_use]
+pub fn capture<R>(work: impl FnOnce() -> R) -> Capture {
+    let _listening = backend::listen(&Capturer);
+    let window = Window::open();
+    drop(work());
+    window.contents()
+}
+
+/// What [`capture`] saw. It displays as an indented tree.
+///
+/// ```
+/// use range_core::{nvtx_block, nvtx_mark};
+///
+/// let seen = range_trace::capture(|| nvtx_block!("outer", { nvtx_mark!("inner", payload = 7) }));
+/// assert_eq!(seen.to_string(), "outer\n  inner = 7\n");
+/// assert_eq!(seen.ranges()[1].depth, 1);
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Capture {
+    ranges: Vec<Captured>,
+}
+
+/// One range or mark in a [`Capture`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Captured {
+    /// The name, without the `args`.
+    pub name: String,
+    /// Push/pop, start/end or a mark.
+    pub kind: Kind,
+    /// How many of the capture's push/pop ranges were open around it.
+    pub depth: usize,
+    /// `None` is NVTX's global domain.
+    pub domain: Option<&'static str>,
+    /// The category, if it has one.
+    pub category: Option<&'static str>,
+    /// `0xRRGGBB`.
+    pub color: u32,
+    /// The payload, if it has one.
+    pub payload: Option<Payload>,
+    /// The names in `args(..)`, each with its `Debug` text.
+    pub args: Vec<(&'static str, String)>,
+    /// Whether it closed, on this thread, before the capture ended. A mark always has.
+    pub is_closed: bool,
+}
+
+/// How a [`Captured`] range was opened.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Kind {
+    /// A range on one thread, which others nest in.
+    PushPop,
+    /// A range that may end on any thread, and has no children.
+    StartEnd,
+    /// An instant.
+    Mark,
+}
+
+impl Capture {
+    /// The names, in opening order.
+    #[must_use]
+    pub fn names(&self) -> Vec<&str> {
+        self.ranges.iter().map(|range| range.name.as_str()).collect()
+    }
+
+    /// The ranges and marks, in opening order.
+    #[must_use]
+    pub fn ranges(&self) -> &[Captured] {
+        &self.ranges
+    }
+}
+
+impl Display for Capture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for Captured { name, depth, args, payload, .. } in &self.ranges {
+            write!(f, "{}{}", "  ".repeat(*depth), Printable(name))?;
+            if !args.is_empty() {
+                let args: Vec<_> =
+                    args.iter().map(|(name, value)| format!("{name}={value}")).collect();
+                write!(f, " ({})", Printable(&args.join(", ")))?;
+            }
+            if let Some(payload) = payload {
+                write!(f, " = {payload}")?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Seen {
+    ranges: Vec<Captured>,
+    /// The open push/pop ranges, as indices.
+    pushed: Vec<usize>,
+    /// The open start/end ranges, as ids and indices.
+    started: Vec<(u64, usize)>,
+}
+
+thread_local! {
+    /// How many captures this thread is in. Other threads read only this, which has no destructor.
+    static WINDOWS: Cell<usize> = const { Cell::new(0) };
+    static SEEN: RefCell<Seen> = RefCell::default();
+}
+
+/// One capture's part of [`SEEN`].
+struct Window {
+    first: usize,
+    depth: usize,
+}
+
+impl Window {
+    fn open() -> Self {
+        let _busy = Busy::force();
+        WINDOWS.set(WINDOWS.get() + 1);
+        SEEN.with_borrow(|seen| Self { first: seen.ranges.len(), depth: seen.pushed.len() })
+    }
+
+    fn contents(&self) -> Capture {
+        let _busy = Busy::force();
+        let mut ranges = SEEN.with_borrow(|seen| seen.ranges[self.first..].to_vec());
+        for range in &mut ranges {
+            range.depth = range.depth.saturating_sub(self.depth);
+        }
+        Capture { ranges }
+    }
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        WINDOWS.set(WINDOWS.get() - 1);
+        if WINDOWS.get() == 0 {
+            SEEN.take();
+        }
+    }
+}
+
+impl Seen {
+    fn add(&mut self, range: &Range<'_>, kind: Kind) -> usize {
+        let Label { name, domain, category, color, .. } = *range.label;
+        self.ranges.push(Captured {
+            name: range.formatted_name().unwrap_or(name).to_owned(),
+            kind,
+            depth: self.pushed.len(),
+            domain,
+            category,
+            color,
+            payload: range.payload,
+            args: range.args().map(|(name, value)| (name, value.to_owned())).collect(),
+            is_closed: kind == Kind::Mark,
+        });
+        self.ranges.len() - 1
+    }
+}
+
+struct Capturer;
+
+impl Capturer {
+    /// A range can close after its capture has ended, or on another thread.
+    fn close(&self, find: impl FnOnce(&mut Seen) -> Option<usize>) {
+        if self.wants() {
+            SEEN.with_borrow_mut(|seen| {
+                find(seen).map(|index| seen.ranges[index].is_closed = true)
+            });
+        }
+    }
+}
+
+impl Backend for Capturer {
+    fn wants(&self) -> bool {
+        WINDOWS.get() > 0
+    }
+
+    fn push(&self, range: &Range<'_>) {
+        SEEN.with_borrow_mut(|seen| {
+            let index = seen.add(range, Kind::PushPop);
+            seen.pushed.push(index);
+        });
+    }
+
+    fn pop(&self, _: &'static Label) {
+        self.close(|seen| seen.pushed.pop());
+    }
+
+    fn start(&self, range: &Range<'_>) -> u64 {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Relaxed);
+        SEEN.with_borrow_mut(|seen| {
+            let index = seen.add(range, Kind::StartEnd);
+            seen.started.push((id, index));
+        });
+        id
+    }
+
+    fn end(&self, _: &'static Label, id: u64) {
+        self.close(|seen| {
+            let position = seen.started.iter().rposition(|started| started.0 == id)?;
+            Some(seen.started.swap_remove(position).1)
+        });
+    }
+
+    fn mark(&self, range: &Range<'_>) {
+        SEEN.with_borrow_mut(|seen| seen.add(range, Kind::Mark));
+    }
+}

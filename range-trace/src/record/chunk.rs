@@ -1,0 +1,112 @@
+//! A batch of one thread's events, in buffers that never grow.
+
+use range_core::Payload;
+use range_core::backend::{Label, Range};
+use std::time::Instant;
+
+const WORDS: usize = 2048;
+const TEXT: usize = 16 * 1024;
+
+/// More than any one event needs: range-core allows 32 args and 4,096 bytes of text.
+const EVENT_WORDS: usize = 40;
+const EVENT_TEXT: usize = 4300;
+
+#[derive(Clone, Copy)]
+pub enum Step {
+    Push(&'static Label),
+    Pop,
+    Start(&'static Label),
+    End,
+    Mark(&'static Label),
+}
+
+/// An event is any number of details, and then a step. A length refers to the next of the text.
+#[derive(Clone, Copy)]
+enum Word {
+    Id(u64),
+    Name(usize),
+    Arg(&'static str, usize),
+    Payload(Payload),
+    Step(Step, Instant),
+}
+
+/// What belongs to one call.
+#[derive(Default)]
+pub struct Details<'a> {
+    /// That of a start/end range.
+    pub id: u64,
+    pub name: Option<&'a str>,
+    pub args: Vec<(&'static str, &'a str)>,
+    pub payload: Option<Payload>,
+}
+
+pub struct Chunk {
+    words: Vec<Word>,
+    text: String,
+}
+
+impl Chunk {
+    pub fn new() -> Self {
+        Self { words: Vec::with_capacity(WORDS), text: String::with_capacity(TEXT) }
+    }
+
+    /// Takes the page faults now, and not in the middle of someone's range.
+    pub fn touch(&mut self) {
+        self.words.resize(WORDS, Word::Id(1));
+        std::hint::black_box(&mut self.words).clear();
+    }
+
+    #[inline]
+    pub fn has_room(&self) -> bool {
+        self.words.len() + EVENT_WORDS <= WORDS && self.text.len() + EVENT_TEXT <= TEXT
+    }
+
+    pub fn id(&mut self, id: u64) {
+        self.words.push(Word::Id(id));
+    }
+
+    #[inline]
+    pub fn details(&mut self, range: &Range<'_>) {
+        if range.is_plain() {
+            return;
+        }
+        if let Some(name) = range.formatted_name() {
+            self.words.push(Word::Name(name.len()));
+            self.text.push_str(name);
+        }
+        for (name, value) in range.args() {
+            self.words.push(Word::Arg(name, value.len()));
+            self.text.push_str(value);
+        }
+        self.words.extend(range.payload.map(Word::Payload));
+    }
+
+    #[inline]
+    pub fn step(&mut self, step: Step, at: Instant) {
+        self.words.push(Word::Step(step, at));
+    }
+
+    /// Hands out each event, and leaves the chunk empty.
+    pub fn drain(&mut self, mut event: impl FnMut(Step, Instant, &Details<'_>)) {
+        let (mut details, mut rest) = (Details::default(), self.text.as_str());
+        let mut text = |len| {
+            let text;
+            (text, rest) = rest.split_at(len);
+            text
+        };
+        for word in self.words.drain(..) {
+            match word {
+                Word::Id(id) => details.id = id,
+                Word::Name(len) => details.name = Some(text(len)),
+                Word::Arg(name, len) => details.args.push((name, text(len))),
+                Word::Payload(payload) => details.payload = Some(payload),
+                Word::Step(step, at) => {
+                    event(step, at, &details);
+                    details.args.clear();
+                    (details.name, details.payload) = (None, None);
+                }
+            }
+        }
+        self.text.clear();
+    }
+}
