@@ -62,9 +62,7 @@ impl Body {
 }
 
 pub fn braces(span: Span, contents: TokenStream) -> Group {
-    let mut group = Group::new(Delimiter::Brace, contents);
-    group.set_span(span);
-    group
+    grouping::regroup(Delimiter::Brace, span, contents)
 }
 
 /// Splits off the last token, if it is a block.

@@ -4,9 +4,10 @@
 //! the stream it came in. Once we take the stream apart, `$sum * 10` would become `1 + 2 * 10`.
 //! So code that is parsed goes through [`parenthesize`] before, and [`Ungroup`] after.
 
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
-use syn::Expr;
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use quote::quote;
 use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Stmt};
 
 /// Removes the groups around expressions. syn then prints parentheses wherever they are needed.
 pub struct Ungroup;
@@ -25,27 +26,65 @@ impl VisitMut for Ungroup {
     }
 }
 
-/// Types and patterns, where syn adds none: `&$ty` becomes `&(dyn A + B)`, and `x @ $pat` becomes
-/// `x @ (A | B)`.
+/// What syn doesn't see to: `&$ty` becomes `&(dyn A + B)`, and `x @ $pat` becomes `x @ (A | B)`.
+/// A `let` or a block-like fragment loses its group, which syn would take for a plain expression.
 pub fn parenthesize(tokens: TokenStream) -> TokenStream {
     let mut done: Vec<TokenTree> = Vec::new();
-    for mut token in tokens {
-        if let TokenTree::Group(group) = &token
-            && !is_macro_call(&done)
-        {
-            let delimiter = match group.delimiter() {
-                Delimiter::None if binds_tightly(&done) && has_loose_operator(group) => {
-                    Delimiter::Parenthesis
-                }
-                delimiter => delimiter,
-            };
-            let mut new = Group::new(delimiter, parenthesize(group.stream()));
-            new.set_span(group.span());
-            token = new.into();
+    for token in tokens {
+        let group = match token {
+            TokenTree::Group(group) if !is_macro_call(&done) => group,
+            _ => {
+                done.push(token);
+                continue;
+            }
+        };
+        let contents = parenthesize(group.stream());
+        match group.delimiter() {
+            Delimiter::None if is_statement(&group) => done.extend(contents),
+            Delimiter::None if binds_tightly(&done) && has_loose_operator(&group) => {
+                done.push(regroup(Delimiter::Parenthesis, group.span(), contents).into());
+            }
+            delimiter => done.push(regroup(delimiter, group.span(), contents).into()),
         }
-        done.push(token);
     }
     done.into_iter().collect()
+}
+
+pub fn regroup(delimiter: Delimiter, span: Span, contents: TokenStream) -> Group {
+    let mut group = Group::new(delimiter, contents);
+    group.set_span(span);
+    group
+}
+
+/// `group` with other contents.
+pub fn refill(group: &Group, contents: TokenStream) -> Group {
+    regroup(group.delimiter(), group.span(), contents)
+}
+
+/// The same, for code that is not parsed: an operation in a fragment gets parentheses.
+pub fn refill_unparsed(group: &Group, contents: TokenStream) -> Group {
+    use Expr::{Assign, Binary, Cast, Closure, Range, Reference, Unary};
+    let is_fragment = group.delimiter() == Delimiter::None;
+    match is_fragment.then(|| syn::parse2(group.stream())) {
+        Some(Ok(
+            Assign(_) | Binary(_) | Cast(_) | Closure(_) | Range(_) | Reference(_) | Unary(_),
+        )) => regroup(Delimiter::Parenthesis, group.span(), contents),
+        _ => refill(group, contents),
+    }
+}
+
+fn is_statement(group: &Group) -> bool {
+    use Expr::{Block, ForLoop, If, Loop, Match, Unsafe, While};
+    let contents = group.stream();
+    match syn::parse2(quote!(#contents;)) {
+        Ok(Stmt::Expr(expr, _)) => {
+            matches!(
+                expr,
+                Block(_) | ForLoop(_) | If(_) | Loop(_) | Match(_) | Unsafe(_) | While(_)
+            )
+        }
+        statement => matches!(statement, Ok(Stmt::Local(_))),
+    }
 }
 
 fn is_macro_call(before: &[TokenTree]) -> bool {

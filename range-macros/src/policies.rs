@@ -1,18 +1,17 @@
 //! `skip_if`: gathers everything in a signature that might be a policy, for range-core to probe.
 //!
 //! ```text
-//! fn f<P>(&self, xs: &[u8])      let v0 = Probe::value(&self).find();
-//!                                skips::<(Seq, ()), _>({
+//! fn f<P>(&self, xs: &[u8])      skips::<(Seq, ()), _>({
 //!                                    let found = &NoPolicy;
 //!                                    let found = (Probe::<P>::TYPE.find(), found);
 //!                                    let found = (Probe::<&[u8]>::TYPE.find(), found);
-//!                                    let found = (&*v0, found);
+//!                                    let found = (Probe::value(&self).find(), found);
 //!                                    found
 //!                                })
 //! ```
 //!
 //! A value is probed only where its type can't be written or may be unsized, because that counts
-//! as a use of it. Values are probed first of all, before the body can move them.
+//! as a use of it.
 
 use crate::options::{Key, Options, SkipIf};
 use crate::range::{generated, generated_at};
@@ -22,12 +21,14 @@ use std::cell::Cell;
 use syn::spanned::Spanned;
 use syn::{Attribute, FnArg, Generics, Ident, Pat, Signature, Type, parse_quote};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Candidates {
     /// Each with the `cfg` attributes of its parameter.
     types: Vec<(TokenStream, TokenStream)>,
     values: Vec<(TokenStream, Ident)>,
-    are_probed: Cell<bool>,
+    /// By the time of a block, a value may have moved. So it is probed at the top of the function.
+    is_for_blocks: bool,
+    is_used: Cell<bool>,
 }
 
 impl Candidates {
@@ -63,13 +64,17 @@ impl Candidates {
         candidates
     }
 
-    /// Statements for the top of the function. Call it after every [`Self::skips`].
+    pub fn for_blocks(&self) -> Self {
+        Self { is_for_blocks: true, ..self.clone() }
+    }
+
+    /// Statements for the top of the function. Call it after every block's [`Self::skips`].
     pub fn probe_values(&self, options: &Options) -> TokenStream {
         let private = options.private(generated());
-        let values = self.values.iter().enumerate().filter(|_| self.are_probed.get());
+        let values = self.values.iter().enumerate().filter(|_| self.is_used.get());
         let probes = values.map(|(index, (cfgs, value))| {
             let local = probed(index);
-            quote!(#cfgs let #local = #private::Probe::value(&#value).__nvtx_find();)
+            quote!(#cfgs let #local = #private::Probe::value(&#value).__nvtx_find().erase();)
         });
         probes.collect()
     }
@@ -106,13 +111,17 @@ impl Candidates {
                 add(&quote!(), quote!(#private::explicit::<#ty>()));
             }
         } else {
-            self.are_probed.set(true);
+            self.is_used.set(true);
             for (cfgs, ty) in &self.types {
                 add(cfgs, quote!(#private::Probe::<#ty>::TYPE.__nvtx_find()));
             }
-            for (index, (cfgs, _)) in self.values.iter().enumerate() {
-                let local = probed(index);
-                add(cfgs, quote!(&*#local));
+            for (index, (cfgs, value)) in self.values.iter().enumerate() {
+                if self.is_for_blocks {
+                    let local = probed(index);
+                    add(cfgs, quote!(&*#local));
+                } else {
+                    add(cfgs, quote!(#private::Probe::value(&#value).__nvtx_find()));
+                }
             }
         }
         quote!(#statements #found)

@@ -11,7 +11,6 @@ use super::{AtomicU8, Busy, board};
 use crate::details::{Details, Emit};
 use crate::look::Look;
 use core::marker::PhantomData;
-use core::num::NonZeroU8;
 use std::sync::OnceLock;
 
 /// The static behind one range in the source.
@@ -25,17 +24,20 @@ pub struct Site {
 
 /// A kind of range, and what it must remember to close where it opened.
 pub trait Kind: Copy {
-    fn open(backends: NonZeroU8, range: &Range<'_>) -> Self;
+    fn open(backends: u8, range: &Range<'_>) -> Self;
     fn close(self, site: &'static Site);
 }
 
 /// A push/pop range, which has to close on the thread that opened it.
+///
+/// The mask is no `NonZeroU8`, so that `Option<Pushed>` has a flag of its own. The optimizer can
+/// then give a small function an idle path with no test of the guard, which saves 3 instructions.
 #[derive(Clone, Copy)]
-pub struct Pushed(NonZeroU8, PhantomData<*const ()>);
+pub struct Pushed(u8, PhantomData<*const ()>);
 
 /// A start/end range, with each backend's id for it.
 #[derive(Clone, Copy)]
-pub struct Started(NonZeroU8, [u64; SLOTS]);
+pub struct Started(u8, [u64; SLOTS]);
 
 /// An instant.
 #[derive(Clone, Copy)]
@@ -109,13 +111,14 @@ impl Site {
 
     /// The backends that want this range now, if any. The thread is busy from here on.
     #[inline(always)]
-    pub(super) fn listeners(&'static self) -> Option<(Busy, NonZeroU8)> {
+    pub(super) fn listeners(&'static self) -> Option<(Busy, u8)> {
         let busy = Busy::enter()?;
         let listeners = match self.gate.state() {
             UNSEEN => board::admit(&self.gate),
             listeners => listeners,
         };
-        Some((busy, NonZeroU8::new(backend::wanting(listeners))?))
+        let backends = backend::wanting(listeners);
+        (backends != 0).then_some((busy, backends))
     }
 
     #[inline(always)]
@@ -153,8 +156,8 @@ impl Site {
 
 impl Kind for Pushed {
     #[inline(always)]
-    fn open(backends: NonZeroU8, range: &Range<'_>) -> Self {
-        backend::each(backends.get(), |_, backend| backend.push(range));
+    fn open(backends: u8, range: &Range<'_>) -> Self {
+        backend::each(backends, |_, backend| backend.push(range));
         Self(backends, PhantomData)
     }
 
@@ -163,16 +166,16 @@ impl Kind for Pushed {
     fn close(self, site: &'static Site) {
         let _busy = Busy::force();
         if let Some(label) = site.labels.first() {
-            backend::each(self.0.get(), |_, backend| backend.pop(label));
+            backend::each(self.0, |_, backend| backend.pop(label));
         }
     }
 }
 
 impl Kind for Started {
     #[inline(always)]
-    fn open(backends: NonZeroU8, range: &Range<'_>) -> Self {
+    fn open(backends: u8, range: &Range<'_>) -> Self {
         let mut ids = [0; SLOTS];
-        backend::each(backends.get(), |slot, backend| ids[slot] = backend.start(range));
+        backend::each(backends, |slot, backend| ids[slot] = backend.start(range));
         Self(backends, ids)
     }
 
@@ -181,15 +184,15 @@ impl Kind for Started {
     fn close(self, site: &'static Site) {
         let _busy = Busy::force();
         if let Some(label) = site.labels.first() {
-            backend::each(self.0.get(), |slot, backend| backend.end(label, self.1[slot]));
+            backend::each(self.0, |slot, backend| backend.end(label, self.1[slot]));
         }
     }
 }
 
 impl Kind for Marked {
     #[inline(always)]
-    fn open(backends: NonZeroU8, range: &Range<'_>) -> Self {
-        backend::each(backends.get(), |_, backend| backend.mark(range));
+    fn open(backends: u8, range: &Range<'_>) -> Self {
+        backend::each(backends, |_, backend| backend.mark(range));
         Self
     }
 

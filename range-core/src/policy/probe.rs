@@ -31,11 +31,9 @@ impl<'a, T> Probe<T, &'a T> {
     }
 }
 
-// Every result is a reference to a constant. A closure that uses one then borrows no local, and
-// can outlive the function.
 impl<P: Policy, V> Probe<P, V> {
     #[inline(always)]
-    pub fn __nvtx_find<'a>(&self) -> &'a Known<P> {
+    pub fn __nvtx_find(&self) -> Known<P> {
         explicit()
     }
 }
@@ -50,6 +48,11 @@ impl<T: Deref<Target: Policy>> Pointee<&T> {
 impl NoPolicy {
     #[inline(always)]
     pub fn __nvtx_find(&self) -> &'static Self {
+        &Self
+    }
+
+    #[inline(always)]
+    pub fn erase(&self) -> &'static Self {
         &Self
     }
 }
@@ -72,10 +75,26 @@ impl<V> Deref for Pointee<V> {
     }
 }
 
+// A marked closure can outlive its function. So the results that blocks get are references to
+// constants, with no trace of the policy's type or lifetime.
+impl<P: Policy> Known<P> {
+    #[inline(always)]
+    pub fn erase(self) -> &'static Lineage {
+        const { lineage_of::<P>() }
+    }
+}
+
+impl Lineage {
+    #[inline(always)]
+    pub fn erase(&'static self) -> &'static Self {
+        self
+    }
+}
+
 /// The result for a type in `policy =`, which has to be one.
 #[inline(always)]
-pub fn explicit<'a, P: Policy>() -> &'a Known<P> {
-    &Known(PhantomData)
+pub fn explicit<P: Policy>() -> Known<P> {
+    Known(PhantomData)
 }
 
 /// The list of types in `skip_if`.
@@ -112,7 +131,7 @@ pub trait Found {
     fn all_in<S: Skipped>(&self) -> bool;
 }
 
-impl<P: Policy> Found for &Known<P> {
+impl<P: Policy> Found for Known<P> {
     type Any<Otherwise> = Yes;
     const ANY: bool = true;
 

@@ -10,7 +10,7 @@
 //! }
 //! ```
 
-use crate::grouping::is_punct;
+use crate::grouping::{is_punct, refill};
 use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
 use syn::Signature;
 
@@ -54,12 +54,6 @@ fn replace_last(outer: &Group, new: Group) -> TokenStream {
         *old = new.into();
     }
     tokens.into_iter().collect()
-}
-
-pub fn refill(group: &Group, contents: TokenStream) -> Group {
-    let mut new = Group::new(group.delimiter(), contents);
-    new.set_span(group.span());
-    new
 }
 
 /// In the body the receiver is `__self`. The `self` of `self::f` and `self = ..` is no receiver.

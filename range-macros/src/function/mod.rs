@@ -81,7 +81,8 @@ impl Function {
         let may_skip = options.skip_if.is_some() || braces.to_string().contains("skip_if");
         let candidates =
             if may_skip { Candidates::new(&mut signature, outer) } else { Candidates::default() };
-        let mut nested = Nested::new(options, &candidates, Context::of(is_async), errors);
+        let for_blocks = candidates.for_blocks();
+ let mut nested = Nested::new(options, &for_blocks, Context::of(is_async), errors);
         nested.renames_self = boxed.is_some();
         let body = Body::new(boxed.as_ref().map_or(&braces, |boxed| &boxed.body), &mut nested)?;
         if !body.has_marks {
@@ -101,7 +102,7 @@ impl Function {
             }
             _ => Some(range.guard(Lifespan::OneThread)),
         };
-        let (probes, value) = (candidates.probe_values(options), value.iter());
+        let (probes, value) = (for_blocks.probe_values(options), value.iter());
         let prologue = quote!(#probes #(let #local = #value;)*);
 
         let private = options.private(generated());
@@ -113,7 +114,7 @@ impl Function {
             }),
             Some(boxed) => boxed
                 .rebuild(body.with_prologue(&async_trait::rename_self(prologue)), |future| future),
-            None if per_poll => per_poll::rewrite(&mut signature, body, &private, wrap),
+            None if per_poll => per_poll::rewrite(&mut signature, body, options, wrap),
             None => body.with_prologue(&prologue),
         };
         Some(quote!(#(#attrs)* #prefix #signature #braces))

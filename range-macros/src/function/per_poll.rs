@@ -15,6 +15,7 @@
 //! Our `impl` has this crate's edition, 2024, so it captures every lifetime in any caller's.
 
 use crate::body::{Body, braces};
+use crate::options::Options;
 use crate::policies::cfgs;
 use crate::range::generated;
 use proc_macro2::{Group, TokenStream};
@@ -25,15 +26,16 @@ use syn::{FnArg, Pat, PatIdent, ReturnType, Signature, Type, parse_quote};
 pub fn rewrite(
     signature: &mut Signature,
     mut body: Body,
-    private: &TokenStream,
+    options: &Options,
     wrap: impl FnOnce(TokenStream) -> TokenStream,
 ) -> Group {
-    let rebound: TokenStream = signature.inputs.iter_mut().enumerate().map(rebind).collect();
+    let private = options.private(generated());
+    let inputs = signature.inputs.iter_mut().enumerate();
+    let rebound: TokenStream = inputs.map(|(index, input)| rebind(index, input, options)).collect();
+    let never_returns = matches!(&signature.output, ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)));
     let mut output: Type = match &signature.output {
+        _ if never_returns => parse_quote!(#private::Never),
         ReturnType::Default => parse_quote!(()),
-        ReturnType::Type(_, never) if matches!(**never, Type::Never(_)) => {
-            parse_quote!(#private::Never)
-        }
         ReturnType::Type(_, output) => (**output).clone(),
     };
     signature.asyncness = None;
@@ -41,17 +43,19 @@ pub fn rewrite(
 
     // An async block takes its type from its first `return`. The real ones then coerce to it.
     InferOpaque.visit_type_mut(&mut output);
-    let inner_attrs = std::mem::take(&mut body.inner_attrs);
-    let block = body.with_prologue(&quote_spanned! {generated()=>
+    let first_return = (!never_returns).then(|| quote_spanned! {generated()=>
         if let ::core::option::Option::Some(__nvtx_output) = ::core::option::Option::None::<#output> {
             return __nvtx_output;
         }
     });
+    let inner_attrs = std::mem::take(&mut body.inner_attrs);
+    // As a statement, it also keeps `unused_braces` off a one-line body.
+    let block = body.with_prologue(&quote!(let () = { #first_return };));
     let future = wrap(quote!(async move { #rebound #block }));
     braces(block.span(), quote!(#(#inner_attrs)* #future))
 }
 
-fn rebind((index, input): (usize, &mut FnArg)) -> TokenStream {
+fn rebind(index: usize, input: &mut FnArg, options: &Options) -> TokenStream {
     let arg = match input {
         FnArg::Typed(arg) => arg,
         FnArg::Receiver(receiver) => {
@@ -68,7 +72,9 @@ fn rebind((index, input): (usize, &mut FnArg)) -> TokenStream {
         &mut *arg.pat
     {
         *mutability = None;
-        return quote!(#(#attrs)* let #pattern = #ident;);
+        // The options use the outer binding, but it is this one that the lint would blame.
+        let used = options.mention(ident).then(|| quote!(#cfgs let _ = #ident;));
+        return quote!(#(#attrs)* let #pattern = #ident; #used);
     }
     let whole = format_ident!("__nvtx_arg{index}", span = generated());
     *arg.pat = parse_quote!(#whole);

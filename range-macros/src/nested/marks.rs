@@ -1,7 +1,6 @@
 //! Finds `#[nvtx_range]` among the attributes of nested code, also inside `cfg_attr`.
 
-use crate::function::async_trait::refill;
-use crate::grouping::is_punct;
+use crate::grouping::{is_punct, refill, refill_unparsed};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
@@ -76,7 +75,7 @@ pub fn strip_marks(tokens: TokenStream) -> TokenStream {
                 kept.pop();
             }
         } else {
-            kept.push(refill(group, strip_marks(group.stream())).into());
+            kept.push(refill_unparsed(group, strip_marks(group.stream())).into());
         }
     }
     kept.into_iter().collect()

@@ -6,7 +6,8 @@ pub mod parse;
 mod value;
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote_spanned;
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::{Expr, Ident, LitStr, Path, Type};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -149,6 +150,20 @@ impl Options {
                 self.id = Some(Id::Enclosing(id.clone()));
             }
         }
+    }
+
+    /// Whether an option that is evaluated has this word in it.
+    pub fn mention(&self, variable: &Ident) -> bool {
+        let Self { payload, when, exclude, .. } = self;
+        let name = self.name.as_ref().map(|name| match name {
+            Name::Constant(_) => quote!(),
+            Name::Template(literal) => quote!(#literal),
+            Name::Display(expr) => quote!(#expr),
+        });
+        let args = self.args.iter().flatten().map(|(_, value)| value);
+        let values = args.chain(self.metrics.iter().flatten());
+        let text = quote!(#name, #payload, #when, #exclude, #(#values),*).to_string();
+        text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| variable.unraw() == word)
     }
 
     /// The path of range-core.

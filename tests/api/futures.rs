@@ -1,0 +1,112 @@
+use crate::{block_on, pause, poll, tree};
+use async_trait::async_trait;
+use range_core::{nvtx_block, nvtx_mark, nvtx_range};
+use range_trace::Kind::{self, PushPop, StartEnd};
+use range_trace::capture;
+use std::pin::pin;
+
+fn kinds(future: impl Future) -> Vec<Kind> {
+    capture(|| block_on(future)).ranges().iter().map(|range| range.kind).collect()
+}
+
+#[nvtx_range("call")]
+async fn call() {
+    pause().await;
+}
+
+#[test]
+fn a_range_runs_from_the_first_poll_to_completion_or_drop() {
+    assert_eq!(tree(call), "");
+    assert_eq!(kinds(call()), [StartEnd]);
+    assert_eq!(tree(|| poll(pin!(call())).is_pending()), "call\n");
+    let mut future = pin!(call());
+    assert!(!capture(|| poll(future.as_mut())).ranges()[0].is_closed);
+}
+
+#[nvtx_range("poll {name}", per_poll, payload = xs.len())]
+async fn polled(name: &str, xs: Vec<u8>) {
+    drop(xs);
+    pause().await;
+    nvtx_mark!("inside");
+}
+
+#[test]
+fn per_poll_shows_the_same_values_for_each_poll() {
+    assert_eq!(tree(|| block_on(polled("a", vec![0]))), "poll a = 1\npoll a = 1\n  inside\n");
+}
+
+#[test]
+fn per_poll_does_without_options_that_came_too_early() {
+    #[nvtx_range(per_poll, when = true)]
+    async fn conditional() {}
+    let futures = (polled("a", vec![0]), conditional());
+    assert_eq!(
+        tree(|| (block_on(futures.0), block_on(futures.1))),
+        "poll {name}\npoll {name}\n  inside\n"
+    );
+}
+
+#[test]
+fn a_block_that_may_suspend_is_start_end() {
+    macro_rules! wait {
+        () => {
+            pause().await
+        };
+    }
+    #[nvtx_range(skip)]
+    async fn blocks() {
+        #[nvtx_range]
+        pause().await;
+        nvtx_block!({ wait!() });
+        #[nvtx_range]
+        assert!(!(1..2).is_empty());
+        #[nvtx_range]
+        block_on(async { pause().await });
+        let future = #[nvtx_range]
+        async {};
+        future.await;
+        let future = #[nvtx_range(per_poll)]
+        async {
+            pause().await
+        };
+        future.await;
+    }
+    assert_eq!(kinds(blocks()), [StartEnd, StartEnd, PushPop, PushPop, StartEnd, PushPop, PushPop]);
+}
+
+#[async_trait]
+trait Store {
+    async fn get(&mut self, pair: (u8, u8));
+    async fn put(&self, key: &str);
+}
+
+#[nvtx_range(per_poll)]
+#[async_trait]
+impl Store for u8 {
+    #[nvtx_range("get {self}", start_end, payload = *self + a)]
+    async fn get(&mut self, (a, _): (u8, u8)) {
+        #[nvtx_range("block {self}")]
+        *self += a;
+    }
+
+    #[nvtx_range("put {key}")]
+    async fn put(&self, key: &str) {
+        pause().await;
+    }
+}
+
+#[async_trait]
+#[nvtx_range]
+impl Store for () {
+    async fn get(&mut self, _: (u8, u8)) {}
+
+    async fn put(&self, _: &str) {}
+}
+
+#[test]
+fn async_trait_works_in_either_order() {
+    assert_eq!(tree(|| block_on(1_u8.get((2, 0)))), "get 1 = 3\nblock 1\n");
+    assert_eq!(tree(|| block_on(1_u8.put("a"))), "put a\nput a\n");
+    assert_eq!(tree(|| block_on(().put("a"))), "<() as futures::Store>::put\n");
+    assert_eq!((tree(|| ().put("a")), kinds(().put("a"))), (String::new(), vec![StartEnd]));
+}

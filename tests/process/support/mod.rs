@@ -1,0 +1,62 @@
+//! Building and running programs.
+
+mod build;
+pub mod tool;
+pub mod trace;
+
+pub use build::Build;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{fs, thread};
+
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// A path in a folder of the running test's own.
+pub fn scratch(name: &str) -> PathBuf {
+    let test = thread::current().name().unwrap().replace("::", "-");
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("scratch").join(test);
+    fs::create_dir_all(&folder).unwrap();
+    _ = fs::remove_file(folder.join(name));
+    folder.join(name)
+}
+
+/// A command with none of our variables from outside, and at most two minutes and 16 GB of
+/// address space.
+pub fn command(program: impl AsRef<Path>) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", "ulimit -v 16000000; exec timeout -s KILL 120 \"$@\"", "sh"]);
+    command.arg(program.as_ref());
+    for name in ["NVTX_INJECTION64_PATH", "NVTX_DISABLE", "NVTX_RANGE_FILTER", "NVTX_RANGE_BLESS"] {
+        command.env_remove(name);
+    }
+    command
+}
+
+pub struct Printed {
+    pub out: String,
+    pub err: String,
+}
+
+pub trait Run {
+    /// Runs a command that has to end like this.
+    fn ends(&mut self, success: bool) -> Printed;
+
+    #[track_caller]
+    fn succeeds(&mut self) -> Printed {
+        self.ends(true)
+    }
+}
+
+impl Run for Command {
+    #[track_caller]
+    fn ends(&mut self, success: bool) -> Printed {
+        let Output { status, stdout, stderr } = self.output().unwrap();
+        let [out, err] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        assert_eq!(status.success(), success, "{self:?}: {status}\n{out}\n{err}");
+        Printed { out, err }
+    }
+}
+
+pub fn contains(binary: &Path, text: &str) -> bool {
+    String::from_utf8_lossy(&fs::read(binary).unwrap()).contains(text)
+}

@@ -1,0 +1,115 @@
+/* An NVTX tool for tests and benchmarks, loaded through NVTX_INJECTION64_PATH.
+ *
+ * It appends a line for each call to the file in TOOL_LOG: the thread, the call, the domain (`-`
+ * for the global one), and the rest. A registered string is marked `#`. Without TOOL_LOG it does
+ * nothing. With TOOL_NULL, it gives null handles for strings, or for `all` that it is asked for. */
+
+#define _GNU_SOURCE
+#define NVTX_NO_IMPL
+#include <fcntl.h>
+#include <nvtx3/nvToolsExt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int log_file = -1;
+static const char *null_handles;
+static uint64_t last_id;
+
+/* A handle is a copy of its text. They are chained, so that valgrind sees no leak. */
+static void *handle(const char *text) {
+    static void *chain;
+    void **link = malloc(sizeof *link + strlen(text) + 1);
+    *link = __atomic_exchange_n(&chain, link, __ATOMIC_RELAXED);
+    return strcpy((char *)(link + 1), text);
+}
+
+static void say(const char *call, nvtxDomainHandle_t domain, const char *format, ...) {
+    if (log_file < 0) return;
+    char line[8192];
+    int len = sprintf(line, "%d %s %s", gettid(), call, domain ? (char *)domain : "-");
+    va_list rest;
+    va_start(rest, format);
+    len += vsnprintf(line + len, sizeof line - len - 1, format, rest);
+    va_end(rest);
+    line[len++] = '\n';
+    if (len > (int)sizeof line || write(log_file, line, len) != len) abort();
+}
+
+static void event(const char *call, nvtxDomainHandle_t domain, const char *id, const nvtxEventAttributes_t *e) {
+    if (e->size != sizeof *e || e->version != NVTX_VERSION) abort();
+    char more[128] = "", *end = more;
+    if (e->category) end += sprintf(end, " category=%u", e->category);
+    if (e->payloadType == NVTX_PAYLOAD_TYPE_UNSIGNED_INT64) sprintf(end, " u64=%lu", e->payload.ullValue);
+    if (e->payloadType == NVTX_PAYLOAD_TYPE_INT64) sprintf(end, " i64=%ld", e->payload.llValue);
+    if (e->payloadType == NVTX_PAYLOAD_TYPE_DOUBLE) sprintf(end, " f64=%g", e->payload.dValue);
+    const char *mark = e->messageType == NVTX_MESSAGE_TYPE_REGISTERED ? "#" : "";
+    if (e->messageType == NVTX_MESSAGE_TYPE_UNICODE) say(call, domain, "%s %ls", id, e->message.unicode);
+    else say(call, domain, "%s %s%s%s", id, mark, e->message.ascii, more);
+}
+
+static nvtxDomainHandle_t create(const char *name) {
+    say("create", (nvtxDomainHandle_t)name, "");
+    return null_handles && !strcmp(null_handles, "all") ? NULL : handle(name);
+}
+
+static nvtxStringHandle_t register_string(nvtxDomainHandle_t domain, const char *text) {
+    say("register", domain, " %s", text);
+    return null_handles ? NULL : handle(text);
+}
+
+static void name_category(nvtxDomainHandle_t domain, uint32_t number, const char *name) {
+    say("category", domain, " %u %s", number, name);
+}
+
+static int push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *e) {
+    event("push", domain, "", e);
+    return -1;
+}
+
+static int pop(nvtxDomainHandle_t domain) {
+    say("pop", domain, "");
+    return -1;
+}
+
+static nvtxRangeId_t start(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *e) {
+    char text[32];
+    uint64_t id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
+    sprintf(text, " %lu", id);
+    event("start", domain, text, e);
+    return id;
+}
+
+static void end(nvtxDomainHandle_t domain, nvtxRangeId_t id) { say("end", domain, " %lu", id); }
+static void mark(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *e) { event("mark", domain, "", e); }
+static int push_global(const nvtxEventAttributes_t *e) { return push(NULL, e); }
+static int pop_global(void) { return pop(NULL); }
+static long nothing(void) { return 0; }
+
+#define KEEP(id, function) (*table[id] = (NvtxFunctionPointer)function)
+#define SET(id, function) (*table[id] = log_file < 0 ? (NvtxFunctionPointer)nothing : (NvtxFunctionPointer)function)
+
+int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_table) {
+    const char *path = getenv("TOOL_LOG");
+    if (path && log_file < 0) log_file = open(path, O_WRONLY | O_APPEND | O_CREAT, 0644);
+    null_handles = getenv("TOOL_NULL");
+
+    const NvtxExportTableCallbacks *callbacks = get_export_table(NVTX_ETID_CALLBACKS);
+    NvtxFunctionTable table;
+    unsigned size;
+    callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE, &table, &size);
+    SET(NVTX_CBID_CORE_RangePushEx, push_global);
+    SET(NVTX_CBID_CORE_RangePop, pop_global);
+    callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE2, &table, &size);
+    KEEP(NVTX_CBID_CORE2_DomainCreateA, create);
+    KEEP(NVTX_CBID_CORE2_DomainRegisterStringA, register_string);
+    SET(NVTX_CBID_CORE2_DomainNameCategoryA, name_category);
+    SET(NVTX_CBID_CORE2_DomainRangePushEx, push);
+    SET(NVTX_CBID_CORE2_DomainRangePop, pop);
+    SET(NVTX_CBID_CORE2_DomainRangeStartEx, start);
+    SET(NVTX_CBID_CORE2_DomainRangeEnd, end);
+    SET(NVTX_CBID_CORE2_DomainMarkEx, mark);
+    return 1;
+}
