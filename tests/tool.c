@@ -46,8 +46,7 @@ static void event(const char *call, nvtxDomainHandle_t domain, const char *id, c
     if (e->payloadType == NVTX_PAYLOAD_TYPE_INT64) sprintf(end, " i64=%ld", e->payload.llValue);
     if (e->payloadType == NVTX_PAYLOAD_TYPE_DOUBLE) sprintf(end, " f64=%g", e->payload.dValue);
     const char *mark = e->messageType == NVTX_MESSAGE_TYPE_REGISTERED ? "#" : "";
-    if (e->messageType == NVTX_MESSAGE_TYPE_UNICODE) say(call, domain, "%s %ls", id, e->message.unicode);
-    else say(call, domain, "%s %s%s%s", id, mark, e->message.ascii, more);
+    say(call, domain, "%s %s%s%s", id, mark, e->message.ascii, more);
 }
 
 static nvtxDomainHandle_t create(const char *name) {
@@ -85,6 +84,7 @@ static nvtxRangeId_t start(nvtxDomainHandle_t domain, const nvtxEventAttributes_
 static void end(nvtxDomainHandle_t domain, nvtxRangeId_t id) { say("end", domain, " %lu", id); }
 static void mark(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *e) { event("mark", domain, "", e); }
 static int push_global(const nvtxEventAttributes_t *e) { return push(NULL, e); }
+static int push_text(const char *text) { return say("push", NULL, " %s", text), -1; }
 static int pop_global(void) { return pop(NULL); }
 static long nothing(void) { return 0; }
 
@@ -101,6 +101,7 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_table) {
     unsigned size;
     callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE, &table, &size);
     SET(NVTX_CBID_CORE_RangePushEx, push_global);
+    SET(NVTX_CBID_CORE_RangePushA, push_text);
     SET(NVTX_CBID_CORE_RangePop, pop_global);
     callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE2, &table, &size);
     KEEP(NVTX_CBID_CORE2_DomainCreateA, create);

@@ -1,7 +1,7 @@
 //! Documented ranges.
 
 use crate::adapter::Hook;
-use crate::engine::{Pushed, Site};
+use crate::engine::Site;
 use crate::look::Look;
 use core::fmt;
 
@@ -42,8 +42,7 @@ impl Look {
 impl Hook for &'static RangeId {
     #[inline(always)]
     fn around<R>(&self, step: impl FnOnce() -> R) -> R {
-        let _range = self.site.open::<Pushed>(false);
-        step()
+        self.site.around(step)
     }
 }
 

@@ -24,6 +24,12 @@ pub struct Marked;
 
 pub struct Guard<K>(PhantomData<K>);
 
+/// With a destructor, a guard counts as held across an `.await`, as the live one does.
+impl<K> Drop for Guard<K> {
+    #[inline(always)]
+    fn drop(&mut self) {}
+}
+
 impl Site {
     pub const fn named(_module: &'static str, _: Look) -> Self {
         Self
@@ -37,6 +43,11 @@ impl Site {
     #[inline(always)]
     pub fn open_with<K>(&self, _skip: bool, _: impl FnMut(Emit<'_>)) -> Guard<K> {
         Guard(PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn around<R>(&self, step: impl FnOnce() -> R) -> R {
+        step()
     }
 
     #[inline(always)]

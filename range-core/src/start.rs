@@ -29,12 +29,6 @@ pub fn start_guard<T>(_range: Guard<Started>, _timers: T) -> StartGuard<T> {
     StartGuard { _timers, _range }
 }
 
-/// The fields do the work. This makes borrow checks and lints the same in every build.
-impl<T> Drop for StartGuard<T> {
-    #[inline(always)]
-    fn drop(&mut self) {}
-}
-
 impl<T> fmt::Debug for StartGuard<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("StartGuard").finish_non_exhaustive()

@@ -29,7 +29,15 @@ impl Body {
         let text = statements.to_string();
         let has_marks = text.contains("nvtx_range") || text.contains("nvtx_block");
         if !has_marks && !text.starts_with(['#', '/']) {
-            return Some(Self { inner_attrs: Vec::new(), has_marks, statements, span });
+            let body = Self { inner_attrs: Vec::new(), has_marks, statements, span };
+            // New braces have one span for both ends. rustc would report an error at the closing
+            // one a second time, in another place, so a body that ends badly keeps its own.
+            let is_whole = text.ends_with(';') || ends_well(body.statements.clone());
+            return Some(if is_whole {
+                body
+            } else {
+                Self { statements: quote!(#braces), ..body }
+            });
         }
         let contents =
             |input: ParseStream| Ok((Attribute::parse_inner(input)?, Block::parse_within(input)?));
@@ -73,6 +81,19 @@ pub fn split_last_block(tokens: &[TokenTree]) -> (&[TokenTree], Option<&Group>) 
         }
         _ => (tokens, None),
     }
+}
+
+/// Whether the last statement parses, leaving out what is in its brackets.
+fn ends_well(statements: TokenStream) -> bool {
+    let tokens = Vec::from_iter(statements);
+    let last = tokens.rsplit(|token| is_punct(token, ';')).next().unwrap_or_default();
+    let outline = last.iter().map(|token| match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => quote!({}),
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis => quote!(()),
+        _ => token.to_token_stream(),
+    });
+    // One token is a statement, and nesting it would trip `unused_braces`.
+    last.len() < 2 || Block::parse_within.parse2(grouping::parenthesize(outline.collect())).is_ok()
 }
 
 fn starts_with_item(statements: TokenStream) -> bool {

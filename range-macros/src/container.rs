@@ -13,6 +13,7 @@
 
 use crate::errors::Errors;
 use crate::grouping::Ungroup;
+use crate::nested::marks::strip_marks;
 use crate::options::Options;
 use crate::options::check::Form;
 use crate::range::generated;
@@ -60,7 +61,7 @@ pub fn expand(
     }
     // A syntax error is rustc's to report.
     let Ok(mut item) = syn::parse2::<Item>(crate::grouping::parenthesize(tokens.clone())) else {
-        return tokens;
+        return strip_marks(tokens);
     };
     if let Item::Mod(module) = &item
         && module.content.is_none()
@@ -69,7 +70,7 @@ pub fn expand(
             .add(module.ident.span(), "a macro can't see into another file; mark the items there");
     }
     if !errors.is_empty() {
-        return tokens;
+        return strip_marks(tokens);
     }
     Ungroup.visit_item_mut(&mut item);
 

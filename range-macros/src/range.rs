@@ -205,9 +205,16 @@ pub fn look(options: &Options) -> TokenStream {
             quote!(.name(#private::Name::Formatted(#text)))
         }
     }));
-    let (domain, category, color) =
-        (options.domain.iter(), options.category.iter(), options.color.iter());
-    quote!(#look #(.domain(#domain))* #(.category(#category))* #(.color(#color))*)
+    let constants =
+        [("domain", &options.domain), ("category", &options.category), ("color", &options.color)];
+    for (method, value) in constants {
+        // With the value's own span, a failed assertion points at it.
+        look.extend(value.as_ref().map(|value| {
+            let method = Ident::new(method, value.span());
+            quote_spanned!(value.span()=> .#method(#value))
+        }));
+    }
+    look
 }
 
 /// The line and the start of the docs, for the catalog.

@@ -87,7 +87,9 @@ fn the_macros_work_in_unmarked_code() {
 #[test]
 fn a_macro_call_in_sync_code_stays_push_pop() {
     macro_rules! launch {
-        () => {()};
+        () => {
+            ()
+        };
     }
     let range = crate::only(|| nvtx_block!({ launch!() }));
     assert_eq!(range.kind, Kind::PushPop);

@@ -1,1 +1,66 @@
+use crate::support::{Build, Run, command};
 
+const ALL: &str = "root io type iota \n";
+
+#[test]
+fn the_switch_works_from_code_and_the_environment() {
+    let binary = Build::debug("trace").program("controls");
+    let run = |disable| {
+        let steps = ["ask", "capture", "off", "capture", "ask", "on", "capture", "run"];
+        command(&binary).env("NVTX_DISABLE", disable).args(steps).succeeds().out
+    };
+    assert_eq!(run(""), format!("true false\n{ALL}\nfalse false\n{ALL}\n"));
+    assert_eq!(run("0"), format!("false false\n\n\nfalse false\n{ALL}\n"));
+}
+
+#[test]
+fn the_longest_match_of_a_filter_wins() {
+    let binary = Build::debug("trace").program("controls");
+    for (filter, expected) in [
+        ("", ALL),
+        ("controls", ALL),
+        ("control", "\n"),
+        ("controls::io", "io type \n"),
+        ("-controls::io", "root iota \n"),
+        ("controls::io::type,-controls::io,controls", "root type iota \n"),
+        (" Controls , - controls :: io :: r#type ,\r\n", "root io iota \n"),
+        ("controls,-controls", "\n"),
+        ("my-app", "\n"),
+    ] {
+        let from_code = command(&binary).args(["capture", filter, "capture"]).succeeds();
+        assert_eq!(from_code.out, format!("{ALL}{expected}"), "{filter:?}");
+        let from_outside =
+            command(&binary).env("NVTX_RANGE_FILTER", filter).arg("capture").succeeds();
+        assert_eq!((&*from_outside.out, &*from_outside.err), (expected, ""), "{filter:?}");
+    }
+}
+
+#[test]
+fn a_malformed_filter_is_an_error_or_one_warning() {
+    let [live, inert] = ["trace", ""].map(|features| Build::debug(features).program("controls"));
+    for bad in ["-", "--a", "a::", "::a", "a:b", "a b", "a::*", "a=debug"] {
+        let error =
+            format!("{bad:?} is not a module path; a range filter looks like `app,-app::io`\n");
+        let filter = format!("controls,{bad}");
+        let printed = command(&live).args(["controls::iota", &filter, "capture"]).succeeds();
+        assert_eq!(printed.out, format!("{error}iota \n"));
+        assert_eq!(
+            command(&inert).args([&filter, "on", "ask"]).succeeds().out,
+            format!("{error}false false\n")
+        );
+
+        let printed = command(&live).env("NVTX_RANGE_FILTER", filter).arg("capture").succeeds();
+        assert_eq!(
+            (&*printed.out, printed.err),
+            (ALL, format!("range-core: ignoring NVTX_RANGE_FILTER: {error}"))
+        );
+    }
+}
+
+#[test]
+fn a_profiler_without_the_feature_gets_one_warning() {
+    let mut program = command(Build::debug("trace").program("controls"));
+    let printed = program.env("NVTX_INJECTION64_PATH", "tool.so").args(["run", "run"]).succeeds();
+    assert_eq!((&*printed.out, printed.err.lines().count()), ("\n\n", 1));
+    assert!(printed.err.contains("`nvtx` feature"));
+}

@@ -55,6 +55,7 @@ impl Range<'_> {
 
 /// A backend's slot is its bit in a gate. NVTX has slot 0.
 pub(super) const SLOTS: usize = 4;
+pub(super) const NVTX: u8 = 1;
 
 static OTHERS: [OnceLock<&'static dyn Backend>; SLOTS - 1] = [const { OnceLock::new() }; SLOTS - 1];
 
@@ -89,9 +90,12 @@ impl Drop for Listening {
 #[inline(always)]
 pub(super) fn each(mask: u8, mut visit: impl FnMut(usize, &dyn Backend)) {
     if let Some(nvtx) = nvtx::BACKEND
-        && mask & 1 != 0
+        && mask & NVTX != 0
     {
         visit(0, nvtx);
+    }
+    if mask <= NVTX {
+        return;
     }
     for slot in 1..SLOTS {
         if mask & (1 << slot) != 0

@@ -24,7 +24,10 @@ impl Busy {
     /// Makes this thread busy, unless it is already.
     #[inline(always)]
     pub(super) fn enter() -> Option<Self> {
-        if BUSY.get() { None } else { Some(Self::force()) }
+        (!BUSY.get()).then(|| {
+            BUSY.set(true);
+            Self { was_busy: false, _not_send: PhantomData }
+        })
     }
 }
 

@@ -3,10 +3,11 @@
 //! Only the test of the gate and the test of the guard are inlined into marked code. The rest is
 //! behind `#[cold]` calls.
 
-use super::backend::{self, Range, SLOTS};
+use super::backend::{self, NVTX, Range, SLOTS};
 use super::gate::{Gate, UNSEEN};
 use super::label::{Label, Labels};
 use super::message::Message;
+use super::nvtx::Shortcut;
 use super::{AtomicU8, Busy, board};
 use crate::details::{Details, Emit};
 use crate::look::Look;
@@ -16,6 +17,7 @@ use std::sync::OnceLock;
 /// The static behind one range in the source.
 pub struct Site {
     gate: Gate,
+    shortcut: Shortcut,
     labels: Labels,
     /// The type name of an item in the marked function.
     item: fn() -> &'static str,
@@ -26,6 +28,12 @@ pub struct Site {
 pub trait Kind: Copy {
     fn open(backends: u8, range: &Range<'_>) -> Self;
     fn close(self, site: &'static Site);
+
+    /// Opens a range with no lazy options, if there is a quicker way than through the backends.
+    #[inline(always)]
+    fn shortcut(_: &Site) -> Option<Self> {
+        None
+    }
 }
 
 /// A push/pop range, which has to close on the thread that opened it.
@@ -61,7 +69,7 @@ impl<K: Kind> Drop for Guard<K> {
 impl Site {
     pub const fn new(module: &'static str, item: fn() -> &'static str, look: Look) -> Self {
         let gate = Gate { state: AtomicU8::new(UNSEEN), module, next: OnceLock::new() };
-        Self { gate, labels: Labels::new(), item, look }
+        Self { gate, shortcut: Shortcut::new(), labels: Labels::new(), item, look }
     }
 
     /// The site of an id, which has a name and no function.
@@ -91,9 +99,24 @@ impl Site {
         Guard { site: self, open }
     }
 
+    /// Unlike a function's body, a step can be written twice, which spares it the guard when idle.
+    #[inline(always)]
+    pub fn around<R>(&'static self, step: impl FnOnce() -> R) -> R {
+        if self.is_idle() {
+            return step();
+        }
+        let _range = Guard::<Pushed> { site: self, open: self.open_plain() };
+        step()
+    }
+
     #[cold]
     #[inline(never)]
     fn open_plain<K: Kind>(&'static self) -> Option<K> {
+        K::shortcut(self).or_else(|| self.open_in_backends())
+    }
+
+    #[inline(never)]
+    fn open_in_backends<K: Kind>(&'static self) -> Option<K> {
         let (_busy, backends) = self.listeners()?;
         Some(K::open(backends, &Range { label: self.label(None), payload: None, message: None }))
     }
@@ -161,13 +184,33 @@ impl Kind for Pushed {
         Self(backends, PhantomData)
     }
 
-    #[cold]
-    #[inline(never)]
+    #[inline(always)]
     fn close(self, site: &'static Site) {
-        let _busy = Busy::force();
-        if let Some(label) = site.labels.first() {
-            backend::each(self.0, |_, backend| backend.pop(label));
+        // Generic, so that it is compiled into the program, where thread-locals are cheaper.
+        #[cold]
+        #[inline(never)]
+        fn pop(site: &'static Site, backends: impl Into<u8>) {
+            let backends = backends.into();
+            if backends != NVTX || !site.shortcut.pop() {
+                pop_in_backends(site, backends);
+            }
         }
+
+        #[inline(never)]
+        fn pop_in_backends(site: &'static Site, backends: u8) {
+            let _busy = Busy::force();
+            if let Some(label) = site.labels.first() {
+                backend::each(backends, |_, backend| backend.pop(label));
+                site.shortcut.learn(label);
+            }
+        }
+
+        pop(site, self.0);
+    }
+
+    #[inline(always)]
+    fn shortcut(site: &Site) -> Option<Self> {
+        (site.gate.state() == NVTX && site.shortcut.push()).then_some(Self(NVTX, PhantomData))
     }
 }
 

@@ -4,7 +4,7 @@
 //! them: `Probe::<T>::TYPE.__nvtx_find()` takes the first method whose bounds hold along a chain of
 //! `Deref`s. The results form a list `(a, (b, c))`, and the types in `skip_if` one `(A, (B, ()))`.
 
-use super::{Lineage, Nameable, Policy, lineage_of};
+use super::{Declared, Lineage, Nameable, Policy};
 use core::marker::PhantomData;
 use core::ops::Deref;
 
@@ -33,8 +33,8 @@ impl<'a, T> Probe<T, &'a T> {
 
 impl<P: Policy, V> Probe<P, V> {
     #[inline(always)]
-    pub fn __nvtx_find(&self) -> Known<P> {
-        explicit()
+    pub fn __nvtx_find(&self) -> Known<P::__Declared> {
+        explicit::<P>()
     }
 }
 
@@ -77,10 +77,10 @@ impl<V> Deref for Pointee<V> {
 
 // A marked closure can outlive its function. So the results that blocks get are references to
 // constants, with no trace of the policy's type or lifetime.
-impl<P: Policy> Known<P> {
+impl<P: Declared> Known<P> {
     #[inline(always)]
     pub fn erase(self) -> &'static Lineage {
-        const { lineage_of::<P>() }
+        P::LINEAGE
     }
 }
 
@@ -93,7 +93,7 @@ impl Lineage {
 
 /// The result for a type in `policy =`, which has to be one.
 #[inline(always)]
-pub fn explicit<P: Policy>() -> Known<P> {
+pub fn explicit<P: Policy>() -> Known<P::__Declared> {
     Known(PhantomData)
 }
 
@@ -131,13 +131,13 @@ pub trait Found {
     fn all_in<S: Skipped>(&self) -> bool;
 }
 
-impl<P: Policy> Found for Known<P> {
+impl<P: Declared> Found for Known<P> {
     type Any<Otherwise> = Yes;
     const ANY: bool = true;
 
     #[inline(always)]
     fn all_in<S: Skipped>(&self) -> bool {
-        const { is_skipped::<S>(lineage_of::<P>()) }
+        const { is_skipped::<S>(P::LINEAGE) }
     }
 }
 

@@ -82,7 +82,7 @@ impl Function {
         let candidates =
             if may_skip { Candidates::new(&mut signature, outer) } else { Candidates::default() };
         let for_blocks = candidates.for_blocks();
- let mut nested = Nested::new(options, &for_blocks, Context::of(is_async), errors);
+        let mut nested = Nested::new(options, &for_blocks, Context::of(is_async), errors);
         nested.renames_self = boxed.is_some();
         let body = Body::new(boxed.as_ref().map_or(&braces, |boxed| &boxed.body), &mut nested)?;
         if !body.has_marks {

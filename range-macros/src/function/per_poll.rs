@@ -32,7 +32,8 @@ pub fn rewrite(
     let private = options.private(generated());
     let inputs = signature.inputs.iter_mut().enumerate();
     let rebound: TokenStream = inputs.map(|(index, input)| rebind(index, input, options)).collect();
-    let never_returns = matches!(&signature.output, ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)));
+    let never_returns =
+        matches!(&signature.output, ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)));
     let mut output: Type = match &signature.output {
         _ if never_returns => parse_quote!(#private::Never),
         ReturnType::Default => parse_quote!(()),

@@ -3,6 +3,7 @@
 use crate::grouping::{is_punct, refill, refill_unparsed};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use std::fmt::Display;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Meta, Path, Token};
@@ -57,7 +58,8 @@ fn extract(meta: &mut Meta, conditions: &[TokenStream], marks: &mut Vec<Mark>) -
 
 /// For code that has an error: removes its marks, which rustc would add errors of its own for.
 pub fn strip_marks(tokens: TokenStream) -> TokenStream {
-    if !tokens.to_string().contains("nvtx_range") {
+    let has_marks = |tokens: &dyn Display| tokens.to_string().contains("nvtx_range");
+    if !has_marks(&tokens) {
         return tokens;
     }
     let mut kept: Vec<TokenTree> = Vec::new();
@@ -74,8 +76,10 @@ pub fn strip_marks(tokens: TokenStream) -> TokenStream {
             } else {
                 kept.pop();
             }
-        } else {
+        } else if group.delimiter() == Delimiter::None || has_marks(group) {
             kept.push(refill_unparsed(group, strip_marks(group.stream())).into());
+        } else {
+            kept.push(token);
         }
     }
     kept.into_iter().collect()

@@ -83,7 +83,10 @@ fn key(input: ParseStream) -> Result<(Key, Span)> {
         _ => input.parse::<Token![=]>().is_ok() && !is_over(input),
     };
     if !is_well_formed {
-        let message = format!("write `{ident}` like this: `{}`", key.example());
+        let message = match key.example() {
+            flag if ident == flag => format!("`{ident}` takes no value; write it alone"),
+            example => format!("write `{ident}` like this: `{example}`"),
+        };
         return Err(Error::new(ident.span(), message));
     }
     Ok((key, ident.span()))
@@ -93,7 +96,7 @@ fn unknown(ident: &Ident, rest: ParseStream) -> Error {
     let word = ident.to_string().to_lowercase();
     let spellings = || KEYS.iter().map(|known| known.1);
     let fix = match nearest(&word, spellings()) {
-        (known, edits) if edits <= known.len().div_ceil(3) => format!("did you mean `{known}`?"),
+        (known, edits) if edits <= word.len().div_ceil(3) => format!("did you mean `{known}`?"),
         _ if rest.peek(Token![=]) || rest.peek(syn::token::Paren) => {
             format!("the options are `{}`", spellings().collect::<Vec<_>>().join("`, `"))
         }

@@ -7,6 +7,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+const LIBRARIES: [&str; 7] =
+    ["async_trait", "fastrand", "libc", "nvtx", "range_core", "range_trace", "tokio"];
+
 pub struct Build {
     name: String,
     pub flags: Vec<String>,
@@ -23,6 +26,10 @@ impl Build {
         Self::new("release", features).flag("-Copt-level=3")
     }
 
+    pub fn lto(features: &str) -> Self {
+        Self::new("lto", features).flag("-Copt-level=3").flag("-Clto=fat")
+    }
+
     fn new(profile: &str, features: &str) -> Self {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.current_dir(ROOT).args([
@@ -32,6 +39,8 @@ impl Build {
             "--no-default-features",
         ]);
         cargo.args(["--message-format=json", "--profile", profile, "--features", features]);
+        // rustc can only do link-time optimization on libraries that keep their bitcode.
+        cargo.args(["--config=profile.lto.inherits='release'", "--config=profile.lto.lto='fat'"]);
         cargo.arg("--target-dir").arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs"));
 
         let mut build = Self {
@@ -39,6 +48,9 @@ impl Build {
             flags: Vec::new(),
             packages: BTreeMap::new(),
         };
+        if features.contains("trace") {
+            build.flags.push("--cfg=feature=\"trace\"".into());
+        }
         for line in cargo.succeeds().out.lines() {
             let message: Value = serde_json::from_str(line).unwrap();
             let (Some(name), Some(file)) =
@@ -47,10 +59,10 @@ impl Build {
                 continue;
             };
             let manifest = Path::new(message["manifest_path"].as_str().unwrap());
-            build.packages.insert(name.into(), manifest.parent().unwrap().into());
-            if ["async_trait", "fastrand", "libc", "nvtx", "range_core", "range_trace", "tokio"]
-                .contains(&name)
-            {
+            // Build scripts have a libc of their own, and one will do.
+            let is_new =
+                build.packages.insert(name.into(), manifest.parent().unwrap().into()).is_none();
+            if is_new && LIBRARIES.contains(&name) {
                 let folder = Path::new(file).parent().unwrap().display();
                 build
                     .flags

@@ -60,3 +60,8 @@ impl Run for Command {
 pub fn contains(binary: &Path, text: &str) -> bool {
     String::from_utf8_lossy(&fs::read(binary).unwrap()).contains(text)
 }
+
+/// From the last line of the stress program.
+pub fn peak_megabytes(printed: &str) -> u64 {
+    printed.split_whitespace().nth_back(1).unwrap().parse::<u64>().unwrap() / 1024
+}

@@ -4,6 +4,9 @@
 //! ids and handles back.
 
 mod handles;
+mod shortcut;
+
+pub use shortcut::Shortcut;
 
 use super::backend::{Backend, Label, Range};
 use super::board;

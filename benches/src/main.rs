@@ -1,0 +1,69 @@
+//! Builds the subjects, measures them, and prints the tables of docs/performance.md.
+
+mod builds;
+mod calls;
+mod sites;
+
+use builds::Builds;
+use calls::State::{self, CompiledOut, Filtered, Idle, Nsys, NullTool, Recording, Skipped};
+
+const ALL: &[State] = &[CompiledOut, Skipped, Idle, Filtered, NullTool, Nsys, Recording];
+const NVTX: &[State] = &[Idle, NullTool, Nsys];
+
+/// Each row's title, subject, plain twin and states.
+const ROWS: &[(&str, &str, &str, &[State])] = &[
+    ("constant name", "constant", "plain", ALL),
+    ("payload", "payload", "plain", ALL),
+    ("formatted name", "formatted", "plain", ALL),
+    ("async function", "constant_async", "plain_async", ALL),
+    ("constant name, pure leaf", "constant_pure", "plain_pure", &[Idle]),
+    ("constant name, leaf with a loop", "constant_looping", "plain_looping", &[Idle]),
+    ("iterator adapter", "adapter", "plain", &[CompiledOut, Idle]),
+    ("metric", "metric", "plain", &[CompiledOut, Idle]),
+    ("two `Instant::now()`", "two_clock_reads", "plain", &[Idle]),
+    ("C++ `NVTX3_FUNC_RANGE`", "cpp", "cpp_plain", NVTX),
+    ("nvtx-sys", "nvtx_sys", "plain", NVTX),
+    ("nvtx crate", "nvtx_crate", "plain", NVTX),
+    ("nvtx crate, registered", "nvtx_crate_registered", "plain", NVTX),
+    ("nvtx crate, formatted", "nvtx_crate_formatted", "plain", NVTX),
+    ("tracing", "tracing", "plain", &[Idle, Recording]),
+    ("tracing, a field", "tracing_payload", "plain", &[Idle, Recording]),
+    ("tracing, async", "tracing_async", "plain_async", &[Idle, Recording]),
+    ("fastrace", "fastrace", "plain", &[Idle]),
+    ("fastrace, async", "fastrace_async", "plain_async", &[Idle]),
+    ("puffin", "puffin", "plain", &[Idle, Recording]),
+];
+
+fn main() {
+    // An argument keeps only the rows whose titles have it, and `sites` only the last table.
+    let only = std::env::args().nth(1).unwrap_or_default();
+    let builds = Builds::new();
+    let mut tables = ["Instructions", "Nanoseconds", "Allocations"].map(|title| {
+        let states = "compiled out | skipped | idle | filtered out | null tool | nsys | recording";
+        format!("| {title} | {states} |\n|---|{}\n", "--:|".repeat(ALL.len()))
+    });
+    for &(title, subject, plain, states) in ROWS.iter().filter(|row| row.0.contains(&only)) {
+        eprintln!("measuring {title}");
+        let costs = Vec::from_iter(ALL.iter().map(|state| states.contains(state).then(|| builds.added(subject, plain, *state))));
+        for (index, table) in tables.iter_mut().enumerate() {
+            let cells = costs.iter().map(|cost| cost.map_or(String::new(), |cost| number(cost[index], index == 1)));
+            let cells = Vec::from_iter(cells);
+            if index < 2 || cells.iter().any(|cell| !matches!(&**cell, "" | "0")) {
+                *table += &format!("| {title} | {} |\n", cells.join(" | "));
+            }
+        }
+    }
+    println!("{}", tables.join("\n"));
+    if only.is_empty() {
+        builds.print_rates();
+    }
+    if "sites".contains(&only) {
+        builds.print_sites();
+    }
+}
+
+fn number(value: f64, has_fraction: bool) -> String {
+    let decimals = usize::from(has_fraction && value < 10.0);
+    let text = if value.is_nan() { String::new() } else { format!("{value:.decimals$}") };
+    if text.parse() == Ok(0.0) { "0".into() } else { text }
+}

@@ -1,0 +1,5 @@
+fn f() {
+    range_core::nvtx_block!("a", f());
+}
+
+fn main() {}

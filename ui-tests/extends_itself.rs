@@ -1,0 +1,5 @@
+#[derive(range_core::Policy)]
+#[policy(extends = Own)]
+struct Own;
+
+fn main() {}

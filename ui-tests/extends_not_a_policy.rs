@@ -1,0 +1,5 @@
+#[derive(range_core::Policy)]
+#[policy(extends = u8)]
+struct Own;
+
+fn main() {}

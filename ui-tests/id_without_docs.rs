@@ -1,0 +1,5 @@
+range_core::nvtx_ids! {
+    static READ = "read";
+}
+
+fn main() {}

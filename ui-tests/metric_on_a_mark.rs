@@ -1,0 +1,5 @@
+fn f() {
+    range_core::nvtx_mark!(metric = TIME);
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+async fn task() {
+    range_core::nvtx_scope!();
+    async {}.await;
+}
+
+fn f() -> impl Send {
+    task()
+}
+
+fn main() {}

@@ -1,0 +1,5 @@
+#[derive(range_core::Policy)]
+#[policy(extend = range_core::Seq)]
+struct Own;
+
+fn main() {}
