@@ -50,14 +50,15 @@ fn cargo(features: &str, binary: &Path) -> (Vec<String>, PathBuf) {
     let (mut flags, mut headers) = (Vec::new(), PathBuf::new());
     for line in messages.lines() {
         let message: Value = serde_json::from_str(line).unwrap();
-        let file = Path::new(message["filenames"][0].as_str().unwrap_or_default());
+        let Some(file) = message["filenames"][0].as_str().map(Path::new) else { continue };
         match message["target"]["name"].as_str().unwrap_or_default() {
             "subjects" => _ = fs::copy(file, binary).unwrap(),
             name @ ("fastrace" | "nvtx" | "nvtx_sys" | "puffin" | "range_core" | "tracing") => {
                 flags.push(format!("--extern={name}={}", file.display()));
                 flags.push(format!("-Ldependency={}", file.parent().unwrap().display()));
                 if name == "nvtx_sys" {
-                    headers = Path::new(message["manifest_path"].as_str().unwrap()).with_file_name("c/include");
+                    headers = Path::new(message["manifest_path"].as_str().unwrap())
+                        .with_file_name("c/include");
                 }
             }
             _ => {}

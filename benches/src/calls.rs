@@ -20,7 +20,8 @@ impl Builds {
         let subject = if state == State::Skipped { &format!("skipped_{subject}") } else { subject };
         let quiet = if state == State::CompiledOut { state } else { State::Idle };
         let [marked, plain] = [(subject, state), (plain, quiet)].map(|(subject, state)| {
-            let [time, allocations] = timed(self.command(state, &[], subject).args(["100000", "11"]));
+            let [time, allocations] =
+                timed(self.command(state, &[], subject).args(["100000", "11"]));
             [self.instructions(subject, state), time, allocations]
         });
         [0, 1, 2].map(|index| marked[index] - plain[index])
@@ -28,7 +29,12 @@ impl Builds {
 
     /// The slope between two loop counts.
     fn instructions(&self, subject: &str, state: State) -> f64 {
-        let valgrind = ["valgrind", "--tool=callgrind", "--toggle-collect=measured_loop", "--callgrind-out-file=counts"];
+        let valgrind = [
+            "valgrind",
+            "--tool=callgrind",
+            "--toggle-collect=measured_loop",
+            "--callgrind-out-file=counts",
+        ];
         let [fewer, more] = ["8000", "16000"].map(|calls| {
             let (out, err) = run(self.command(state, &valgrind, subject).args([calls, "1"]));
             let report = out + &err;
@@ -42,12 +48,15 @@ impl Builds {
         let mut command = Command::new("env");
         command.current_dir(&self.folder);
         match state {
-            State::Filtered => command.args(["NVTX_INJECTION64_PATH=./tool.so", "NVTX_RANGE_FILTER=-subjects"]),
+            State::Filtered => {
+                command.args(["NVTX_INJECTION64_PATH=./tool.so", "NVTX_RANGE_FILTER=-subjects"])
+            }
             State::NullTool => command.arg("NVTX_INJECTION64_PATH=./tool.so"),
             State::Recording => command.arg("RECORD=trace.json"),
             State::Nsys => {
                 command.arg(std::env::var("NSYS").unwrap_or("nsys".into()));
-                command.args("profile -t nvtx -s none --cpuctxsw=none -f true -o profile".split(' '))
+                command
+                    .args("profile -t nvtx -s none --cpuctxsw=none -f true -o profile".split(' '))
             }
             State::CompiledOut | State::Skipped | State::Idle => &mut command,
         };
@@ -61,13 +70,17 @@ impl Builds {
     }
 
     pub fn print_rates(&self) {
-        println!("| Nanoseconds for each call, the leaf included | one thread | two threads |\n|---|--:|--:|");
+        println!(
+            "| Nanoseconds for each call, the leaf included | one thread | two threads |\n|---|--:|--:|"
+        );
         for (title, state, subject, size) in [
             ("constant name, null tool", State::NullTool, "constant", ["5000000", "11"]),
             ("formatted name, null tool", State::NullTool, "formatted", ["1000000", "11"]),
             ("recording, sustained", State::Recording, "constant", ["5000000", "1"]),
         ] {
-            let [one, two] = ["1", "2"].map(|threads| timed(self.command(state, &[], subject).args(size).env("THREADS", threads))[0]);
+            let [one, two] = ["1", "2"].map(|threads| {
+                timed(self.command(state, &[], subject).args(size).env("THREADS", threads))[0]
+            });
             println!("| {title} | {one:.0} | {two:.0} |");
         }
         std::fs::remove_file(self.folder.join("trace.json")).unwrap();

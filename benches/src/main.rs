@@ -44,9 +44,14 @@ fn main() {
     });
     for &(title, subject, plain, states) in ROWS.iter().filter(|row| row.0.contains(&only)) {
         eprintln!("measuring {title}");
-        let costs = Vec::from_iter(ALL.iter().map(|state| states.contains(state).then(|| builds.added(subject, plain, *state))));
+        let costs = Vec::from_iter(
+            ALL.iter()
+                .map(|state| states.contains(state).then(|| builds.added(subject, plain, *state))),
+        );
         for (index, table) in tables.iter_mut().enumerate() {
-            let cells = costs.iter().map(|cost| cost.map_or(String::new(), |cost| number(cost[index], index == 1)));
+            let cells = costs
+                .iter()
+                .map(|cost| cost.map_or(String::new(), |cost| number(cost[index], index == 1)));
             let cells = Vec::from_iter(cells);
             if index < 2 || cells.iter().any(|cell| !matches!(&**cell, "" | "0")) {
                 *table += &format!("| {title} | {} |\n", cells.join(" | "));

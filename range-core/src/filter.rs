@@ -3,20 +3,13 @@
 use crate::text::Text;
 use core::fmt::{self, Debug, Display, Write};
 
-/// One entry: a module path, after a `-` if it excludes.
-struct Rule<'a> {
-    includes: bool,
-    path: &'a str,
+/// Each is a module path, after a `-` if it excludes.
+fn entries(filter: &str) -> impl Iterator<Item = &str> {
+    filter.split(',').map(str::trim).filter(|entry| !entry.is_empty())
 }
 
-fn rules(filter: &str) -> impl Iterator<Item = (&str, Rule<'_>)> {
-    let entries = filter.split(',').map(str::trim);
-    entries.filter(|entry| !entry.is_empty()).map(|entry| {
-        let path = entry.strip_prefix('-');
-        let includes = path.is_none();
-        let path = path.unwrap_or(entry);
-        (entry, Rule { includes, path })
-    })
+fn path(entry: &str) -> impl Iterator<Item = &str> {
+    segments(entry.strip_prefix('-').unwrap_or(entry))
 }
 
 fn segments(path: &str) -> impl Iterator<Item = &str> {
@@ -28,7 +21,7 @@ pub fn check(filter: &str) -> Result<(), FilterError> {
         segment.starts_with(|c: char| c.is_alphabetic() || c == '_')
             && segment.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
     };
-    let Some((bad, _)) = rules(filter).find(|(_, rule)| !segments(rule.path).all(is_name)) else {
+    let Some(bad) = entries(filter).find(|entry| !path(entry).all(is_name)) else {
         return Ok(());
     };
     let mut entry = Text::new();
@@ -36,8 +29,8 @@ pub fn check(filter: &str) -> Result<(), FilterError> {
     Err(FilterError { entry })
 }
 
-/// The longest matching rule decides, and the last of equals. With no match, a module is in
-/// unless some rule includes something else.
+/// The longest matching entry decides, and the last of equals. With no match, a module is in
+/// unless some entry includes something else.
 #[cfg(feature = "runtime")]
 pub fn admits(filter: &str, module: &str) -> bool {
     // People type a package's name, `My-App`, for the crate `my_app`.
@@ -45,14 +38,13 @@ pub fn admits(filter: &str, module: &str) -> bool {
         let lowercase = segment.chars().flat_map(char::to_lowercase);
         lowercase.map(|c| if c == '-' { '_' } else { c })
     }
-    let matches = |rule: &Rule<'_>| {
+    let matches = |entry: &&str| {
         let mut module = segments(module);
-        segments(rule.path).all(|own| module.next().is_some_and(|s| folded(s).eq(folded(own))))
+        path(entry).all(|own| module.next().is_some_and(|s| folded(s).eq(folded(own))))
     };
-    let rules = || rules(filter).map(|(_, rule)| rule);
-    match rules().filter(matches).max_by_key(|rule| segments(rule.path).count()) {
-        Some(rule) => rule.includes,
-        None => !rules().any(|rule| rule.includes),
+    match entries(filter).filter(matches).max_by_key(|entry| path(entry).count()) {
+        Some(entry) => !entry.starts_with('-'),
+        None => entries(filter).all(|entry| entry.starts_with('-')),
     }
 }
 

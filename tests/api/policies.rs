@@ -41,6 +41,7 @@ fn extends_is_transitive_and_goes_one_way() {
 }
 
 #[test]
+#[expect(clippy::needless_borrows_for_generic_args)]
 fn pointers_are_their_policy() {
     assert!(!shows(|| (
         fill(&Seq),

@@ -22,7 +22,9 @@ async fn blocks() -> u8 {
     let closure = #[nvtx_range]
     async |n: u8| ready(n).await;
     let future = #[nvtx_range(per_poll)]
-    async move { ready(fourth).await };
+    async move {
+        ready(fourth).await
+    };
     closure(future.await).await
 }
 

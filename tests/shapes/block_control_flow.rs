@@ -37,8 +37,7 @@ fn diverges(n: u8) -> u8 {
     let kept = match n {
         #[nvtx_range]
         0 => return 9,
-        1 =>
-        {
+        1 => {
             #[nvtx_range]
             panic!("one")
         }

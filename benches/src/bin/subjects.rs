@@ -42,7 +42,8 @@ nvtx_ids! {
 
 static TIME: Metric = Metric::new();
 static DOMAIN: LazyLock<nvtx::Domain> = LazyLock::new(|| nvtx::Domain::new(c"bench"));
-static NAME: LazyLock<nvtx::domain::RegisteredString> = LazyLock::new(|| DOMAIN.register_string(c"leaf"));
+static NAME: LazyLock<nvtx::domain::RegisteredString> =
+    LazyLock::new(|| DOMAIN.register_string(c"leaf"));
 
 struct Pop;
 
@@ -125,7 +126,9 @@ subjects! {
     #[tracing::instrument(skip_all)] tracing(n) { leaf(n) }
     #[tracing::instrument] tracing_payload(n) { leaf(n) }
     tracing_async(n) { future!(n, tracing::instrument(skip_all)) }
-    #[fastrace::trace] fastrace(n) { leaf(n) }
+    #[fastrace::trace] fastrace(n) {
+        leaf(n)
+    }
     fastrace_async(n) { future!(n, fastrace::trace) }
     puffin(n) { puffin::profile_function!(); leaf(n) }
 }
@@ -134,7 +137,8 @@ subjects! {
 fn recorder(subject: &str, path: String) -> Box<dyn Any> {
     match subject.split('_').next().unwrap() {
         "tracing" => {
-            let (layer, flush) = tracing_chrome::ChromeLayerBuilder::new().file(path).include_args(true).build();
+            let (layer, flush) =
+                tracing_chrome::ChromeLayerBuilder::new().file(path).include_args(true).build();
             tracing_subscriber::registry().with(layer).init();
             Box::new(flush)
         }
@@ -174,7 +178,8 @@ fn main() {
     let rest = Duration::from_millis(if recorder.is_some() && bursts > 1 { 400 } else { 0 });
     let run = || {
         subject(0);
-        let mut results = Vec::from_iter((0..bursts).map(|_| (thread::sleep(rest), burst(subject, calls)).1));
+        let mut results =
+            Vec::from_iter((0..bursts).map(|_| (thread::sleep(rest), burst(subject, calls)).1));
         results.sort();
         results[bursts / 2]
     };

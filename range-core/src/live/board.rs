@@ -164,10 +164,11 @@ pub fn is_listening() -> bool {
     })
 }
 
+type Held = (MutexGuard<'static, Board>, Busy);
+
 std::thread_local! {
     /// The lock, held across `fork` so that the child doesn't inherit it from a thread it lacks.
-    static FORKING: Cell<Option<ManuallyDrop<(MutexGuard<'static, Board>, Busy)>>> =
-        const { Cell::new(None) };
+    static FORKING: Cell<Option<ManuallyDrop<Held>>> = const { Cell::new(None) };
 }
 
 extern "C" fn before_fork() {

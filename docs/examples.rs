@@ -1,0 +1,23 @@
+//! Runs the examples in the README and the manual as doctests.
+#![cfg(all(doctest, feature = "trace"))]
+
+macro_rules! pages {
+    ($($name:ident = $path:literal,)*) => {$(
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme = "../README.md",
+    options = "options.md",
+    policies = "policies.md",
+    futures = "async.md",
+    nsight = "nsight.md",
+    libraries = "libraries.md",
+    recording = "recording.md",
+    metrics = "ids-and-metrics.md",
+    migrating = "migrating.md",
+    core_readme = "../range-core/README.md",
+    trace_readme = "../range-trace/README.md",
+}
