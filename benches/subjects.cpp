@@ -34,7 +34,7 @@ int main(int, char **args) {
         measured_loop(subject, calls);
         time = std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
     }
-    std::sort(times.begin(), times.end());
+
     // Allocations are not counted here.
-    std::printf("%f NaN\n", times[times.size() / 2] / calls);
+    std::printf("%f NaN\n", *std::min_element(times.begin(), times.end()) / calls);
 }

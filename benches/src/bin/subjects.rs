@@ -1,5 +1,5 @@
 //! `subjects NAME CALLS BURSTS` calls one leaf function, and prints the nanoseconds and allocations
-//! for each call of the median burst. `RECORD` is a path that turns the subject's recorder on, and
+//! for each call of the fastest burst. `RECORD` is a path that turns the subject's recorder on, and
 //! `THREADS` runs it on that many threads at once.
 
 use range_core::{Metric, NvtxIterator, Policy, Seq, nvtx_ids, nvtx_range};
@@ -181,7 +181,7 @@ fn main() {
         let mut results =
             Vec::from_iter((0..bursts).map(|_| (thread::sleep(rest), burst(subject, calls)).1));
         results.sort();
-        results[bursts / 2]
+        results[0]
     };
     let others = 1..env::var("THREADS").map_or(1, |threads| threads.parse().unwrap());
     let (time, allocations) = thread::scope(|scope| {

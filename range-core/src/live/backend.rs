@@ -94,13 +94,11 @@ pub(super) fn each(mask: u8, mut visit: impl FnMut(usize, &dyn Backend)) {
     {
         visit(0, nvtx);
     }
-    if mask <= NVTX {
-        return;
-    }
     for slot in 1..SLOTS {
-        if mask & (1 << slot) != 0
-            && let Some(&backend) = OTHERS[slot - 1].get()
-        {
+        if mask < 1 << slot {
+            return;
+        }
+        if mask & (1 << slot) != 0 && let Some(&backend) = OTHERS[slot - 1].get() {
             visit(slot, backend);
         }
     }

@@ -84,8 +84,11 @@ impl Site {
 
     #[inline(always)]
     pub fn open<K: Kind>(&'static self, skip: bool) -> Guard<K> {
-        let open = if skip || self.is_idle() { None } else { self.open_plain() };
-        Guard { site: self, open }
+        let mut guard = Guard { site: self, open: None };
+        if !skip && !self.is_idle() {
+            guard.open = self.open_plain();
+        }
+        guard
     }
 
     #[inline(always)]
@@ -95,8 +98,11 @@ impl Site {
         fn erase<K: Kind>(site: &'static Site, mut lazy: impl FnMut(Emit<'_>)) -> Option<K> {
             site.open_lazy(&mut lazy)
         }
-        let open = if skip || self.is_idle() { None } else { erase(self, lazy) };
-        Guard { site: self, open }
+        let mut guard = Guard { site: self, open: None };
+        if !skip && !self.is_idle() {
+            guard.open = erase(self, lazy);
+        }
+        guard
     }
 
     /// Unlike a function's body, a step can be written twice, which spares it the guard when idle.

@@ -52,8 +52,8 @@ impl Metric {
     }
 
     #[inline]
-    fn add(&self, time: Duration) {
-        self.nanos.fetch_add(time.as_nanos() as u64, Relaxed);
+    fn add(&self, nanos: u64) {
+        self.nanos.fetch_add(nanos, Relaxed);
         self.count.fetch_add(1, Relaxed);
     }
 }

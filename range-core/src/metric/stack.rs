@@ -10,7 +10,6 @@ use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
 use core::num::NonZeroUsize;
 use core::ptr::NonNull;
-use core::time::Duration;
 use std::vec::Vec;
 
 /// A metric's address.
@@ -18,7 +17,7 @@ use std::vec::Vec;
 pub struct Key(NonZeroUsize);
 
 impl Key {
-    #[inline]
+    #[inline(always)]
     pub fn of(metric: &Metric) -> Self {
         Self(NonNull::from(metric).addr())
     }
@@ -26,22 +25,31 @@ impl Key {
 
 /// A use that is being timed. It belongs to this thread's stack.
 pub struct Use {
-    /// `None` if the stack was busy growing, which is when a timed allocator runs.
-    index: Option<usize>,
+    index: usize,
     is_outermost: bool,
     _not_send: PhantomData<*const ()>,
 }
+
+impl Use {
+    #[inline(always)]
+    fn new(index: usize, is_outermost: bool) -> Self {
+        Self { index, is_outermost, _not_send: PhantomData }
+    }
+}
+
+/// The index of a use that found the stack busy growing, which is when a timed allocator runs.
+const UNLISTED: usize = usize::MAX;
 
 #[derive(Clone, Copy)]
 struct Frame {
     /// `None` once it has ended. Local futures can end theirs out of order.
     metric: Option<Key>,
     exclude: Option<Key>,
-    excluded: Duration,
+    excluded: u64,
 }
 
 const INLINE: usize = 16;
-const ENDED: Frame = Frame { metric: None, exclude: None, excluded: Duration::ZERO };
+const ENDED: Frame = Frame { metric: None, exclude: None, excluded: 0 };
 
 struct Stack {
     len: usize,
@@ -57,8 +65,48 @@ std::thread_local! {
     };
 }
 
+// The commonest use is the only one, and needs no search.
 impl Stack {
-    #[inline]
+    #[inline(always)]
+    fn enter(&mut self, metric: Key, exclude: Option<Key>) -> Option<Use> {
+        if self.len > 0 {
+            return self.enter_nested(metric, exclude);
+        }
+        self.push(Frame { metric: Some(metric), exclude, excluded: 0 });
+        Some(Use::new(0, true))
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, index: usize, elapsed: u64) -> u64 {
+        if self.len > 1 {
+            return self.leave_nested(index, elapsed);
+        }
+        self.len = 0;
+        self.inline[0].excluded
+    }
+
+    fn enter_nested(&mut self, metric: Key, exclude: Option<Key>) -> Option<Use> {
+        let (top, mut is_excluded) = (self.len, false);
+        let is_nested = self.excluders(top, metric, |_| is_excluded = true);
+        if is_nested && !is_excluded {
+            return None;
+        }
+        self.push(Frame { metric: Some(metric), exclude, excluded: 0 });
+        Some(Use::new(top, !is_nested))
+    }
+
+    fn leave_nested(&mut self, index: usize, elapsed: u64) -> u64 {
+        let frame = core::mem::replace(self.frame(index), ENDED);
+        if let Some(metric) = frame.metric {
+            self.excluders(index, metric, |outer| outer.excluded += elapsed);
+        }
+        while self.len > 0 && self.frame(self.len - 1).metric.is_none() {
+            self.pop();
+        }
+        frame.excluded
+    }
+
+    #[inline(always)]
     fn frame(&mut self, index: usize) -> &mut Frame {
         match index.checked_sub(INLINE) {
             None => &mut self.inline[index],
@@ -66,7 +114,7 @@ impl Stack {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, frame: Frame) {
         match self.inline.get_mut(self.len) {
             Some(slot) => *slot = frame,
@@ -75,7 +123,7 @@ impl Stack {
         self.len += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self) {
         self.len -= 1;
         if self.len >= INLINE && self.spill.pop().is_some() && self.spill.is_empty() {
@@ -85,7 +133,7 @@ impl Stack {
 
     /// Visits the frames below `top` that exclude `metric`, as far as its next use. Says whether
     /// there is such a use.
-    #[inline]
+    #[inline(always)]
     fn excluders(&mut self, top: usize, metric: Key, mut visit: impl FnMut(&mut Frame)) -> bool {
         (0..top).rev().any(|index| {
             let frame = self.frame(index);
@@ -99,39 +147,22 @@ impl Stack {
 }
 
 /// Begins a use, unless nobody needs its time.
-#[inline]
+#[inline(always)]
 pub fn enter(metric: Key, exclude: Option<Key>) -> Option<Use> {
-    let entry = |index, is_outermost| Some(Use { index, is_outermost, _not_send: PhantomData });
-    STACK.with(|stack| {
-        let Ok(mut stack) = stack.try_borrow_mut() else {
-            return entry(None, true);
-        };
-        let (top, mut is_excluded) = (stack.len, false);
-        let is_nested = stack.excluders(top, metric, |_| is_excluded = true);
-        if is_nested && !is_excluded {
-            return None;
-        }
-        stack.push(Frame { metric: Some(metric), exclude, ..ENDED });
-        entry(Some(top), !is_nested)
+    STACK.with(move |stack| match stack.try_borrow_mut() {
+        Ok(mut stack) => stack.enter(metric, exclude),
+        Err(_) => Some(Use::new(UNLISTED, true)),
     })
 }
 
-/// Ends a use that took `elapsed`, and gives the time to add to its metric, if any.
-#[inline]
-pub fn leave(entry: Use, elapsed: Duration) -> Option<Duration> {
-    let excluded = entry.index.map_or(Duration::ZERO, |index| {
-        STACK.with_borrow_mut(|stack| {
-            let frame = core::mem::replace(stack.frame(index), ENDED);
-            if let Some(metric) = frame.metric {
-                stack.excluders(index, metric, |outer| outer.excluded += elapsed);
-            }
-            while stack.len > 0 && stack.frame(stack.len - 1).metric.is_none() {
-                stack.pop();
-            }
-            frame.excluded
-        })
-    });
-    entry.is_outermost.then(|| elapsed.saturating_sub(excluded))
+/// Ends a use that took `elapsed` nanoseconds, and gives those to add to its metric, if any.
+#[inline(always)]
+pub fn leave(Use { index, is_outermost, .. }: Use, elapsed: u64) -> Option<u64> {
+    let excluded = match index {
+        UNLISTED => 0,
+        _ => STACK.with(move |stack| stack.borrow_mut().leave(index, elapsed)),
+    };
+    is_outermost.then(|| elapsed.saturating_sub(excluded))
 }
 
 #[cfg(test)]
@@ -145,26 +176,22 @@ mod tests {
         enter(Key::of(metric), exclude.map(Key::of)).unwrap()
     }
 
-    fn end(entry: Use, seconds: u64) -> Option<u64> {
-        leave(entry, Duration::from_secs(seconds)).map(|time| time.as_secs())
-    }
-
     #[test]
     fn excluded_time_is_subtracted_once() {
         let a = begin(&A, Some(&B));
         let b = begin(&B, None);
         assert!(enter(Key::of(&B), None).is_none());
-        assert_eq!(end(b, 3), Some(3));
-        assert_eq!(end(begin(&B, None), 2), Some(2));
-        assert_eq!(end(a, 10), Some(5));
+        assert_eq!(leave(b, 3), Some(3));
+        assert_eq!(leave(begin(&B, None), 2), Some(2));
+        assert_eq!(leave(a, 10), Some(5));
     }
 
     #[test]
     fn a_nested_use_is_excluded_but_not_counted() {
         let outer = begin(&B, None);
         let a = begin(&A, Some(&B));
-        assert_eq!(end(begin(&B, None), 4), None);
-        assert_eq!((end(a, 10), end(outer, 11)), (Some(6), Some(11)));
+        assert_eq!(leave(begin(&B, None), 4), None);
+        assert_eq!((leave(a, 10), leave(outer, 11)), (Some(6), Some(11)));
     }
 
     #[test]
@@ -173,8 +200,8 @@ mod tests {
         let a = begin(&A, Some(&metrics[40]));
         let uses: Vec<_> = metrics.iter().map(|metric| begin(metric, None)).collect();
         assert!(enter(Key::of(&metrics[40]), None).is_none());
-        assert!(uses.into_iter().all(|entry| end(entry, 1) == Some(1)));
-        assert_eq!(end(a, 3), Some(2));
+        assert!(uses.into_iter().all(|entry| leave(entry, 1) == Some(1)));
+        assert_eq!(leave(a, 3), Some(2));
         assert_eq!(STACK.with_borrow(|stack| (stack.len, stack.spill.capacity())), (0, 0));
     }
 }

@@ -57,6 +57,11 @@ macro_rules! through {
 
 through!(&&'a T, &'a &mut T, &'a Box<T>, &'a Rc<T>, &'a LazyLock<T>);
 
+#[inline]
+fn nanos_since(start: Instant) -> u64 {
+    start.elapsed().as_nanos() as u64
+}
+
 /// A metric and what it excludes, ready to time work on one thread.
 pub struct Timing<M> {
     metric: M,
@@ -95,7 +100,7 @@ impl<M: Deref<Target = Metric>> Drop for Timer<M> {
     #[inline]
     fn drop(&mut self) {
         if let Some((entry, start)) = self.running.take()
-            && let Some(time) = stack::leave(entry, start.elapsed())
+            && let Some(time) = stack::leave(entry, nanos_since(start))
         {
             self.metric.add(time);
         }
@@ -132,6 +137,6 @@ pub fn wall_timer<S: Source>(source: S) -> WallTimer<S::Held> {
 
 impl<M: Deref<Target = Metric>> Drop for WallTimer<M> {
     fn drop(&mut self) {
-        self.metric.add(self.start.elapsed());
+        self.metric.add(nanos_since(self.start));
     }
 }

@@ -40,6 +40,8 @@ pub struct Details<'a> {
     pub payload: Option<Payload>,
 }
 
+/// The default one has no room at all.
+#[derive(Default)]
 pub struct Chunk {
     words: Vec<Word>,
     text: String,
@@ -56,20 +58,25 @@ impl Chunk {
         std::hint::black_box(&mut self.words).clear();
     }
 
-    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
+    }
+
     pub fn has_room(&self) -> bool {
-        self.words.len() + EVENT_WORDS <= WORDS && self.text.len() + EVENT_TEXT <= TEXT
+        self.words.len() + EVENT_WORDS <= self.words.capacity() && self.text.len() + EVENT_TEXT <= TEXT
+    }
+
+    /// Adds a step that has no details, if it fits.
+    #[inline(always)]
+    pub fn try_step(&mut self, step: Step, at: Instant) -> Option<()> {
+        (self.words.len() != self.words.capacity()).then(|| self.step(step, at))
     }
 
     pub fn id(&mut self, id: u64) {
         self.words.push(Word::Id(id));
     }
 
-    #[inline]
     pub fn details(&mut self, range: &Range<'_>) {
-        if range.is_plain() {
-            return;
-        }
         if let Some(name) = range.formatted_name() {
             self.words.push(Word::Name(name.len()));
             self.text.push_str(name);

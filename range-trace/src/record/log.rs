@@ -7,14 +7,36 @@ use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
-use std::{panic, thread};
+use std::{mem, panic, thread};
 
 pub struct Log {
     pub thread: u64,
     /// `None` in a log that goes on from another of the same thread.
     pub name: Option<String>,
-    /// The last is being filled. The lock lets the writer take it from a thread that has gone idle.
-    pub chunks: Mutex<Vec<Chunk>>,
+    /// The lock lets the writer take the current chunk from a thread that has gone idle.
+    chunks: Mutex<Chunks>,
+}
+
+#[derive(Default)]
+struct Chunks {
+    earlier: Vec<Chunk>,
+    current: Chunk,
+}
+
+impl Chunks {
+    fn replace_current(&mut self, new: Chunk) {
+        let old = mem::replace(&mut self.current, new);
+        self.earlier.extend((!old.is_empty()).then_some(old));
+    }
+}
+
+impl Log {
+    /// Everything so far, in order.
+    pub fn take(&self) -> Vec<Chunk> {
+        let mut chunks = lock(&self.chunks);
+        chunks.replace_current(Chunk::default());
+        chunks.earlier.drain(..).collect()
+    }
 }
 
 /// A thread's way into a session.
@@ -48,67 +70,80 @@ impl Handle {
     }
 
     #[inline(always)]
-    fn append(&self, event: &impl Fn(&mut Chunk)) {
-        if let Some(chunk) = lock(&self.log.chunks).last_mut()
-            && chunk.has_room()
-        {
-            return event(chunk);
-        }
-        self.append_to_new_chunk(event);
+    fn is_current(&self) -> bool {
+        self.session.id == session::active_id()
     }
 
-    /// The log must not be locked meanwhile: only the writer can free a chunk.
-    #[cold]
-    fn append_to_new_chunk(&self, event: &dyn Fn(&mut Chunk)) {
+    fn append(&self, event: &dyn Fn(&mut Chunk)) {
+        let mut chunks = lock(&self.log.chunks);
+        if chunks.current.has_room() {
+            return event(&mut chunks.current);
+        }
+        // Only the writer can free a chunk, and it may need this lock first.
+        drop(chunks);
         if let Some(mut chunk) = self.session.pool.take() {
             event(&mut chunk);
-            lock(&self.log.chunks).push(chunk);
+            lock(&self.log.chunks).replace_current(chunk);
         }
     }
 }
 
 /// Does nothing between recordings.
-#[inline(always)]
-fn append(event: impl Fn(&mut Chunk)) {
+#[inline(never)]
+fn append(event: &dyn Fn(&mut Chunk)) {
     let usual = HANDLE.try_with(|handle| {
         let mut handle = handle.try_borrow_mut().ok()?;
-        if handle.as_ref().is_none_or(|handle| handle.session.id != session::active_id()) {
+        if !handle.as_ref().is_some_and(Handle::is_current) {
             *handle = Handle::new(true);
         }
-        handle.as_ref().map(|handle| handle.append(&event))
+        handle.as_ref().map(|handle| handle.append(event))
     });
     // In the destructor of another thread-local, each event gets a log to itself.
-    if usual.is_err()
-        && let Some(handle) = Handle::new(false)
-    {
-        handle.append_to_new_chunk(&event);
+    if usual.is_err() && let Some(handle) = Handle::new(false) {
+        handle.append(event);
+    }
+}
+
+/// The same for a step with no details, which nearly always finds everything ready. With a
+/// closure for the step, each caller gets a copy of its own, which the optimizer inlines.
+#[inline(always)]
+fn append_step(step: impl Fn() -> Step + Copy) {
+    let now = Instant::now();
+    let quick = HANDLE.try_with(move |handle| {
+        let handle = handle.try_borrow().ok()?;
+        let handle = handle.as_ref().filter(|handle| handle.is_current())?;
+        handle.log.chunks.try_lock().ok()?.current.try_step(step(), now)
+    });
+    if quick != Ok(Some(())) {
+        append(&move |chunk| chunk.step(step(), now));
     }
 }
 
 pub struct Recorder;
 
-// A range's clock is read last when it opens and first when it closes, to leave our own time out.
 impl Backend for Recorder {
     fn wants(&self) -> bool {
         session::active_id() != 0
     }
 
     fn push(&self, range: &Range<'_>) {
-        append(|chunk| {
+        if range.is_plain() {
+            return append_step(|| Step::Push(range.label));
+        }
+        append(&|chunk| {
             chunk.details(range);
             chunk.step(Step::Push(range.label), Instant::now());
         });
     }
 
     fn pop(&self, _: &'static Label) {
-        let now = Instant::now();
-        append(|chunk| chunk.step(Step::Pop, now));
+        append_step(|| Step::Pop);
     }
 
     fn start(&self, range: &Range<'_>) -> u64 {
         // Drawn inside, the id is above that of the session that gets it. Zero is in none.
         let id = Cell::new(0);
-        append(|chunk| {
+        append(&|chunk| {
             id.set(session::next_id());
             chunk.id(id.get());
             chunk.details(range);
@@ -119,14 +154,14 @@ impl Backend for Recorder {
 
     fn end(&self, _: &'static Label, id: u64) {
         let now = Instant::now();
-        append(|chunk| {
+        append(&|chunk| {
             chunk.id(id);
             chunk.step(Step::End, now);
         });
     }
 
     fn mark(&self, range: &Range<'_>) {
-        append(|chunk| {
+        append(&|chunk| {
             chunk.details(range);
             chunk.step(Step::Mark(range.label), Instant::now());
         });

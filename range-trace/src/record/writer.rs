@@ -65,9 +65,8 @@ pub fn run(session: &Session, file: TraceFile) -> io::Result<Summary> {
 
 impl Writer<'_> {
     fn read(&mut self, log: &Log) {
-        let chunks: Vec<_> = lock(&log.chunks).drain(..).collect();
         let mut stack = self.stacks.remove(&log.thread).unwrap_or_default();
-        for mut chunk in chunks {
+        for mut chunk in log.take() {
             chunk.drain(|step, at, details| self.step(log.thread, &mut stack, step, at, details));
             self.session.pool.put_back(chunk);
         }
