@@ -1,5 +1,3 @@
-#![expect(clippy::extra_unused_type_parameters, reason = "they are there to be named")]
-
 use crate::{block_on, tree};
 use range_core::{Par, Seq, nvtx_range, nvtx_scope};
 

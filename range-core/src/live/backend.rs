@@ -98,7 +98,9 @@ pub(super) fn each(mask: u8, mut visit: impl FnMut(usize, &dyn Backend)) {
         if mask < 1 << slot {
             return;
         }
-        if mask & (1 << slot) != 0 && let Some(&backend) = OTHERS[slot - 1].get() {
+        if mask & (1 << slot) != 0
+            && let Some(&backend) = OTHERS[slot - 1].get()
+        {
             visit(slot, backend);
         }
     }

@@ -11,6 +11,7 @@
 //! inference, coercions, drop order and lints stay as they were.
 
 pub mod async_trait;
+mod lints;
 mod per_poll;
 
 use crate::awaits::Context;
@@ -70,7 +71,8 @@ impl Function {
         outer: &Generics,
         errors: &mut Errors,
     ) -> Option<TokenStream> {
-        let Self { attrs, prefix, mut signature, braces } = self;
+        let Self { attrs, prefix, mut signature, mut braces } = self;
+        lints::excuse_canonical_body(&signature, &mut braces);
         let boxed = async_trait::Boxed::find(&signature, &braces);
         let is_async = signature.asyncness.is_some() || boxed.is_some();
         let per_poll = is_async
@@ -78,7 +80,11 @@ impl Function {
             && (!options.skip || options.metrics.is_some());
         options.check(if is_async { Form::Future } else { Form::Code }, errors);
 
-        let may_skip = options.skip_if.is_some() || braces.to_string().contains("skip_if");
+        let text = braces.to_string();
+        let may_skip = options.skip_if.is_some() || text.contains("skip_if");
+        if may_skip || per_poll {
+            lints::adopt_unused_arguments(&mut signature, &text, options);
+        }
         let candidates =
             if may_skip { Candidates::new(&mut signature, outer) } else { Candidates::default() };
         let for_blocks = candidates.for_blocks();
@@ -103,7 +109,8 @@ impl Function {
             _ => Some(range.guard(Lifespan::OneThread)),
         };
         let (probes, value) = (for_blocks.probe_values(options), value.iter());
-        let prologue = quote!(#probes #(let #local = #value;)*);
+        let uses = lints::use_type_parameters(&signature, &braces);
+        let prologue = quote!(#uses #probes #(let #local = #value;)*);
 
         let private = options.private(generated());
         let wrap = |future| quote!(#prologue #private::around_polls(#local, #future));

@@ -63,7 +63,8 @@ impl Chunk {
     }
 
     pub fn has_room(&self) -> bool {
-        self.words.len() + EVENT_WORDS <= self.words.capacity() && self.text.len() + EVENT_TEXT <= TEXT
+        self.words.len() + EVENT_WORDS <= self.words.capacity()
+            && self.text.len() + EVENT_TEXT <= TEXT
     }
 
     /// Adds a step that has no details, if it fits.

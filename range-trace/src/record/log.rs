@@ -99,7 +99,9 @@ fn append(event: &dyn Fn(&mut Chunk)) {
         handle.as_ref().map(|handle| handle.append(event))
     });
     // In the destructor of another thread-local, each event gets a log to itself.
-    if usual.is_err() && let Some(handle) = Handle::new(false) {
+    if usual.is_err()
+        && let Some(handle) = Handle::new(false)
+    {
         handle.append(event);
     }
 }

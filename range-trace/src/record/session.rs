@@ -49,7 +49,8 @@ pub fn active() -> Option<Arc<Session>> {
 /// In a forked child: the recording is the parent's, and the child may start its own.
 pub fn disown() {
     ACTIVE.store(0, Relaxed);
-    mem::forget(backend::exclusive(|| lock(&CURRENT).take()));
+    // It can be held only if a tool or a lazy option forked, and then the child must not wait.
+    mem::forget(CURRENT.try_lock().map(|mut current| current.take()).ok());
 }
 
 /// The right to record, which one caller has at a time.
