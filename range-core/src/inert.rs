@@ -10,7 +10,7 @@ use core::marker::PhantomData;
 #[macro_export]
 macro_rules! __site {
     ($look:expr $(, $($listing:tt)*)?) => {{
-        $($crate::__list!($look, $($listing)*);)?
+        $($crate::__list!($look, is_id: false, $($listing)*);)?
         const __NVTX_SITE: &$crate::__private::Site = &$crate::__private::Site::named("", $look);
         __NVTX_SITE
     }};

@@ -26,6 +26,9 @@ macro_rules! __list {
     ($($listing:tt)*) => {};
 }
 
+/// The guard of `skip`. A literal `()` would trip clippy.
+pub const NO_RANGE: () = ();
+
 /// Closes a range once `value` is computed. A block would drop the expression's temporaries
 /// early; a call keeps them to the end of the statement.
 #[inline(always)]

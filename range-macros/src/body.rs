@@ -28,7 +28,9 @@ impl Body {
         let (statements, span) = (braces.stream(), braces.span());
         let text = statements.to_string();
         let has_marks = text.contains("nvtx_range") || text.contains("nvtx_block");
-        if !has_marks && !text.starts_with(['#', '/']) {
+        // An inner doc comment prints as `//!`.
+        let may_have_inner_attrs = text.starts_with(['#', '/']);
+        if !has_marks && !may_have_inner_attrs {
             let body = Self { inner_attrs: Vec::new(), has_marks, statements, span };
             // New braces have one span for both ends. rustc would report an error at the closing
             // one a second time, in another place, so a body that ends badly keeps its own.
@@ -41,7 +43,7 @@ impl Body {
         }
         let contents =
             |input: ParseStream| Ok((Attribute::parse_inner(input)?, Block::parse_within(input)?));
-        let (inner_attrs, stmts) = contents.parse2(grouping::parenthesize(statements)).ok()?;
+        let (inner_attrs, stmts) = contents.parse2(grouping::prepare(statements)).ok()?;
         let mut block = Block { brace_token: token::Brace(span), stmts };
         Ungroup.visit_block_mut(&mut block);
         marks.visit_block_mut(&mut block);
@@ -56,8 +58,9 @@ impl Body {
     /// What goes between the braces.
     pub fn contents(&self, prologue: &TokenStream) -> TokenStream {
         let Self { inner_attrs, statements, span, .. } = self;
-        // After our statements, an item would trip clippy's `items_after_statements`.
-        let nested = (!prologue.is_empty() && starts_with_item(statements.clone()))
+        // Beside the prologue, an item could take over a name in the options, and would trip
+        // clippy's `items_after_statements`.
+        let nested = (!prologue.is_empty() && has_items(statements.clone()))
             .then(|| braces(*span, statements.clone()).into_token_stream());
         let statements = nested.as_ref().unwrap_or(statements);
         quote!(#(#inner_attrs)* #prologue #statements)
@@ -93,30 +96,32 @@ fn ends_well(statements: TokenStream) -> bool {
         _ => token.to_token_stream(),
     });
     // One token is a statement, and nesting it would trip `unused_braces`.
-    last.len() < 2 || Block::parse_within.parse2(grouping::parenthesize(outline.collect())).is_ok()
+    last.len() < 2 || Block::parse_within.parse2(grouping::prepare(outline.collect())).is_ok()
 }
 
-fn starts_with_item(statements: TokenStream) -> bool {
+/// Whether an item, or a macro that may expand to some, starts any of the statements.
+fn has_items(statements: TokenStream) -> bool {
     let tokens = Vec::from_iter(statements);
-    let mut rest = tokens.as_slice();
-    while let [hash, _, tail @ ..] = rest
-        && is_punct(hash, '#')
-    {
-        rest = tail;
-    }
-    match rest {
+    // Whatever comes before a statement ends in `;` or a group: a block, a fragment or an attribute.
+    let follows_boundary = |&at: &usize| {
+        at == 0 || matches!(tokens[at - 1], TokenTree::Group(_)) || is_punct(&tokens[at - 1], ';')
+    };
+    starts_with_macro_statement(&tokens)
+        || (0..tokens.len()).filter(follows_boundary).any(|at| is_item(&tokens[at..]))
+}
+
+fn is_item(tokens: &[TokenTree]) -> bool {
+    match tokens {
         [TokenTree::Group(fragment), ..] => {
-            fragment.delimiter() == Delimiter::None && starts_with_item(fragment.stream())
-        }
-        [TokenTree::Ident(first), TokenTree::Ident(second), ..] if first == "async" => {
-            second != "move"
+            fragment.delimiter() == Delimiter::None && has_items(fragment.stream())
         }
         [TokenTree::Ident(first), second, ..] => match &*first.to_string() {
             "enum" | "extern" | "fn" | "impl" | "macro_rules" | "mod" | "pub" | "static"
             | "struct" | "trait" | "type" | "use" => true,
-            "const" | "union" | "unsafe" => matches!(second, TokenTree::Ident(_)),
-            // `thread_local!` and its like expand to items.
-            _ => starts_with_macro_statement(rest),
+            "async" | "const" | "union" | "unsafe" => {
+                matches!(second, TokenTree::Ident(word) if word != "move")
+            }
+            _ => false,
         },
         _ => false,
     }

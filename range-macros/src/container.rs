@@ -12,7 +12,7 @@
 //! Whichever of our attributes runs first on a member takes the others, so it gets one range.
 
 use crate::errors::Errors;
-use crate::grouping::Ungroup;
+use crate::grouping::{self, Ungroup};
 use crate::nested::marks::strip_marks;
 use crate::options::Options;
 use crate::options::check::Form;
@@ -60,7 +60,7 @@ pub fn expand(
         layers.insert(0, Layer { generics: Generics::default(), options });
     }
     // A syntax error is rustc's to report.
-    let Ok(mut item) = syn::parse2::<Item>(crate::grouping::parenthesize(tokens.clone())) else {
+    let Ok(mut item) = syn::parse2::<Item>(grouping::prepare(tokens.clone())) else {
         return strip_marks(tokens);
     };
     if let Item::Mod(module) = &item
@@ -99,7 +99,7 @@ fn members(item: &mut Item) -> (Generics, Vec<&mut Vec<Attribute>>) {
     match item {
         Item::Impl(item) => {
             let members = item.items.iter_mut().filter_map(|member| match member {
-                ImplItem::Fn(f) if f.sig.constness.is_none() => Some(&mut f.attrs),
+                ImplItem::Fn(f) if can_have_range(&f.attrs, &f.sig) => Some(&mut f.attrs),
                 _ => None,
             });
             (item.generics.clone(), members.collect())
@@ -113,7 +113,7 @@ fn members(item: &mut Item) -> (Generics, Vec<&mut Vec<Attribute>>) {
         }
         Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) => {
             let members = items.iter_mut().filter_map(|member| match member {
-                Item::Fn(f) if f.sig.constness.is_none() => Some(&mut f.attrs),
+                Item::Fn(f) if can_have_range(&f.attrs, &f.sig) => Some(&mut f.attrs),
                 Item::Impl(item) => Some(&mut item.attrs),
                 Item::Trait(item) => Some(&mut item.attrs),
                 Item::Mod(item) if item.content.is_some() => Some(&mut item.attrs),
@@ -123,4 +123,10 @@ fn members(item: &mut Item) -> (Generics, Vec<&mut Vec<Attribute>>) {
         }
         _ => Default::default(),
     }
+}
+
+fn can_have_range(attrs: &[Attribute], signature: &syn::Signature) -> bool {
+    let is_naked =
+        |attr: &Attribute| attr.parse_args::<syn::Ident>().is_ok_and(|word| word == "naked");
+    signature.constness.is_none() && !attrs.iter().any(is_naked)
 }

@@ -2,12 +2,12 @@
 //!
 //! A fragment arrives in an invisible group. rustc honours that group only while it is left in
 //! the stream it came in. Once we take the stream apart, `$sum * 10` would become `1 + 2 * 10`.
-//! So code that is parsed goes through [`parenthesize`] before, and [`Ungroup`] after.
+//! So code that is parsed goes through [`prepare`] before, and [`Ungroup`] after.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Stmt};
+use syn::{Expr, Ident, Stmt};
 
 /// Removes the groups around expressions. syn then prints parentheses wherever they are needed.
 pub struct Ungroup;
@@ -26,22 +26,22 @@ impl VisitMut for Ungroup {
     }
 }
 
-/// What syn doesn't see to: `&$ty` becomes `&(dyn A + B)`, and `x @ $pat` becomes `x @ (A | B)`.
-/// A `let` or a block-like fragment loses its group, which syn would take for a plain expression.
-pub fn parenthesize(tokens: TokenStream) -> TokenStream {
-    let mut done: Vec<TokenTree> = Vec::new();
-    for token in tokens {
+/// Sees to the fragments that syn gets wrong. A type or pattern gets the parentheses it needs. A
+/// `let` or a block-like fragment loses its group, which syn would take for a plain expression.
+pub fn prepare(tokens: TokenStream) -> TokenStream {
+    let (mut tokens, mut done) = (tokens.into_iter().peekable(), Vec::new());
+    while let Some(token) = tokens.next() {
         let group = match token {
-            TokenTree::Group(group) if !is_macro_call(&done) => group,
+            TokenTree::Group(group) if !is_macro_input(&done) => group,
             _ => {
                 done.push(token);
                 continue;
             }
         };
-        let contents = parenthesize(group.stream());
+        let contents = prepare(group.stream());
         match group.delimiter() {
             Delimiter::None if is_statement(&group) => done.extend(contents),
-            Delimiter::None if binds_tightly(&done) && has_loose_operator(&group) => {
+            Delimiter::None if needs_parentheses(&done, &group, tokens.peek()) => {
                 done.push(regroup(Delimiter::Parenthesis, group.span(), contents).into());
             }
             delimiter => done.push(regroup(delimiter, group.span(), contents).into()),
@@ -87,26 +87,34 @@ fn is_statement(group: &Group) -> bool {
     }
 }
 
-fn is_macro_call(before: &[TokenTree]) -> bool {
+/// Whether the next group is a macro's, which syn passes on whole.
+fn is_macro_input(before: &[TokenTree]) -> bool {
     match before {
-        [.., TokenTree::Ident(_), bang] => is_punct(bang, '!'),
-        [.., bang, TokenTree::Ident(_)] => is_punct(bang, '!'),
+        [.., TokenTree::Ident(word), _bang, _name] if word == "macro_rules" => true,
+        // `if !(..)` is no macro.
+        [.., name, bang] => {
+            is_punct(bang, '!') && syn::parse2::<Ident>(name.clone().into()).is_ok()
+        }
         _ => false,
     }
 }
 
-fn binds_tightly(before: &[TokenTree]) -> bool {
-    match before {
+fn needs_parentheses(before: &[TokenTree], fragment: &Group, next: Option<&TokenTree>) -> bool {
+    let binds_tightly = match before {
+        // `x as (usize) < 3`
+        [.., TokenTree::Ident(word)] if word == "as" => {
+            return next.is_some_and(|next| is_punct(next, '<'));
+        }
+        // `&(dyn A + B)`, `&(1..=2)`, `x @ (A | B)`
         [.., TokenTree::Punct(punct)] => matches!(punct.as_char(), '&' | '@'),
+        // `&mut (..)`, `*const (..)`
         [.., TokenTree::Ident(word)] if word == "mut" || word == "const" => true,
+        // `&'a (..)`
         [.., reference, tick, _] => is_punct(reference, '&') && is_punct(tick, '\''),
         _ => false,
-    }
-}
-
-fn has_loose_operator(group: &Group) -> bool {
-    let mut tokens = group.stream().into_iter();
-    tokens.any(|token| is_punct(&token, '+') || is_punct(&token, '|'))
+    };
+    let is_loose = |token| ['+', '|', '.'].iter().any(|&operator| is_punct(&token, operator));
+    binds_tightly && fragment.stream().into_iter().any(is_loose)
 }
 
 pub fn is_punct(token: &TokenTree, char: char) -> bool {

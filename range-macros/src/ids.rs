@@ -61,7 +61,7 @@ fn id(input: ParseStream, errors: &mut Errors) -> Result<TokenStream> {
     Ok(quote! {
         #(#attrs)*
         #visibility #keyword #ident: #root::RangeId = {
-            #root::__list!(#look, true, #listing);
+            #root::__list!(#look, is_id: true, #listing);
             #root::__private::new_id(::core::module_path!(), #look)
         } #semicolon
     })

@@ -28,7 +28,7 @@ pub fn expand(written: Written, item: TokenStream) -> TokenStream {
     let Ok((mut attrs, head)) = attributes.parse2(head.iter().cloned().collect()) else {
         return item;
     };
-    let head: TokenStream = grouping::parenthesize(head);
+    let head: TokenStream = grouping::prepare(head);
 
     let mut layers = Layer::take_all(&mut attrs);
     let own = match written {
@@ -67,9 +67,10 @@ fn merge(own: Option<TokenStream>, layers: Vec<Layer>, errors: &mut Errors) -> (
     for layer in layers {
         // Its errors were reported where it was written.
         let outer = Options::parse(layer.options, &mut Errors::default());
-        // `skip` comes from the nearest attribute alone, so a function's own can undo it.
-        let options = options.get_or_insert_with(|| Options::skipping(outer.skip));
-        options.inherit_from_container(&outer);
+        match &mut options {
+            Some(options) => options.inherit_from_container(&outer),
+            None => options = Some(outer.passed_on()),
+        }
         generics.params.extend(layer.generics.params);
     }
     (options.unwrap_or_default(), generics)

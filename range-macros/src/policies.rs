@@ -19,7 +19,7 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::cell::Cell;
 use syn::spanned::Spanned;
-use syn::{Attribute, FnArg, Generics, Ident, Pat, Signature, Type, parse_quote};
+use syn::{Attribute, FnArg, Generics, Ident, Pat, Signature, parse_quote};
 
 #[derive(Clone, Default)]
 pub struct Candidates {
@@ -50,9 +50,7 @@ impl Candidates {
                 FnArg::Typed(arg) => {
                     let (cfgs, ty) = (cfgs(&arg.attrs), arg.ty.to_token_stream());
                     let is_nameable = !mentions(ty.clone(), "impl");
-                    let needs_value = !is_nameable
-                        || mentions(ty.clone(), "dyn")
-                        || has_unsized && matches!(*arg.ty, Type::Reference(_));
+                    let needs_value = !is_nameable || mentions(ty.clone(), "dyn") || has_unsized;
                     match needs_value.then(|| binding(&mut arg.pat, index)).flatten() {
                         Some(name) => candidates.values.push((cfgs, name)),
                         None if is_nameable => candidates.types.push((cfgs, ty)),

@@ -43,7 +43,7 @@ impl Range<'_> {
     /// A guard for the range and its metrics.
     pub fn guard(&self, lifespan: Lifespan) -> TokenStream {
         let range = match (lifespan, self.options.mode) {
-            _ if self.options.skip => quote!(()),
+            _ if self.options.skip => self.no_range(),
             (Lifespan::AnyThread, _) | (_, Some(Mode::StartEnd)) => self.open(quote!(Started)),
             _ => self.open(quote!(Pushed)),
         };
@@ -67,7 +67,7 @@ impl Range<'_> {
         let (site, skips) = (self.site(), self.candidates.skips(self.options));
         let has_when = self.options.when.is_some();
         let range = match self.lazy_options() {
-            _ if self.options.skip => quote!(()),
+            _ if self.options.skip => self.no_range(),
             Some(lazy) => quote!(#site.per_poll_with(#skips, #has_when, #lazy)),
             None => quote!(#site.per_poll(#skips)),
         };
@@ -75,6 +75,11 @@ impl Range<'_> {
             range,
             self.options.metrics.iter().flatten().map(|metric| self.timing(metric)).collect(),
         )
+    }
+
+    fn no_range(&self) -> TokenStream {
+        let private = self.options.private(generated());
+        quote!(#private::NO_RANGE)
     }
 
     fn open(&self, kind: TokenStream) -> TokenStream {
@@ -92,7 +97,7 @@ impl Range<'_> {
             return quote!(#root::__site!(#look));
         }
         let listing = listing(self.place, self.attrs);
-        quote!(#root::__site!(#look, false, #listing))
+        quote!(#root::__site!(#look, #listing))
     }
 
     fn lazy_options(&self) -> Option<TokenStream> {
@@ -109,7 +114,7 @@ impl Range<'_> {
                 fields.push(quote!(name: #some(&::core::format_args!(#literal #this))));
             }
             Some(Name::Display(expr)) => {
-                let name = borrowed(&borrowed(expr));
+                let name = as_dyn(expr);
                 fields.push(quote!(name: #some(#name)));
             }
             _ => {}
@@ -119,7 +124,7 @@ impl Range<'_> {
         }
         if let Some(args) = args {
             let names = args.iter().map(|(name, _)| name.to_string());
-            let values = args.iter().map(|(_, value)| borrowed(&borrowed(value)));
+            let values = args.iter().map(|(_, value)| as_dyn(value));
             fields.push(quote!(arg_names: &[#(#names),*], arg_values: &[#(#values),*]));
         }
         if let Some(payload) = payload {
@@ -178,6 +183,11 @@ fn nest(first: TokenStream, rest: Vec<TokenStream>) -> TokenStream {
         #(let #all = (#rest, #all);)*
         #all
     })
+}
+
+/// Only a sized value coerces to `dyn`, so a `str` needs a second reference.
+fn as_dyn(expr: &Expr) -> Expr {
+    borrowed(&borrowed(expr))
 }
 
 fn borrowed(expr: &Expr) -> Expr {

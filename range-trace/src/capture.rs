@@ -5,6 +5,7 @@ use range_core::Payload;
 use range_core::backend::{self, Backend, Busy, Label, Range};
 use std::cell::{Cell, RefCell};
 use std::fmt::{self, Display};
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Runs `work`, and gives the ranges and marks that it opened on this thread.
@@ -113,7 +114,6 @@ impl Display for Capture {
     }
 }
 
-#[derive(Default)]
 struct Seen {
     ranges: Vec<Captured>,
     /// The open push/pop ranges, as indices.
@@ -122,10 +122,14 @@ struct Seen {
     started: Vec<(u64, usize)>,
 }
 
+const NOTHING: Seen = Seen { ranges: Vec::new(), pushed: Vec::new(), started: Vec::new() };
+
+// With no destructors, these still work in those of other thread-locals.
 thread_local! {
-    /// How many captures this thread is in. Other threads read only this, which has no destructor.
+    /// How many captures this thread is in.
     static WINDOWS: Cell<usize> = const { Cell::new(0) };
-    static SEEN: RefCell<Seen> = RefCell::default();
+    /// Emptied when the last of them ends.
+    static SEEN: RefCell<ManuallyDrop<Seen>> = const { RefCell::new(ManuallyDrop::new(NOTHING)) };
 }
 
 /// One capture's part of [`SEEN`].
@@ -155,7 +159,7 @@ impl Drop for Window {
     fn drop(&mut self) {
         WINDOWS.set(WINDOWS.get() - 1);
         if WINDOWS.get() == 0 {
-            SEEN.take();
+            drop(ManuallyDrop::into_inner(SEEN.replace(ManuallyDrop::new(NOTHING))));
         }
     }
 }

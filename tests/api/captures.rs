@@ -37,3 +37,17 @@ fn control_characters_print_as_text() {
     assert_eq!(seen.names(), ["\"a\"\n\u{1b}[2J\u{202E}"]);
     assert_eq!(seen.to_string(), "\"a\"\\n\\u{1b}[2J\\u{202e}\n");
 }
+
+#[test]
+fn a_thread_locals_destructor_can_capture() {
+    struct Late(std::sync::mpsc::Sender<String>);
+    impl Drop for Late {
+        fn drop(&mut self) {
+            self.0.send(tree(|| nvtx_mark!("late"))).unwrap();
+        }
+    }
+    thread_local!(static LATE: std::cell::Cell<Option<Late>> = None.into());
+    let (sender, receiver) = std::sync::mpsc::channel();
+    thread::spawn(|| (LATE.set(Some(Late(sender))), tree(|| nvtx_mark!("early"))));
+    assert_eq!(receiver.recv().unwrap(), "late\n");
+}

@@ -117,3 +117,18 @@ fn no_sample_is_lost_between_threads() {
     });
     assert_eq!(metric.count(), 160_000);
 }
+
+#[test]
+fn a_skipped_container_still_times_its_members() {
+    static TIME: Metric = Metric::new();
+    struct Quiet;
+    #[nvtx_range(skip, metric = TIME)]
+    impl Quiet {
+        fn timed() {}
+
+        #[nvtx_range(skip)]
+        fn left_alone() {}
+    }
+    assert_eq!(crate::tree(|| (Quiet::timed(), Quiet::left_alone())), "");
+    assert_eq!(TIME.count(), 1);
+}

@@ -161,3 +161,12 @@ fn a_constant_can_skip_and_skipping_evaluates_nothing() {
         "sized = 128\nfree\n"
     );
 }
+
+#[test]
+fn an_unsized_policy_is_found_behind_two_pointers() {
+    #[nvtx_range(skip_if = Seq)]
+    fn copy<P: Executor + ?Sized>(_: Box<P>, _: &Arc<dyn Executor>) {}
+    let [seq, par]: [Arc<dyn Executor>; 2] = [Arc::new(Seq), Arc::new(Par)];
+    assert!(!shows(|| copy(Box::new(Seq), &seq)));
+    assert!(shows(|| copy(Box::new(Seq), &par)) && shows(|| copy(Box::new(Par), &seq)));
+}

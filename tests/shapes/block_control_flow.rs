@@ -72,7 +72,7 @@ fn show(value: &dyn Display) -> String {
 
 macro_rules! declare {
     ($name:ident) => {
-        let $name = 3;
+        let $name = 3_u8;
     };
 }
 
@@ -85,7 +85,11 @@ fn configured() -> u8 {
     #[cfg(any())]
     missing();
     #[nvtx_range]
-    declare!(n);
+    declare!(first);
+    #[nvtx_range]
+    declare! { second }
+    #[nvtx_range(skip)]
+    let n = first.max(second);
     #[nvtx_range]
     #[expect(unused_variables)]
     let spare = 1;

@@ -47,7 +47,28 @@ const HOLDER: Holder = Holder { call: || 30 };
 define!(1 + 2, -30_i32, HOLDER.call, if true { 3 } else { 0 }, dyn ToString + Send, 1 | 2, { 30 },
     {}, let _spare = 1 + 2, struct _Spare;);
 
+macro_rules! negated {
+    ($either:pat, $range:pat, $ty:ty) => {
+        #[nvtx_range]
+        impl Holder {
+            fn negated(done: bool, n: &u8) -> bool {
+                if !done {
+                    match (*n, n) {
+                        (m @ $either, &$range) => m as $ty < 3,
+                        _ => false,
+                    }
+                } else {
+                    false
+                }
+            }
+        }
+    };
+}
+
+negated!(1 | 2, 1..=2, usize);
+
 fn main() {
+    assert!(Holder::negated(false, &2));
     assert_eq!(blocks(&1, [0; 30]), [30; 8]);
     assert_eq!([Holder::PRODUCT, Holder::product(), Holder::whole()], [30; 3]);
 }

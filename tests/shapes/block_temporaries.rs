@@ -11,6 +11,8 @@ macro_rules! both {
             $(#[$mark])?
             let extended = &Noisy("extended");
             let also = $(#[$mark])? &Noisy("also extended");
+            let inside = ($(#[$mark])? &Noisy("extended inside"), $(#[$mark])? Noisy("own").text().len());
+            assert_eq!(inside.0.text().len() + inside.1, 18);
             $(#[$mark])?
             let _ = Noisy("ignored");
             $(#[$mark])?
@@ -40,7 +42,7 @@ fn add(a: &str, b: &str) -> usize {
 
 fn main() {
     let [expected, actual] = [plain, marked].map(|function| (function(), LOG.take()));
-    assert_eq!(expected.1.len(), 14);
+    assert_eq!(expected.1.len(), 16);
     assert_eq!(actual, expected);
 }
 

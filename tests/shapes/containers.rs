@@ -41,6 +41,11 @@ mod shapes {
     }
 
     fn never_called() {}
+
+    #[unsafe(naked)]
+    extern "C" fn naked() {
+        std::arch::naked_asm!("")
+    }
 }
 
 #[nvtx_range(per_poll)]

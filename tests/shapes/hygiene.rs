@@ -45,6 +45,15 @@ async fn never(code: u8) -> ! {
     std::panic::resume_unwind(Box::new(code))
 }
 
+#[nvtx_range(payload = größe(n))]
+fn late_item(n: u8) -> u8 {
+    let sum = n + größe();
+    fn größe() -> u8 {
+        1
+    }
+    sum
+}
+
 #[nvtx_range]
 fn empty() {}
 
@@ -55,6 +64,7 @@ fn line() -> u32 {
 const NEXT_LINE: u32 = line!();
 
 fn main() {
+    assert_eq!(late_item(1), 2);
     (().open(), ().find(), empty()).0;
     assert_eq!((r#match(1, 2, true), größe(3), attributes(Seq, 0)), (1, 3, 1));
     assert_eq!((block_on(attributes_later(0)), line() + 2), (2, NEXT_LINE));

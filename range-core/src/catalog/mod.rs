@@ -11,7 +11,7 @@ use std::vec::Vec;
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __list {
-    ($look:expr, $is_id:expr, $line:expr, [$($doc:expr),*]) => {
+    ($look:expr, is_id: $is_id:expr, $line:expr, [$($doc:expr),*]) => {
         const _: () = {
             enum __NvtxHere {}
             #[$crate::__private::linkme::distributed_slice($crate::__private::RANGE_CORE_LISTINGS)]
@@ -100,11 +100,20 @@ impl Entry {
             Name::Constant(text) | Name::Formatted(text) => text.to_string(),
             Name::Path => FunctionName::OfItem(item()).to_string(),
         };
-        let lines = docs.iter().flat_map(|doc| doc.split('\n')).map(str::trim);
+        let lines = docs.iter().flat_map(|doc| lines_of(doc));
         let paragraph = lines.skip_while(|l| l.is_empty()).take_while(|l| !l.is_empty());
         let doc = paragraph.collect::<Vec<_>>().join(" ");
         Self { name, domain: look.domain, category: look.category, doc, is_id, module, file, line }
     }
+}
+
+/// The lines of a `/** .. */` comment may each start with a star.
+fn lines_of(doc: &str) -> impl Iterator<Item = &str> {
+    let stars = if doc.contains('\n') { ["* ", "*"] } else { [""; 2] };
+    doc.split('\n').map(str::trim).map(move |line| match line.strip_prefix(stars[0]) {
+        None if line == stars[1] => "",
+        rest => rest.unwrap_or(line),
+    })
 }
 
 impl Catalog {

@@ -31,7 +31,7 @@ pub use site::{Guard, Marked, Pushed, Site, Started};
 #[macro_export]
 macro_rules! __site {
     ($look:expr $(, $($listing:tt)*)?) => {{
-        $($crate::__list!($look, $($listing)*);)?
+        $($crate::__list!($look, is_id: false, $($listing)*);)?
         enum __NvtxHere {}
         static __NVTX_SITE: $crate::__private::Site = $crate::__private::Site::new(
             ::core::module_path!(),

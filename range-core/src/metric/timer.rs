@@ -90,7 +90,7 @@ impl<M: Deref<Target = Metric>> Timing<M> {
     }
 }
 
-/// Times work on one thread. It isn't running inside another use that nothing tells apart from it.
+/// Times work on one thread. A nested use of a metric needs no clock, and doesn't run one.
 pub struct Timer<M: Deref<Target = Metric>> {
     metric: M,
     running: Option<(Use, Instant)>,

@@ -12,7 +12,10 @@ use core::ops::Deref;
 pub struct Probe<T: ?Sized, V = ()>(PhantomData<fn(&T)>, Pointee<V>);
 
 /// The second try: a pointer to a policy that may be unsized, as `&self` is in a trait.
-pub struct Pointee<V>(V);
+pub struct Pointee<V>(Indirect<V>);
+
+/// The third: a reference to such a pointer, as in `&Arc<dyn Executor>`.
+pub struct Indirect<V>(V);
 
 /// The last resort, and its result.
 pub struct NoPolicy;
@@ -21,13 +24,13 @@ pub struct NoPolicy;
 pub struct Known<P>(PhantomData<fn(&P)>);
 
 impl<T: ?Sized> Probe<T> {
-    pub const TYPE: Self = Self(PhantomData, Pointee(()));
+    pub const TYPE: Self = Self(PhantomData, Pointee(Indirect(())));
 }
 
 impl<'a, T> Probe<T, &'a T> {
     #[inline(always)]
     pub fn value(value: &'a T) -> Self {
-        Self(PhantomData, Pointee(value))
+        Self(PhantomData, Pointee(Indirect(value)))
     }
 }
 
@@ -41,7 +44,14 @@ impl<P: Policy, V> Probe<P, V> {
 impl<T: Deref<Target: Policy>> Pointee<&T> {
     #[inline(always)]
     pub fn __nvtx_find(&self) -> &'static Lineage {
-        T::Target::__lineage(self.0)
+        T::Target::__lineage(self.0.0)
+    }
+}
+
+impl<T: Deref<Target: Deref<Target: Policy>>> Indirect<&T> {
+    #[inline(always)]
+    pub fn __nvtx_find(&self) -> &'static Lineage {
+        (***self.0).__lineage()
     }
 }
 
@@ -67,6 +77,15 @@ impl<T: ?Sized, V> Deref for Probe<T, V> {
 }
 
 impl<V> Deref for Pointee<V> {
+    type Target = Indirect<V>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Indirect<V> {
+        &self.0
+    }
+}
+
+impl<V> Deref for Indirect<V> {
     type Target = NoPolicy;
 
     #[inline(always)]

@@ -31,6 +31,8 @@ pub struct Nested<'a> {
     pub errors: &'a mut Errors,
     /// In a method that async-trait has rewritten.
     pub renames_self: bool,
+    /// The position of the expressions directly inside the one being visited.
+    operands: Position,
     guards: usize,
 }
 
@@ -65,6 +67,7 @@ impl<'a> Nested<'a> {
             context,
             errors,
             renames_self: false,
+            operands: Position::Operand,
             guards: 0,
         }
     }
@@ -144,14 +147,19 @@ impl<'a> Nested<'a> {
 
     fn expr(&mut self, expr: &mut Expr, position: Position) {
         let marks = attrs_of(expr).map(take_marks).unwrap_or_default();
-        let outer = (self.context, (!marks.is_empty()).then(|| self.enclosing.clone()));
+        let outer =
+            (self.context, self.operands, (!marks.is_empty()).then(|| self.enclosing.clone()));
         let own_context = match expr {
             Expr::Async(_) => Some(Context::Async),
             Expr::Closure(closure) => Some(Context::of(closure.asyncness.is_some())),
             _ => None,
         };
         let mut guards = Vec::new();
-        if !marks.is_empty() {
+        if let Some(mark) = marks.first() {
+            if matches!(position, Position::Operand | Position::Extended) && wrap::is_place(expr) {
+                let message = "a range would turn this place into a copy; mark the whole statement";
+                self.errors.add(mark.path.span(), message);
+            }
             let form = if let Expr::Async(_) = expr { Form::Future } else { Form::Code };
             let target = match own_context {
                 Some(context) => Target { form, context, may_suspend: context == Context::Async },
@@ -162,6 +170,7 @@ impl<'a> Nested<'a> {
         }
 
         self.context = own_context.unwrap_or(self.context);
+        self.operands = position.inside(expr);
         match expr {
             Expr::Closure(closure) => self.expr(&mut closure.body, Position::Tail),
             Expr::Macro(call) => {
@@ -174,8 +183,8 @@ impl<'a> Nested<'a> {
         for guard in guards.iter().rev() {
             wrap::expr(expr, guard, position, &self.enclosing.private(generated()));
         }
-        self.context = outer.0;
-        if let Some(enclosing) = outer.1 {
+        (self.context, self.operands) = (outer.0, outer.1);
+        if let Some(enclosing) = outer.2 {
             self.enclosing = enclosing;
         }
     }
@@ -197,7 +206,26 @@ impl<'a> Nested<'a> {
 
 impl VisitMut for Nested<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        self.expr(expr, Position::Operand);
+        self.expr(expr, self.operands);
+    }
+
+    fn visit_local_init_mut(&mut self, init: &mut syn::LocalInit) {
+        self.expr(&mut init.expr, Position::Extended);
+        if let Some((_, otherwise)) = &mut init.diverge {
+            self.expr(otherwise, Position::Tail);
+        }
+    }
+
+    fn visit_block_mut(&mut self, block: &mut syn::Block) {
+        // Only the last `name! { .. }` is the block's value. The others may declare things.
+        for statement in block.stmts.iter_mut().rev().skip(1) {
+            if let Stmt::Macro(call) = statement
+                && !call.attrs.is_empty()
+            {
+                call.semi_token.get_or_insert_default();
+            }
+        }
+        visit_mut::visit_block_mut(self, block);
     }
 
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {

@@ -25,6 +25,30 @@ pub enum Position {
     Tail,
     /// Inside a larger expression, whose temporaries outlive it.
     Operand,
+    /// In the value of a `let`, where a borrowed temporary lives as long as the variable.
+    Extended,
+}
+
+impl Position {
+    /// The position of the operands of `expr`, which is at this one.
+    pub fn inside(self, expr: &Expr) -> Self {
+        use Expr::{Array, Cast, Paren, Reference, Struct, Tuple};
+        match (self, expr) {
+            (
+                Self::Extended,
+                Array(_) | Cast(_) | Paren(_) | Reference(_) | Struct(_) | Tuple(_),
+            ) => self,
+            _ => Self::Operand,
+        }
+    }
+}
+
+pub fn is_place(expr: &Expr) -> bool {
+    match expr {
+        Expr::Paren(inner) => is_place(&inner.expr),
+        Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)),
+        _ => matches!(expr, Expr::Field(_) | Expr::Index(_) | Expr::Path(_)),
+    }
 }
 
 impl Guard {
@@ -80,7 +104,11 @@ pub fn expr(expr: &mut Expr, guard: &Guard, position: Position, private: &TokenS
     };
     *expr = match position {
         _ if guard.is_per_poll => call(quote!(around_polls)),
-        Position::Operand if !has_no_value => call(quote!(close_after)),
+        Position::Operand | Position::Extended
+            if position.inside(expr) == Position::Operand && !has_no_value =>
+        {
+            call(quote!(close_after))
+        }
         _ => {
             let semicolon = (position == Position::Statement).then(token::Semi::default);
             let statement = Stmt::Expr(expr.clone(), semicolon);

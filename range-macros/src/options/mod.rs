@@ -113,8 +113,9 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn skipping(skip: bool) -> Self {
-        Self { skip, ..Self::default() }
+    /// The same options, on a member that has none of its own.
+    pub fn passed_on(self) -> Self {
+        Self { given: Vec::new(), ..self }
     }
 
     pub fn given(&self, key: Key) -> Option<Span> {
@@ -122,6 +123,7 @@ impl Options {
     }
 
     /// Fills the gaps from a marked `impl`, `trait` or `mod` around this item.
+    /// `skip` is not one: the nearest attribute alone says whether there is a range.
     pub fn inherit_from_container(&mut self, outer: &Self) {
         self.inherit_from_enclosing(outer);
         fill(&mut self.args, &outer.args);

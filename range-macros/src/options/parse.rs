@@ -25,7 +25,7 @@ impl Options {
             }
             Ok(())
         };
-        let result = list.parse2(grouping::parenthesize(tokens));
+        let result = list.parse2(grouping::prepare(tokens));
         errors.keep(result);
         options
     }

@@ -26,7 +26,12 @@ struct Model<T>(T);
 
 #[nvtx_range(domain = "model")]
 impl<T> Model<T> {
-    /// Runs the layers.
+    /**
+     * Runs the
+     * layers.
+     *
+     * Not this.
+     */
     fn forward_all<U>(n: u8, _: U) {
         #[nvtx_range("layer {n}")]
         {}
