@@ -20,8 +20,14 @@ impl Builds {
         let subject = if state == State::Skipped { &format!("skipped_{subject}") } else { subject };
         let quiet = if state == State::CompiledOut { state } else { State::Idle };
         let [marked, plain] = [(subject, state), (plain, quiet)].map(|(subject, state)| {
+            // Short runs are repeated the most, as other load on the machine upsets them the most.
+            let bursts = match state {
+                State::Nsys => "5",
+                State::Recording => "21",
+                _ => "201",
+            };
             let [time, allocations] =
-                timed(self.command(state, &[], subject).args(["100000", "11"]));
+                timed(self.command(state, &[], subject).args(["100000", bursts]));
             [self.instructions(subject, state), time, allocations]
         });
         [0, 1, 2].map(|index| marked[index] - plain[index])

@@ -6,7 +6,7 @@
 //! |emit| if when { emit(&Details { payload: Some(payload(&xs.len())), ..Details::NONE }) }
 //! ```
 
-use core::fmt::{Debug, Display};
+use core::fmt::{Arguments, Debug, Display};
 
 /// Takes the values of the lazy options, while their temporaries live, and opens the range.
 pub type Emit<'a> = &'a mut dyn FnMut(&Details<'_>);
@@ -14,7 +14,7 @@ pub type Emit<'a> = &'a mut dyn FnMut(&Details<'_>);
 /// The values of the lazy options for one call.
 #[doc(hidden)]
 pub struct Details<'a> {
-    pub name: Option<&'a dyn Display>,
+    pub name: Option<Arguments<'a>>,
     /// For `generics`: the type name of a closure in the function, which has its type arguments.
     pub instance: Option<&'static str>,
     pub arg_names: &'static [&'static str],

@@ -111,11 +111,11 @@ impl Range<'_> {
                 let this = literal.value().replace("{{", "");
                 let has_self = this.contains("{self}") || this.contains("{self:");
                 let this = has_self.then(|| quote_spanned!(literal.span()=> , self = self));
-                fields.push(quote!(name: #some(&::core::format_args!(#literal #this))));
+                fields.push(quote!(name: #some(::core::format_args!(#literal #this))));
             }
             Some(Name::Display(expr)) => {
-                let name = as_dyn(expr);
-                fields.push(quote!(name: #some(#name)));
+                let name = borrowed(expr);
+                fields.push(quote!(name: #some(::core::format_args!("{}", #name))));
             }
             _ => {}
         }
@@ -124,7 +124,8 @@ impl Range<'_> {
         }
         if let Some(args) = args {
             let names = args.iter().map(|(name, _)| name.to_string());
-            let values = args.iter().map(|(_, value)| as_dyn(value));
+            // Only a sized value coerces to `dyn`, so a `str` needs a second reference.
+            let values = args.iter().map(|(_, value)| borrowed(&borrowed(value)));
             fields.push(quote!(arg_names: &[#(#names),*], arg_values: &[#(#values),*]));
         }
         if let Some(payload) = payload {
@@ -183,11 +184,6 @@ fn nest(first: TokenStream, rest: Vec<TokenStream>) -> TokenStream {
         #(let #all = (#rest, #all);)*
         #all
     })
-}
-
-/// Only a sized value coerces to `dyn`, so a `str` needs a second reference.
-fn as_dyn(expr: &Expr) -> Expr {
-    borrowed(&borrowed(expr))
 }
 
 fn borrowed(expr: &Expr) -> Expr {

@@ -175,7 +175,7 @@ fn main() {
     let subject = SUBJECTS.iter().find(|subject| subject.0 == name).unwrap().1;
     let recorder = env::var("RECORD").ok().map(|path| recorder(&name, path));
     // A recorder gets the time to write each burst out.
-    let rest = Duration::from_millis(if recorder.is_some() && bursts > 1 { 400 } else { 0 });
+    let rest = Duration::from_millis(if recorder.is_some() && bursts > 1 { 250 } else { 0 });
     let run = || {
         subject(0);
         let mut results =

@@ -109,7 +109,7 @@ fn write(path: &Path, table: &str) -> io::Result<()> {
 /// What an editor or Git may do to a file is no change: CRLF, a BOM, spaces and blank lines.
 fn changes(stored: &str, table: &str) -> Option<String> {
     let [stored, table] = [stored, table].map(|text| {
-        let lines = text.trim_start_matches('\u{FEFF}').lines().map(str::trim);
+        let lines = text.trim_start_matches('\u{FEFF}').split(['\n', '\r']).map(str::trim);
         lines.filter(|line| !line.is_empty()).collect::<Vec<_>>()
     });
     if stored == table {

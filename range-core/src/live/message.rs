@@ -1,7 +1,7 @@
 //! The text that is formatted for one call: `name (rows=3, path="a")`.
 
 use crate::details::Details;
-use core::fmt::{self, Write};
+use core::fmt::Write;
 
 /// 4,096 bytes and a NUL. Nsight silently drops a name of 65,536 bytes.
 pub type Text = crate::text::Text<4097>;
@@ -28,7 +28,7 @@ impl Message {
     /// A `Display` or `Debug` that fails keeps what it wrote.
     pub fn format(&mut self, constant_name: &str, details: &Details<'_>) {
         _ = match details.name {
-            Some(name) => fmt::write(&mut self.text, format_args!("{name}")),
+            Some(name) => self.text.write_fmt(name),
             None => self.text.write_str(constant_name),
         };
         self.name_end = self.end();

@@ -10,8 +10,10 @@
 //! }
 //! ```
 
+use crate::body::Body;
 use crate::grouping::{is_punct, refill};
 use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
+use quote::quote;
 use syn::Signature;
 
 pub struct Boxed {
@@ -29,8 +31,19 @@ impl Boxed {
         Some(Self { around: [braces.clone(), call, future], body })
     }
 
-    /// Puts `body` in, and passes the async block through `wrap`.
-    pub fn rebuild(self, body: Group, wrap: impl FnOnce(TokenStream) -> TokenStream) -> Group {
+    pub fn with_prologue(self, body: &Body, prologue: TokenStream) -> Group {
+        self.rebuild(body.with_prologue(&rename_self(prologue)), |future| future)
+    }
+
+    /// `wrap` gives statements that end in the wrapped async block.
+    pub fn wrap_future(self, body: &Body, wrap: impl FnOnce(TokenStream) -> TokenStream) -> Group {
+        self.rebuild(body.with_prologue(&quote!()), |future| {
+            let statements = wrap(future);
+            quote!({ #statements })
+        })
+    }
+
+    fn rebuild(self, body: Group, wrap: impl FnOnce(TokenStream) -> TokenStream) -> Group {
         let [braces, call, future] = &self.around;
         let future = refill(future, replace_last(future, body));
         let call = refill(call, wrap(replace_last(call, future)));

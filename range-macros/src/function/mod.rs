@@ -23,8 +23,9 @@ use crate::options::check::Form;
 use crate::options::{Mode, Options};
 use crate::policies::Candidates;
 use crate::range::{Lifespan, Range, generated};
-use proc_macro2::{Group, TokenStream};
-use quote::{quote, quote_spanned};
+use async_trait::Boxed;
+use proc_macro2::{Group, Ident, TokenStream};
+use quote::quote;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 use syn::{Attribute, Generics, Signature, Token, Visibility};
@@ -66,64 +67,86 @@ impl Function {
     }
 
     pub fn expand(
-        self,
+        mut self,
         options: &Options,
         outer: &Generics,
         errors: &mut Errors,
     ) -> Option<TokenStream> {
-        let Self { attrs, prefix, mut signature, mut braces } = self;
-        lints::excuse_canonical_body(&signature, &mut braces);
-        let boxed = async_trait::Boxed::find(&signature, &braces);
-        let is_async = signature.asyncness.is_some() || boxed.is_some();
-        let per_poll = is_async
-            && options.mode == Some(Mode::PerPoll)
-            && (!options.skip || options.metrics.is_some());
+        lints::excuse_canonical_body(&self.signature, &mut self.braces);
+        let boxed = Boxed::find(&self.signature, &self.braces);
+        let is_async = self.signature.asyncness.is_some() || boxed.is_some();
+        let kind = Kind::of(options, is_async);
         options.check(if is_async { Form::Future } else { Form::Code }, errors);
+        let candidates = self.candidates(options, outer, kind);
 
-        let text = braces.to_string();
-        let may_skip = options.skip_if.is_some() || text.contains("skip_if");
-        if may_skip || per_poll {
-            lints::adopt_unused_arguments(&mut signature, &text, options);
-        }
-        let candidates =
-            if may_skip { Candidates::new(&mut signature, outer) } else { Candidates::default() };
         let for_blocks = candidates.for_blocks();
         let mut nested = Nested::new(options, &for_blocks, Context::of(is_async), errors);
         nested.renames_self = boxed.is_some();
-        let body = Body::new(boxed.as_ref().map_or(&braces, |boxed| &boxed.body), &mut nested)?;
+        let body =
+            Body::new(boxed.as_ref().map_or(&self.braces, |boxed| &boxed.body), &mut nested)?;
         if !body.has_marks {
             options.check_policy_is_used(errors);
         }
+        let mut prologue = for_blocks.probe_values(options);
+        prologue.extend(lints::use_type_parameters(&self.signature, &self.braces));
 
-        let docs = [&attrs[..], &body.inner_attrs].concat();
-        let range =
-            Range { options, candidates: &candidates, place: signature.ident.span(), attrs: &docs };
-        let local = quote_spanned!(generated()=> __nvtx_guard);
-        let value = match (per_poll, is_async) {
-            (true, _) => Some(range.poll_hook()),
-            _ if options.skip && options.metrics.is_none() => None,
-            (_, true) => {
-                options.check_wall_time(errors);
-                Some(range.guard(Lifespan::AnyThread))
-            }
-            _ => Some(range.guard(Lifespan::OneThread)),
-        };
-        let (probes, value) = (for_blocks.probe_values(options), value.iter());
-        let uses = lints::use_type_parameters(&signature, &braces);
-        let prologue = quote!(#uses #probes #(let #local = #value;)*);
+        let (place, attrs) =
+            (self.signature.ident.span(), &[&self.attrs[..], &body.inner_attrs].concat());
+        let range = Range { options, candidates: &candidates, place, attrs };
+        let local = Ident::new("__nvtx_guard", generated());
+        prologue.extend(kind.guard(&range, errors).map(|guard| quote!(let #local = #guard;)));
 
         let private = options.private(generated());
         let wrap = |future| quote!(#prologue #private::around_polls(#local, #future));
-        let braces = match boxed {
-            Some(boxed) if per_poll => boxed.rebuild(body.with_prologue(&quote!()), |future| {
-                let wrapped = wrap(future);
-                quote!({ #wrapped })
-            }),
-            Some(boxed) => boxed
-                .rebuild(body.with_prologue(&async_trait::rename_self(prologue)), |future| future),
-            None if per_poll => per_poll::rewrite(&mut signature, body, options, wrap),
-            None => body.with_prologue(&prologue),
+        let braces = match (boxed, kind) {
+            (None, Kind::PerPoll) => per_poll::rewrite(&mut self.signature, body, options, wrap),
+            (None, _) => body.with_prologue(&prologue),
+            (Some(boxed), Kind::PerPoll) => boxed.wrap_future(&body, wrap),
+            (Some(boxed), _) => boxed.with_prologue(&body, prologue),
         };
+        let Self { attrs, prefix, signature, .. } = self;
         Some(quote!(#(#attrs)* #prefix #signature #braces))
+    }
+
+    /// Most functions have no `skip_if`, and then their arguments are left alone.
+    fn candidates(&mut self, options: &Options, outer: &Generics, kind: Kind) -> Candidates {
+        let body = self.braces.to_string();
+        let may_skip = options.skip_if.is_some() || body.contains("skip_if");
+        if may_skip || kind == Kind::PerPoll {
+            lints::adopt_unused_arguments(&mut self.signature, &body, options);
+        }
+        if may_skip { Candidates::new(&mut self.signature, outer) } else { Candidates::default() }
+    }
+}
+
+/// What a function's own guard is around.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Nothing,
+    Call,
+    Future,
+    PerPoll,
+}
+
+impl Kind {
+    fn of(options: &Options, is_async: bool) -> Self {
+        match (is_async, options.mode) {
+            _ if options.skip && options.metrics.is_none() => Self::Nothing,
+            (false, _) => Self::Call,
+            (true, Some(Mode::PerPoll)) => Self::PerPoll,
+            (true, _) => Self::Future,
+        }
+    }
+
+    fn guard(self, range: &Range<'_>, errors: &mut Errors) -> Option<TokenStream> {
+        match self {
+            Self::Nothing => None,
+            Self::Call => Some(range.guard(Lifespan::OneThread)),
+            Self::Future => {
+                range.options.check_wall_time(errors);
+                Some(range.guard(Lifespan::AnyThread))
+            }
+            Self::PerPoll => Some(range.poll_hook()),
+        }
     }
 }
