@@ -6,7 +6,7 @@
 use super::backend::Range;
 use super::label::Label;
 use super::message::Message;
-use super::site::{Guard, Kind, Pushed, Site};
+use super::site::{ANY, Guard, Kind, Pushed, Site};
 use crate::adapter::Hook;
 use crate::details::{Emit, Payload};
 use std::boxed::Box;
@@ -43,7 +43,7 @@ impl Site {
 
     #[cold]
     fn save(&'static self, lazy: &mut dyn FnMut(Emit<'_>)) -> Option<Shows> {
-        let (_busy, _) = self.listeners()?;
+        let (_busy, _) = self.listeners::<ANY>()?;
         let mut saved = None;
         lazy(&mut |details| {
             saved = Some(self.describe(details, |range| {
@@ -57,7 +57,7 @@ impl Site {
 impl Polls {
     #[cold]
     fn push(&self) -> Option<Pushed> {
-        let (_busy, backends) = self.site.listeners()?;
+        let (_busy, backends) = self.site.listeners::<ANY>()?;
         let (label, payload, message) = match &self.shows {
             Shows::Saved(label, payload, message) => (*label, *payload, message.as_deref()),
             _ => (self.site.label(None), None, None),

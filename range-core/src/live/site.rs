@@ -14,6 +14,11 @@ use crate::look::Look;
 use core::marker::PhantomData;
 use std::sync::OnceLock;
 
+// Masks of backends that a function can be compiled for. With only a recorder listening, the copy
+// for it has no loop over the backends.
+pub(super) const ANY: u8 = u8::MAX;
+const ONE_OTHER: u8 = NVTX << 1;
+
 /// The static behind one range in the source.
 pub struct Site {
     gate: Gate,
@@ -68,8 +73,19 @@ impl<K: Kind> Drop for Guard<K> {
 
 impl Site {
     pub const fn new(module: &'static str, item: fn() -> &'static str, look: Look) -> Self {
-        let gate = Gate { state: AtomicU8::new(UNSEEN), module, next: OnceLock::new() };
-        Self { gate, shortcut: Shortcut::new(), labels: Labels::new(), item, look }
+        // Each `const` block is evaluated once, and not for every site that is compiled.
+        let gate = Gate {
+            state: const { AtomicU8::new(UNSEEN) },
+            module,
+            next: const { OnceLock::new() },
+        };
+        Self {
+            gate,
+            shortcut: const { Shortcut::new() },
+            labels: const { Labels::new() },
+            item,
+            look,
+        }
     }
 
     /// The site of an id, which has a name and no function.
@@ -118,18 +134,24 @@ impl Site {
     #[cold]
     #[inline(never)]
     fn open_plain<K: Kind>(&'static self) -> Option<K> {
-        K::shortcut(self).or_else(|| self.open_in_backends())
+        K::shortcut(self).or_else(|| match self.gate.state() {
+            ONE_OTHER => self.open_in::<K, ONE_OTHER>(),
+            _ => self.open_in::<K, ANY>(),
+        })
     }
 
     #[inline(never)]
-    fn open_in_backends<K: Kind>(&'static self) -> Option<K> {
-        let (_busy, backends) = self.listeners()?;
-        Some(K::open(backends, &Range { label: self.label(None), payload: None, message: None }))
+    fn open_in<K: Kind, const AMONG: u8>(&'static self) -> Option<K> {
+        let (_busy, backends) = self.listeners::<AMONG>()?;
+        Some(K::open(
+            backends & AMONG,
+            &Range { label: self.label(None), payload: None, message: None },
+        ))
     }
 
     #[inline(never)]
     fn open_lazy<K: Kind>(&'static self, lazy: &mut dyn FnMut(Emit<'_>)) -> Option<K> {
-        let (_busy, backends) = self.listeners()?;
+        let (_busy, backends) = self.listeners::<ANY>()?;
         // The options' temporaries are dropped after the range opens, and that may panic.
         let mut guard = Guard { site: self, open: None };
         lazy(&mut |details| {
@@ -140,13 +162,13 @@ impl Site {
 
     /// The backends that want this range now, if any. The thread is busy from here on.
     #[inline(always)]
-    pub(super) fn listeners(&'static self) -> Option<(Busy, u8)> {
+    pub(super) fn listeners<const AMONG: u8>(&'static self) -> Option<(Busy, u8)> {
         let busy = Busy::enter()?;
         let listeners = match self.gate.state() {
             UNSEEN => board::admit(&self.gate),
             listeners => listeners,
         };
-        let backends = backend::wanting(listeners);
+        let backends = backend::wanting(listeners & AMONG);
         (backends != 0).then_some((busy, backends))
     }
 
@@ -197,17 +219,21 @@ impl Kind for Pushed {
         #[inline(never)]
         fn pop(site: &'static Site, backends: impl Into<u8>) {
             let backends = backends.into();
-            if backends != NVTX || !site.shortcut.pop() {
-                pop_in_backends(site, backends);
+            match backends {
+                NVTX if site.shortcut.pop() => {}
+                ONE_OTHER => pop_in::<ONE_OTHER>(site, backends),
+                _ => pop_in::<ANY>(site, backends),
             }
         }
 
         #[inline(never)]
-        fn pop_in_backends(site: &'static Site, backends: u8) {
+        fn pop_in<const AMONG: u8>(site: &'static Site, backends: u8) {
             let _busy = Busy::force();
             if let Some(label) = site.labels.first() {
-                backend::each(backends, |_, backend| backend.pop(label));
-                site.shortcut.learn(label);
+                backend::each(backends & AMONG, |_, backend| backend.pop(label));
+                if backends & AMONG & NVTX != 0 {
+                    site.shortcut.learn(label);
+                }
             }
         }
 

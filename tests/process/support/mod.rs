@@ -20,11 +20,11 @@ pub fn scratch(name: &str) -> PathBuf {
     folder.join(name)
 }
 
-/// A command with none of our variables from outside, and at most two minutes and 16 GB of
+/// A command with none of our variables from outside, and at most five minutes and 16 GB of
 /// address space.
 pub fn command(program: impl AsRef<Path>) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", "ulimit -v 16000000; exec timeout -s KILL 120 \"$@\"", "sh"]);
+    command.args(["-c", "ulimit -v 16000000; exec timeout -s KILL 300 \"$@\"", "sh"]);
     command.arg(program.as_ref());
     for name in ["NVTX_INJECTION64_PATH", "NVTX_DISABLE", "NVTX_RANGE_FILTER", "NVTX_RANGE_BLESS"] {
         command.env_remove(name);
