@@ -75,6 +75,21 @@ impl Builds {
         command
     }
 
+    pub fn print_ratios(&self) {
+        println!("| Paired | Ratio |\n|---|--:|");
+        for (title, state, subject) in [
+            ("a metric", State::Idle, "metric"),
+            ("recording", State::Recording, "constant"),
+            ("recording with puffin", State::Recording, "puffin"),
+            ("recording with tracing-chrome", State::Recording, "tracing"),
+        ] {
+            let mut command = self.command(state, &[], subject);
+            let [ratio, _] = timed(command.args(["100000", "41"]).env("PAIRED", "1"));
+            println!("| {title}, to two `Instant::now()` | {ratio:.2} |");
+        }
+        self.print_check_ratios();
+    }
+
     pub fn print_rates(&self) {
         println!(
             "| Nanoseconds for each call, the leaf included | one thread | two threads |\n|---|--:|--:|"

@@ -35,7 +35,7 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
 ];
 
 fn main() {
-    // An argument keeps only the rows whose titles have it, and `sites` only the last table.
+    // An argument keeps only the rows whose titles have it, and `paired` or `sites` only that table.
     let only = std::env::args().nth(1).unwrap_or_default();
     let builds = Builds::new();
     let mut tables = ["Instructions", "Nanoseconds", "Allocations"].map(|title| {
@@ -58,9 +58,14 @@ fn main() {
             }
         }
     }
-    println!("{}", tables.join("\n"));
+    for table in tables.iter().filter(|table| table.lines().count() > 2) {
+        println!("{table}");
+    }
     if only.is_empty() {
         builds.print_rates();
+    }
+    if "paired".contains(&only) {
+        builds.print_ratios();
     }
     if "sites".contains(&only) {
         builds.print_sites();

@@ -7,6 +7,9 @@ use std::time::Instant;
 
 const FUNCTIONS: usize = 1000;
 
+/// What `cargo check` runs.
+const CHECK: &[&str] = &["--emit=metadata", "-Cincremental=incremental"];
+
 /// Each row's title, attribute, qualifier and first statement.
 const ROWS: &[[&str; 4]] = &[
     ["compiled out", "#[range_core::nvtx_range]", "", ""],
@@ -37,7 +40,30 @@ impl Builds {
         }
     }
 
-    fn costs(&self, [title, attribute, qualifier, statement]: [&str; 4]) -> [f64; 4] {
+    /// The median of rounds in which each crate is checked once.
+    pub fn print_check_ratios(&self) {
+        let peers = ["#[tracing::instrument]", "#[tracing::instrument(skip_all)]"];
+        let rounds = Vec::from_iter((0..7).map(|_| {
+            let check = |attribute| self.milliseconds(["", attribute, "", ""], CHECK);
+            let [plain, ours] = ["", "#[range_core::nvtx_range]"].map(check);
+            peers.map(|peer| (ours - plain) / (check(peer) - plain))
+        }));
+        for (index, peer) in peers.iter().enumerate() {
+            let mut ratios = Vec::from_iter(rounds.iter().map(|round| round[index]));
+            ratios.sort_by(f64::total_cmp);
+            println!(
+                "| time added to `cargo check`, to `{peer}` | {:.2} |",
+                ratios[ratios.len() / 2]
+            );
+        }
+        println!();
+    }
+
+    fn milliseconds(
+        &self,
+        [title, attribute, qualifier, statement]: [&str; 4],
+        arguments: &[&str],
+    ) -> f64 {
         let functions = (0..FUNCTIONS).map(|f| {
             format!("{attribute} #[inline(never)] {qualifier} fn f{f}(n: u64) -> u64 {{ {statement} black_box(n) ^ {f} }}\n")
         });
@@ -52,23 +78,17 @@ impl Builds {
         )
         .unwrap();
 
-        let milliseconds = |arguments: &[&str]| {
-            _ = fs::remove_dir_all(self.folder.join("incremental"));
-            let mut rustc = Command::new("rustc");
-            rustc.current_dir(&self.folder).args(["sites.rs", "--edition=2024"]).args(arguments);
-            let start = Instant::now();
-            run(rustc.args(if title == "compiled out" {
-                &self.inert_flags
-            } else {
-                &self.live_flags
-            }));
-            start.elapsed().as_secs_f64() * 1e3
-        };
-        // What `cargo check` runs.
-        let checks =
-            (0..3).map(|_| milliseconds(&["--emit=metadata", "-Cincremental=incremental"]));
-        let (check, build) = (checks.fold(f64::MAX, f64::min), milliseconds(&["-Copt-level=3"]));
+        _ = fs::remove_dir_all(self.folder.join("incremental"));
+        let mut rustc = Command::new("rustc");
+        rustc.current_dir(&self.folder).args(["sites.rs", "--edition=2024"]).args(arguments);
+        let start = Instant::now();
+        run(rustc.args(if title == "compiled out" { &self.inert_flags } else { &self.live_flags }));
+        start.elapsed().as_secs_f64() * 1e3
+    }
 
+    fn costs(&self, row: [&str; 4]) -> [f64; 4] {
+        let check = (0..3).map(|_| self.milliseconds(row, CHECK)).fold(f64::MAX, f64::min);
+        let build = self.milliseconds(row, &["-Copt-level=3"]);
         let (sections, _) = run(Command::new("size").arg("-A").arg(self.folder.join("sites")));
         let bytes = |prefixes: &[&str]| {
             let lines = sections

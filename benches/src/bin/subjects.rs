@@ -1,6 +1,7 @@
 //! `subjects NAME CALLS BURSTS` calls one leaf function, and prints the nanoseconds and allocations
 //! for each call of the fastest burst. `RECORD` is a path that turns the subject's recorder on, and
-//! `THREADS` runs it on that many threads at once.
+//! `THREADS` runs it on that many threads at once. With `PAIRED`, it prints in place of the time
+//! the median ratio to two clock reads, whose bursts alternate with the subject's.
 
 use range_core::{Metric, NvtxIterator, Policy, Seq, nvtx_ids, nvtx_range};
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -176,6 +177,16 @@ fn main() {
     let recorder = env::var("RECORD").ok().map(|path| recorder(&name, path));
     // A recorder gets the time to write each burst out.
     let rest = Duration::from_millis(if recorder.is_some() && bursts > 1 { 250 } else { 0 });
+    if env::var_os("PAIRED").is_some() {
+        let mut ratios = Vec::from_iter((0..bursts).map(|_| {
+            thread::sleep(rest);
+            let [plain, marked, clock] =
+                [plain, subject, two_clock_reads].map(|f| burst(f, calls).0);
+            (marked - plain).div_duration_f64(clock - plain)
+        }));
+        ratios.sort_by(f64::total_cmp);
+        return println!("{} 0", ratios[bursts / 2]);
+    }
     let run = || {
         subject(0);
         let mut results =

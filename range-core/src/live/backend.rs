@@ -57,6 +57,11 @@ impl Range<'_> {
 pub(super) const SLOTS: usize = 4;
 pub(super) const NVTX: u8 = 1;
 
+// Masks of backends that a function can be compiled for. With only a recorder listening, the copy
+// for it has no loop over the backends.
+pub(super) const ANY: u8 = u8::MAX;
+pub(super) const ONE_OTHER: u8 = NVTX << 1;
+
 static OTHERS: [OnceLock<&'static dyn Backend>; SLOTS - 1] = [const { OnceLock::new() }; SLOTS - 1];
 
 /// Keeps a backend listening until it is dropped. One backend can have many.

@@ -184,5 +184,5 @@ extern "C" fn after_fork() {
 
 extern "C" fn in_child() {
     after_fork();
-    backend::each(u8::MAX, |_, backend| backend.forked());
+    backend::each(backend::ANY, |_, backend| backend.forked());
 }

@@ -13,6 +13,7 @@ pub mod backend;
 mod board;
 mod busy;
 mod gate;
+mod kind;
 mod label;
 mod message;
 #[cfg_attr(not(feature = "nvtx"), path = "no_nvtx.rs")]
@@ -24,7 +25,8 @@ mod site;
 pub use board::{attach_nvtx, is_enabled, is_listening, set_enabled, set_filter};
 use busy::Busy;
 use core::sync::atomic::AtomicU8;
-pub use site::{Guard, Marked, Pushed, Site, Started};
+pub use kind::{Marked, Pushed, Started};
+pub use site::{Guard, Site};
 
 /// Declares a range's site, and gives it as a `&'static Site`.
 #[doc(hidden)]

@@ -3,10 +3,11 @@
 //! The future owns the arguments once it exists, so lazy options are evaluated once, just before,
 //! and every poll shows those values.
 
-use super::backend::Range;
+use super::backend::{ANY, Range};
+use super::kind::{Kind, Pushed};
 use super::label::Label;
 use super::message::Message;
-use super::site::{ANY, Guard, Kind, Pushed, Site};
+use super::site::{Guard, Site};
 use crate::adapter::Hook;
 use crate::details::{Emit, Payload};
 use std::boxed::Box;

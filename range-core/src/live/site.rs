@@ -3,58 +3,26 @@
 //! Only the test of the gate and the test of the guard are inlined into marked code. The rest is
 //! behind `#[cold]` calls.
 
-use super::backend::{self, NVTX, Range, SLOTS};
+use super::backend::{self, ANY, ONE_OTHER, Range};
 use super::gate::{Gate, UNSEEN};
+use super::kind::{Kind, Pushed};
 use super::label::{Label, Labels};
 use super::message::Message;
 use super::nvtx::Shortcut;
 use super::{AtomicU8, Busy, board};
 use crate::details::{Details, Emit};
 use crate::look::Look;
-use core::marker::PhantomData;
 use std::sync::OnceLock;
-
-// Masks of backends that a function can be compiled for. With only a recorder listening, the copy
-// for it has no loop over the backends.
-pub(super) const ANY: u8 = u8::MAX;
-const ONE_OTHER: u8 = NVTX << 1;
 
 /// The static behind one range in the source.
 pub struct Site {
-    gate: Gate,
-    shortcut: Shortcut,
-    labels: Labels,
+    pub(super) gate: Gate,
+    pub(super) shortcut: Shortcut,
+    pub(super) labels: Labels,
     /// The type name of an item in the marked function.
     item: fn() -> &'static str,
     look: Look,
 }
-
-/// A kind of range, and what it must remember to close where it opened.
-pub trait Kind: Copy {
-    fn open(backends: u8, range: &Range<'_>) -> Self;
-    fn close(self, site: &'static Site);
-
-    /// Opens a range with no lazy options, if there is a quicker way than through the backends.
-    #[inline(always)]
-    fn shortcut(_: &Site) -> Option<Self> {
-        None
-    }
-}
-
-/// A push/pop range, which has to close on the thread that opened it.
-///
-/// The mask is no `NonZeroU8`, so that `Option<Pushed>` has a flag of its own. The optimizer can
-/// then give a small function an idle path with no test of the guard, which saves 3 instructions.
-#[derive(Clone, Copy)]
-pub struct Pushed(u8, PhantomData<*const ()>);
-
-/// A start/end range, with each backend's id for it.
-#[derive(Clone, Copy)]
-pub struct Started(u8, [u64; SLOTS]);
-
-/// An instant.
-#[derive(Clone, Copy)]
-pub struct Marked;
 
 /// Closes its range, if it opened one, when dropped.
 pub struct Guard<K: Kind> {
@@ -203,74 +171,4 @@ impl Site {
             with_text(range, details, then)
         }
     }
-}
-
-impl Kind for Pushed {
-    #[inline(always)]
-    fn open(backends: u8, range: &Range<'_>) -> Self {
-        backend::each(backends, |_, backend| backend.push(range));
-        Self(backends, PhantomData)
-    }
-
-    #[inline(always)]
-    fn close(self, site: &'static Site) {
-        // Generic, so that it is compiled into the program, where thread-locals are cheaper.
-        #[cold]
-        #[inline(never)]
-        fn pop(site: &'static Site, backends: impl Into<u8>) {
-            let backends = backends.into();
-            match backends {
-                NVTX if site.shortcut.pop() => {}
-                ONE_OTHER => pop_in::<ONE_OTHER>(site, backends),
-                _ => pop_in::<ANY>(site, backends),
-            }
-        }
-
-        #[inline(never)]
-        fn pop_in<const AMONG: u8>(site: &'static Site, backends: u8) {
-            let _busy = Busy::force();
-            if let Some(label) = site.labels.first() {
-                backend::each(backends & AMONG, |_, backend| backend.pop(label));
-                if backends & AMONG & NVTX != 0 {
-                    site.shortcut.learn(label);
-                }
-            }
-        }
-
-        pop(site, self.0);
-    }
-
-    #[inline(always)]
-    fn shortcut(site: &Site) -> Option<Self> {
-        (site.gate.state() == NVTX && site.shortcut.push()).then_some(Self(NVTX, PhantomData))
-    }
-}
-
-impl Kind for Started {
-    #[inline(always)]
-    fn open(backends: u8, range: &Range<'_>) -> Self {
-        let mut ids = [0; SLOTS];
-        backend::each(backends, |slot, backend| ids[slot] = backend.start(range));
-        Self(backends, ids)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn close(self, site: &'static Site) {
-        let _busy = Busy::force();
-        if let Some(label) = site.labels.first() {
-            backend::each(self.0, |slot, backend| backend.end(label, self.1[slot]));
-        }
-    }
-}
-
-impl Kind for Marked {
-    #[inline(always)]
-    fn open(backends: u8, range: &Range<'_>) -> Self {
-        backend::each(backends, |_, backend| backend.mark(range));
-        Self
-    }
-
-    #[inline(always)]
-    fn close(self, _: &'static Site) {}
 }

@@ -67,10 +67,11 @@ impl Chunk {
             && self.text.len() + EVENT_TEXT <= TEXT
     }
 
-    /// Adds a step that has no details, if it fits.
+    /// Adds a step that has no details and happens now, if it fits.
     #[inline(always)]
-    pub fn try_step(&mut self, step: Step, at: Instant) -> Option<()> {
-        (self.words.len() != self.words.capacity()).then(|| self.step(step, at))
+    pub fn try_step(&mut self, step: Step) -> Option<()> {
+        let now = Instant::now();
+        (self.words.len() != self.words.capacity()).then(|| self.step(step, now))
     }
 
     pub fn id(&mut self, id: u64) {

@@ -106,18 +106,31 @@ fn append(event: &dyn Fn(&mut Chunk)) {
     }
 }
 
-/// The same for a step with no details, which nearly always finds everything ready. With a
+#[inline(never)]
+fn append_range(range: &Range<'_>, step: Step) {
+    append(&|chunk| {
+        chunk.details(range);
+        chunk.step(step, Instant::now());
+    });
+}
+
+/// For a step with no details, which nearly always finds everything ready. With a
 /// closure for the step, each caller gets a copy of its own, which the optimizer inlines.
 #[inline(always)]
 fn append_step(step: impl Fn() -> Step + Copy) {
-    let now = Instant::now();
+    #[cold]
+    fn slowly(step: Step) {
+        // A wait for the writer stays outside the range.
+        let ended = matches!(step, Step::Pop).then(Instant::now);
+        append(&|chunk| chunk.step(step, ended.unwrap_or_else(Instant::now)));
+    }
     let quick = HANDLE.try_with(move |handle| {
-        let handle = handle.try_borrow().ok()?;
+        let handle = handle.try_borrow_mut().ok()?;
         let handle = handle.as_ref().filter(|handle| handle.is_current())?;
-        handle.log.chunks.try_lock().ok()?.current.try_step(step(), now)
+        handle.log.chunks.try_lock().ok()?.current.try_step(step())
     });
     if quick != Ok(Some(())) {
-        append(&move |chunk| chunk.step(step(), now));
+        slowly(step());
     }
 }
 
@@ -129,13 +142,12 @@ impl Backend for Recorder {
     }
 
     fn push(&self, range: &Range<'_>) {
+        let label = range.label;
         if range.is_plain() {
-            return append_step(|| Step::Push(range.label));
+            append_step(move || Step::Push(label));
+        } else {
+            append_range(range, Step::Push(label));
         }
-        append(&|chunk| {
-            chunk.details(range);
-            chunk.step(Step::Push(range.label), Instant::now());
-        });
     }
 
     fn pop(&self, _: &'static Label) {
@@ -163,10 +175,7 @@ impl Backend for Recorder {
     }
 
     fn mark(&self, range: &Range<'_>) {
-        append(&|chunk| {
-            chunk.details(range);
-            chunk.step(Step::Mark(range.label), Instant::now());
-        });
+        append_range(range, Step::Mark(range.label));
     }
 
     fn forked(&self) {
