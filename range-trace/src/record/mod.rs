@@ -35,7 +35,8 @@ use std::{fmt, mem, process};
 /// recording.finish()?;
 ///
 /// assert!(std::fs::read_to_string(&path)?.contains("hello"));
-/// # std::fs::remove_file(path)
+/// # std::fs::remove_file(path)?;
+/// # Ok::<(), std::io::Error>(())
 /// ```
 ///
 /// # Errors
