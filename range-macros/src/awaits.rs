@@ -1,6 +1,6 @@
 //! Says whether code can suspend, in which case its range must be start/end.
 
-use crate::grouping::is_punct;
+use crate::grouping::names_macro;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 
@@ -41,8 +41,8 @@ impl Context {
             {
                 false
             }
-            [.., TokenTree::Ident(name), bang, TokenTree::Group(_)]
-                if is_punct(bang, '!') && self.may_hide_await(&name.to_string()) =>
+            [.., name, bang, TokenTree::Group(_)]
+                if names_macro(name, bang) && self.may_hide_await(&name.to_string()) =>
             {
                 true
             }
@@ -54,8 +54,7 @@ impl Context {
     fn may_hide_await(self, name: &str) -> bool {
         let is_in = |list: &str| list.split(' ').any(|known| known == name);
         match self {
-            // `if !(..)` is no macro.
-            Self::Async => !is_in(PLAIN) && syn::parse_str::<syn::Ident>(name).is_ok(),
+            Self::Async => !is_in(PLAIN),
             _ => is_in(AWAITING),
         }
     }

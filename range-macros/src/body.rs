@@ -8,7 +8,7 @@
 //! Unless it has inner attributes or marked blocks, it is passed on as the stream it came in.
 //! That is quick, keeps the grouping of macro fragments, and leaves syntax errors to rustc.
 
-use crate::grouping::{self, Ungroup, is_punct};
+use crate::grouping::{self, Ungroup, is_punct, names_macro};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
@@ -132,10 +132,8 @@ fn starts_with_macro_statement(tokens: &[TokenTree]) -> bool {
         [TokenTree::Ident(_), colon, _, rest @ ..] if is_punct(colon, ':') => {
             starts_with_macro_statement(rest)
         }
-        [TokenTree::Ident(name), bang, TokenTree::Group(_), next, ..] => {
-            let is_keyword = name == "if" || name == "while" || name == "match";
-            is_punct(bang, '!')
-                && !is_keyword
+        [name, bang, TokenTree::Group(_), next, ..] => {
+            names_macro(name, bang)
                 && (matches!(next, TokenTree::Ident(word) if word != "as")
                     || is_punct(next, ';')
                     || is_punct(next, '#'))

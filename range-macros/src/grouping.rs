@@ -91,12 +91,14 @@ fn is_statement(group: &Group) -> bool {
 fn is_macro_input(before: &[TokenTree]) -> bool {
     match before {
         [.., TokenTree::Ident(word), _bang, _name] if word == "macro_rules" => true,
-        // `if !(..)` is no macro.
-        [.., name, bang] => {
-            is_punct(bang, '!') && syn::parse2::<Ident>(name.clone().into()).is_ok()
-        }
+        [.., name, bang] => names_macro(name, bang),
         _ => false,
     }
+}
+
+/// Whether these are the `name!` of a macro call. `if !(..)` is none.
+pub fn names_macro(name: &TokenTree, bang: &TokenTree) -> bool {
+    is_punct(bang, '!') && syn::parse2::<Ident>(name.clone().into()).is_ok()
 }
 
 fn needs_parentheses(before: &[TokenTree], fragment: &Group, next: Option<&TokenTree>) -> bool {

@@ -109,10 +109,11 @@ impl Entry {
 
 /// The lines of a `/** .. */` comment may each start with a star.
 fn lines_of(doc: &str) -> impl Iterator<Item = &str> {
-    let stars = if doc.contains('\n') { ["* ", "*"] } else { [""; 2] };
-    doc.split('\n').map(str::trim).map(move |line| match line.strip_prefix(stars[0]) {
-        None if line == stars[1] => "",
-        rest => rest.unwrap_or(line),
+    let is_block = doc.contains('\n');
+    doc.split('\n').map(str::trim).map(move |line| match line {
+        _ if !is_block => line,
+        "*" => "",
+        _ => line.strip_prefix("* ").unwrap_or(line),
     })
 }
 

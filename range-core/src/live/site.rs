@@ -68,6 +68,7 @@ impl Site {
 
     #[inline(always)]
     pub fn open<K: Kind>(&'static self, skip: bool) -> Guard<K> {
+        // Filled in place: built from an `if`, a start/end guard is copied on the idle path too.
         let mut guard = Guard { site: self, open: None };
         if !skip && !self.is_idle() {
             guard.open = self.open_plain();
