@@ -1,33 +1,14 @@
 //! Ranges and metrics around each step of an iterator or a future.
 
+use crate::hook::Hook;
+use crate::id::RangeId;
 #[cfg(feature = "std")]
-use crate::Metric;
-use crate::RangeId;
+use crate::metric::Metric;
 use core::iter::FusedIterator;
 use core::pin::Pin;
 use core::task::{Context, Poll};
 #[cfg(feature = "std")]
 use core::{borrow::Borrow, ops::Deref};
-
-/// What an [`Adapter`] does around each step.
-#[doc(hidden)]
-pub trait Hook {
-    fn around<R>(&self, step: impl FnOnce() -> R) -> R;
-}
-
-impl Hook for () {
-    #[inline(always)]
-    fn around<R>(&self, step: impl FnOnce() -> R) -> R {
-        step()
-    }
-}
-
-impl<Inner: Hook, Outer: Hook> Hook for (Inner, Outer) {
-    #[inline(always)]
-    fn around<R>(&self, step: impl FnOnce() -> R) -> R {
-        self.1.around(|| self.0.around(step))
-    }
-}
 
 /// The iterator or future `T`, with a range or a metric around each step.
 ///

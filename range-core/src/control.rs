@@ -1,12 +1,13 @@
 //! The run-time controls. They exist in every build, so callers need no `cfg`.
 
-use crate::{FilterError, engine, filter};
+use crate::engine;
+use crate::filter::{self, FilterError};
 
 /// Switches all ranges on or off, at any time and from any thread.
 ///
 /// A range that is open still closes. A program starts switched on, unless the environment has a
-/// non-empty `NVTX_DISABLE`. This visits every range site that has run, so call it between
-/// phases and not in a loop.
+/// non-empty `NVTX_DISABLE`. After a change, each range site works out anew who listens to it, so
+/// call this between phases and not in a loop.
 ///
 /// ```
 /// range_core::set_enabled(false); // keep the warm-up off the timeline
@@ -68,12 +69,14 @@ pub mod nvtx {
     ///
     /// Nsight sets `NVTX_INJECTION64_PATH`, and needs no such call. This is for a tool that is
     /// linked in, or named in that variable after the first range has run. NVTX looks for its
-    /// tool only once, so set the variable first. Without the `nvtx` feature this does nothing.
+    /// tool only once, so set the variable first. Only the `nvtx` feature finds a tool that is
+    /// linked in. With neither it nor `nvtx-dlopen`, this does nothing.
     ///
     /// ```
     /// range_core::nvtx::attach();
     /// ```
     pub fn attach() {
-        crate::engine::attach_nvtx();
+        #[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
+        crate::engine::install_for_ever(crate::backends::nvtx::load);
     }
 }

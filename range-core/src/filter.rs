@@ -1,7 +1,7 @@
 //! The text of a filter, such as `app,-app::io`. It is matched as it stands, with no allocation.
 
-use crate::text::Text;
-use core::fmt::{self, Debug, Display, Write};
+use crate::excerpt::Excerpt;
+use core::fmt::{self, Debug, Display};
 
 /// Each is a module path, after a `-` if it excludes.
 fn entries(filter: &str) -> impl Iterator<Item = &str> {
@@ -24,9 +24,7 @@ pub fn check(filter: &str) -> Result<(), FilterError> {
     let Some(bad) = entries(filter).find(|entry| !path(entry).all(is_name)) else {
         return Ok(());
     };
-    let mut entry = Text::new();
-    _ = entry.write_str(bad);
-    Err(FilterError { entry })
+    Err(FilterError { entry: Excerpt::of(bad) })
 }
 
 /// The longest matching entry decides, and the last of equals. With no match, a module is in
@@ -56,12 +54,12 @@ pub fn admits(filter: &str, module: &str) -> bool {
 /// ```
 #[derive(Clone)]
 pub struct FilterError {
-    entry: Text<96>,
+    entry: Excerpt,
 }
 
 impl Display for FilterError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let entry = self.entry.as_str();
+        let entry = &self.entry;
         write!(f, "{entry:?} is not a module path; a range filter looks like `app,-app::io`")
     }
 }

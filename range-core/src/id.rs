@@ -1,8 +1,8 @@
 //! Documented ranges.
 
-use crate::adapter::Hook;
-use crate::engine::Site;
-use crate::look::Look;
+use crate::engine::{Site, SiteRef};
+use crate::hook::Hook;
+use crate::metadata::Metadata;
 use core::fmt;
 
 /// A documented range, declared by [`nvtx_ids!`](crate::nvtx_ids).
@@ -21,33 +21,34 @@ use core::fmt;
 /// assert_eq!(drain(0..3, &WAIT), 3);
 /// ```
 pub struct RangeId {
-    look: Look,
+    metadata: Metadata,
     /// The adapters' site. A marked function has its own, so that the filter sees its module.
-    site: Site,
+    site: SiteRef,
 }
 
 #[doc(hidden)]
-pub const fn new_id(module: &'static str, look: Look) -> RangeId {
-    let site = Site::named(module, look);
-    RangeId { look, site }
+pub const fn new_id(metadata: Metadata, site: &'static Site) -> RangeId {
+    RangeId { metadata, site: SiteRef::new(site) }
 }
 
 #[doc(hidden)]
-impl Look {
-    pub const fn of(id: &RangeId) -> Self {
-        id.look
-    }
+pub const fn metadata_of(id: &RangeId) -> Metadata {
+    id.metadata
 }
 
 impl Hook for &'static RangeId {
     #[inline(always)]
     fn around<R>(&self, step: impl FnOnce() -> R) -> R {
-        self.site.around(step)
+        self.site.get().around(step)
     }
 }
 
 impl fmt::Debug for RangeId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("RangeId").field(&self.look).finish()
+        let (name, domain) = (self.metadata.name(), self.metadata.domain());
+        f.debug_struct("RangeId")
+            .field("name", &name)
+            .field("domain", &domain)
+            .finish_non_exhaustive()
     }
 }

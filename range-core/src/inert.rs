@@ -1,47 +1,36 @@
 //! The engine without the `runtime` feature: the live one's names, with nothing behind them.
 
-use crate::adapter::Hook;
-use crate::details::Emit;
-use crate::look::Look;
+use crate::form::{Form, PerPoll};
+use crate::metadata::Metadata;
+use crate::payload::Payload;
+use core::fmt::{Arguments, Debug};
 use core::marker::PhantomData;
 
 /// Type-checks a range's constant options, and gives its `&'static Site`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __site {
-    ($look:expr $(, $($listing:tt)*)?) => {{
-        $($crate::__list!($look, is_id: false, $($listing)*);)?
-        const __NVTX_SITE: &$crate::__private::Site = &$crate::__private::Site::named("", $look);
+    ($form:ident, $options:expr, $line:expr $(, $docs:tt)?) => {{
+        $($crate::__list!($options, is_id: false, $line, $docs);)?
+        const __NVTX_SITE: &$crate::__private::Site = &$crate::__private::Site::new($options);
         __NVTX_SITE
     }};
 }
 
 pub struct Site;
 
-pub struct Pushed(PhantomData<*const ()>);
-pub struct Started;
-pub struct Marked;
-
-pub struct Guard<K>(PhantomData<K>);
-
-/// With a destructor, a guard counts as held across an `.await`, as the live one does.
-impl<K> Drop for Guard<K> {
-    #[inline(always)]
-    fn drop(&mut self) {}
-}
-
 impl Site {
-    pub const fn named(_module: &'static str, _: Look) -> Self {
+    pub const fn new(_: Metadata) -> Self {
         Self
     }
 
     #[inline(always)]
-    pub fn open<K>(&self, _skip: bool) -> Guard<K> {
+    pub fn open<F: Form>(&self, _skip: bool) -> Guard<F> {
         Guard(PhantomData)
     }
 
     #[inline(always)]
-    pub fn open_with<K>(&self, _skip: bool, _: impl FnMut(Emit<'_>)) -> Guard<K> {
+    pub fn open_with<F: Form>(&self, _skip: bool, _: impl FnMut(Call<F>) -> Begun) -> Guard<F> {
         Guard(PhantomData)
     }
 
@@ -56,17 +45,69 @@ impl Site {
     }
 
     #[inline(always)]
-    pub fn per_poll_with(&self, _skip: bool, _has_when: bool, _: impl FnMut(Emit<'_>)) -> Polls {
+    pub fn per_poll_with(&self, _: bool, _: bool, _: impl FnMut(Call<PerPoll>) -> Begun) -> Polls {
         Polls
+    }
+}
+
+pub struct SiteRef;
+
+impl SiteRef {
+    pub const fn new(_: &Site) -> Self {
+        Self
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> &Site {
+        &Site
+    }
+}
+
+pub struct Guard<F>(PhantomData<F>);
+
+/// With a destructor, a guard counts as held across an `.await`, as the live one does.
+impl<F> Drop for Guard<F> {
+    #[inline(always)]
+    fn drop(&mut self) {}
+}
+
+pub struct Begun;
+
+pub struct Call<F>(PhantomData<F>);
+
+impl<F> Call<F> {
+    pub fn select_type(&mut self, _: &'static str) -> bool {
+        false
+    }
+
+    pub fn select_name(&mut self, _: Option<&str>) -> bool {
+        false
+    }
+
+    pub fn decline(self) -> Begun {
+        Begun
+    }
+
+    pub fn begin(self, _: Option<Payload>) -> Begun {
+        Begun
+    }
+
+    pub fn begin_with_text(
+        self,
+        _: Option<Arguments<'_>>,
+        _: &[&dyn Debug],
+        _: Option<Payload>,
+    ) -> Begun {
+        Begun
     }
 }
 
 pub struct Polls;
 
-impl Hook for Polls {
+impl Polls {
     #[inline(always)]
-    fn around<R>(&self, step: impl FnOnce() -> R) -> R {
-        step()
+    pub fn around<R>(&self, poll: impl FnOnce() -> R) -> R {
+        poll()
     }
 }
 
@@ -83,5 +124,3 @@ pub fn is_listening() -> bool {
 }
 
 pub fn set_filter(_: &str) {}
-
-pub fn attach_nvtx() {}

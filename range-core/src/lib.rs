@@ -24,7 +24,8 @@
 //! | none | `no_std`. Ranges compile to nothing, but their options are still type-checked. |
 //! | `std` (default) | `Metric`, and [`Policy`] for `Box`, `Rc` and `Arc`. Ranges still compile to nothing. |
 //! | `runtime` | Live ranges, in pure Rust. The range-trace crate turns it on. |
-//! | `nvtx` | `runtime`, and ranges go to NVTX. The build needs libclang and a C compiler. |
+//! | `nvtx-dlopen` | `runtime`, and ranges go to NVTX. The build needs only Rust. |
+//! | `nvtx` | The same through NVIDIA's nvtx-sys, whose build needs libclang and a C compiler. |
 //! | `catalog` | `catalog()`, a list of every range linked into the program. |
 //!
 //! A live range that no tool listens to costs a load and a branch, and evaluates none of its
@@ -36,28 +37,51 @@
 extern crate std;
 
 mod adapter;
+#[cfg(feature = "runtime")]
+#[doc(hidden)]
+pub mod backend;
+#[cfg(feature = "runtime")]
+mod backends;
 #[cfg(feature = "catalog")]
 mod catalog;
-mod control;
-mod details;
-mod filter;
-mod id;
 #[doc(hidden)]
-mod look;
+mod constant_name;
+mod control;
+#[cfg(feature = "std")]
+mod errno;
+mod excerpt;
+mod filter;
+#[doc(hidden)]
+mod form;
+mod hook;
+mod id;
+#[cfg(not(feature = "runtime"))]
+#[doc(hidden)]
+mod inert;
+#[cfg(feature = "runtime")]
+#[doc(hidden)]
+mod live;
 mod macros;
+mod metadata;
 #[cfg(feature = "std")]
 mod metric;
 #[cfg(any(feature = "runtime", feature = "catalog"))]
 mod name;
+mod payload;
 mod policy;
+#[cfg(feature = "runtime")]
+mod seam;
 mod start;
-mod text;
+#[cfg(feature = "runtime")]
+mod support;
+#[cfg(feature = "runtime")]
+mod value;
 
-// The two modules export the same names, so the rest of the crate needn't know which it has.
-#[cfg_attr(feature = "runtime", path = "live/mod.rs")]
-#[cfg_attr(not(feature = "runtime"), path = "inert.rs")]
-#[doc(hidden)]
-mod engine;
+// The two engines export the same names, so the rest of the crate needn't know which it has.
+#[cfg(not(feature = "runtime"))]
+use inert as engine;
+#[cfg(feature = "runtime")]
+use live as engine;
 
 #[doc(hidden)]
 #[path = "private.rs"]
@@ -67,14 +91,11 @@ pub use adapter::{Adapter, NvtxFuture, NvtxIterator};
 #[cfg(feature = "catalog")]
 pub use catalog::{Catalog, Entry, catalog};
 pub use control::{is_enabled, is_listening, nvtx, set_enabled, set_filter};
-pub use details::Payload;
-#[cfg(feature = "runtime")]
-#[doc(hidden)]
-pub use engine::backend;
 pub use filter::FilterError;
 pub use id::RangeId;
 pub use macros::{Policy, nvtx_block, nvtx_ids, nvtx_mark, nvtx_range, nvtx_scope, nvtx_start};
 #[cfg(feature = "std")]
 pub use metric::Metric;
+pub use payload::Payload;
 pub use policy::{Par, Policy, Seq};
 pub use start::StartGuard;

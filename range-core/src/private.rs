@@ -1,10 +1,13 @@
 //! What generated code names. Nothing here is public API.
 
-pub use crate::adapter::{Hook, around_polls};
-pub use crate::details::{Details, Emit, payload};
-pub use crate::engine::{Marked, Pushed, Site, Started};
-pub use crate::id::new_id;
-pub use crate::look::{Look, Name, hash};
+pub use crate::adapter::around_polls;
+pub use crate::constant_name::{NameProbe, NotText};
+pub use crate::engine::{Call, Site};
+pub use crate::form::{Mark, PerPoll, PushPop, StartEnd};
+pub use crate::hook::Hook;
+pub use crate::id::{metadata_of, new_id};
+pub use crate::metadata::{Metadata, Name, hash};
+pub use crate::payload::payload;
 pub use crate::policy::probe::{NoPolicy, Probe, explicit, require_policy, skips};
 pub use crate::policy::{Declared, Lineage, Nameable, lineage_of};
 pub use crate::start::start_guard;
@@ -14,7 +17,7 @@ pub use range_macros::__nvtx_inherit;
 pub use crate::metric::timer::{Timing, wall_timer};
 #[cfg(feature = "catalog")]
 pub use {
-    crate::catalog::{Listing, RANGE_CORE_LISTINGS},
+    crate::catalog::listing::{LISTINGS, Listing},
     linkme,
 };
 

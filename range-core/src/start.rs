@@ -1,6 +1,7 @@
 //! The one guard that users hold.
 
-use crate::engine::{Guard, Started};
+use crate::engine::Guard;
+use crate::form::StartEnd;
 use core::fmt;
 
 /// A start/end range from [`nvtx_start!`](crate::nvtx_start). It ends when dropped, on any thread.
@@ -20,12 +21,12 @@ use core::fmt;
 #[must_use = "the range ends when this guard is dropped; bind it with `let`"]
 pub struct StartGuard<T = ()> {
     _timers: T,
-    _range: Guard<Started>,
+    _range: Guard<StartEnd>,
 }
 
 #[doc(hidden)]
 #[inline(always)]
-pub fn start_guard<T>(_range: Guard<Started>, _timers: T) -> StartGuard<T> {
+pub fn start_guard<T>(_range: Guard<StartEnd>, _timers: T) -> StartGuard<T> {
     StartGuard { _timers, _range }
 }
 

@@ -8,7 +8,7 @@
 //! Unless it has inner attributes or marked blocks, it is passed on as the stream it came in.
 //! That is quick, keeps the grouping of macro fragments, and leaves syntax errors to rustc.
 
-use crate::grouping::{self, Ungroup, is_punct, names_macro};
+use crate::grouping::{self, Ungroup, is_punct, names_macro, open_last_fragment};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
@@ -84,6 +84,16 @@ pub fn split_last_block(tokens: &[TokenTree]) -> (&[TokenTree], Option<&Group>) 
         }
         _ => (tokens, None),
     }
+}
+
+/// Splits the input of `nvtx_block!` into its options and its block.
+pub fn split_block(input: TokenStream) -> Option<(TokenStream, Group)> {
+    let mut tokens = Vec::from_iter(input);
+    tokens.pop_if(|last| is_punct(last, ','));
+    let tokens = open_last_fragment(tokens.into_iter().collect());
+    let (options, braces) = split_last_block(&tokens);
+    let is_separate = options.last().is_none_or(|last: &TokenTree| is_punct(last, ','));
+    Some((options.iter().cloned().collect(), braces.filter(|_| is_separate)?.clone()))
 }
 
 /// Whether the last statement parses, leaving out what is in its brackets.

@@ -13,10 +13,10 @@
 
 use crate::errors::Errors;
 use crate::grouping::{self, Ungroup};
-use crate::nested::marks::strip_marks;
+use crate::marks::strip_marks;
 use crate::options::Options;
 use crate::options::check::Form;
-use crate::range::generated;
+use crate::span::generated;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};

@@ -9,7 +9,7 @@
 use crate::errors::Errors;
 use crate::options::Options;
 use crate::options::parse::crate_path;
-use crate::range::{generated, generated_at};
+use crate::span::{generated, generated_at};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;

@@ -119,6 +119,15 @@ fn needs_parentheses(before: &[TokenTree], fragment: &Group, next: Option<&Token
     binds_tightly && fragment.stream().into_iter().any(is_loose)
 }
 
+/// Whether an identifier in `tokens`, at any depth, passes `test`.
+pub fn any_word(tokens: TokenStream, test: &impl Fn(&Ident) -> bool) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => any_word(group.stream(), test),
+        TokenTree::Ident(word) => test(&word),
+        _ => false,
+    })
+}
+
 pub fn is_punct(token: &TokenTree, char: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == char)
 }

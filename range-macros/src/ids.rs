@@ -2,17 +2,19 @@
 //!
 //! ```text
 //! /// Docs.                          /// Docs.
-//! pub static READ = "read";          pub static READ: RangeId = new_id(module_path!(), look);
+//! pub static READ = "read";          pub static READ: RangeId = new_id(metadata, site);
 //! ```
 
+use crate::attrs::{docs, is_blank};
 use crate::errors::Errors;
+use crate::metadata::{line, metadata, summary};
 use crate::options::check::Form;
 use crate::options::{Key, Name, Options};
-use crate::range::{docs, generated, is_blank, listing, look};
+use crate::span::generated;
 use proc_macro2::{TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, Error, Ident, Result, Token, Visibility};
+use syn::{Attribute, Error, Ident, LitStr, Result, Token, Visibility};
 
 pub fn expand(input: TokenStream) -> TokenStream {
     let (mut ids, mut errors) = (TokenStream::new(), Errors::default());
@@ -35,16 +37,22 @@ fn id(input: ParseStream, errors: &mut Errors) -> Result<TokenStream> {
     let keyword: Token![static] = input.parse()?;
     let ident: Ident = input.parse()?;
     input.parse::<Token![=]>()?;
-    let mut options = TokenStream::new();
+    // The first option is the name, whatever its form.
+    let is_named = input.peek(LitStr) || input.peek2(Token![=]) || input.peek(Token![;]);
+    let mut options = if is_named { quote!() } else { quote_spanned!(input.span()=> name =) };
     while !input.is_empty() && !input.peek(Token![;]) {
         input.parse::<TokenTree>()?.to_tokens(&mut options);
     }
     let semicolon: Token![;] = input.parse()?;
 
-    let options = Options::parse(options, errors);
+    let mut options = Options::parse(options, errors);
+    // A static has no variables or generic parameters in scope.
+    if let Some(Name::MaybeConstant(expr)) = options.name {
+        options.name = Some(Name::Constant(expr));
+    }
     options.check(Form::Id, errors);
     match (&options.name, options.given(Key::Name)) {
-        (Some(Name::Constant(_)), _) | (None, Some(_)) => {}
+        (Some(Name::Literal(_) | Name::Constant(_)), _) | (None, Some(_)) => {}
         (_, span) => {
             let message = "an id needs a constant name, as in `static READ = \"read\";`";
             errors.add(span.unwrap_or(ident.span()), message);
@@ -56,13 +64,13 @@ fn id(input: ParseStream, errors: &mut Errors) -> Result<TokenStream> {
         errors.add(ident.span(), message);
     }
 
-    let (root, look, listing) =
-        (options.root(generated()), look(&options), listing(ident.span(), &attrs));
+    let (root, metadata) = (options.root(generated()), metadata(&options));
+    let (line, docs) = (line(ident.span()), summary(&attrs));
     Ok(quote! {
         #(#attrs)*
         #visibility #keyword #ident: #root::RangeId = {
-            #root::__list!(#look, is_id: true, #listing);
-            #root::__private::new_id(::core::module_path!(), #look)
+            #root::__list!(#metadata, is_id: true, #line, #docs);
+            #root::__private::new_id(#metadata, #root::__site!(PushPop, #metadata, #line))
         } #semicolon
     })
 }

@@ -6,18 +6,17 @@
 //! ```
 
 use crate::awaits::Context;
-use crate::body::{Body, split_last_block};
+use crate::body::split_block;
 use crate::errors::Errors;
-use crate::grouping::{is_punct, open_last_fragment};
+use crate::marks::strip_marks;
 use crate::nested::Nested;
-use crate::nested::marks::strip_marks;
 use crate::options::check::Form;
 use crate::options::{Mode, Options};
 use crate::policies::Candidates;
-use crate::range::{Lifespan, Range, generated};
-use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use crate::range::{Lifespan, Range};
+use crate::span::generated;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
 
 pub fn block(input: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -29,46 +28,13 @@ pub fn block(input: TokenStream) -> TokenStream {
     let mut nested = Nested::new(&Options::default(), &candidates, Context::Unknown, &mut errors);
     let options = nested.options(options, Form::Code, &braces);
     options.check_policy_is_named(nested.errors);
-    match marked_block(options, &braces, Span::call_site(), quote!(), &mut nested) {
+    match nested.block(options, &braces, Span::call_site(), quote!()) {
         Some(block) if errors.is_empty() => block.into_token_stream(),
         _ => {
             let block = strip_marks(braces.into_token_stream());
             if errors.is_empty() { block } else { quote!({ #errors #block }) }
         }
     }
-}
-
-/// `nvtx_block!` in marked code. `None` leaves it to expand by itself, and report its mistake.
-pub fn nested_block(call: &syn::Macro, nested: &mut Nested<'_>) -> Option<Group> {
-    let (options, braces) = split_block(call.tokens.clone())?;
-    let options = nested.options(options, Form::Code, &braces);
-    // An empty use of the macro keeps its import used.
-    let path = &call.path;
-    marked_block(options, &braces, path.span(), quote!(#path!(skip, {});), nested)
-}
-
-fn split_block(input: TokenStream) -> Option<(TokenStream, Group)> {
-    let mut tokens = Vec::from_iter(input);
-    tokens.pop_if(|last| is_punct(last, ','));
-    let tokens = open_last_fragment(tokens.into_iter().collect());
-    let (options, braces) = split_last_block(&tokens);
-    let is_separate = options.last().is_none_or(|last: &TokenTree| is_punct(last, ','));
-    Some((options.iter().cloned().collect(), braces.filter(|_| is_separate)?.clone()))
-}
-
-fn marked_block(
-    options: Options,
-    braces: &Group,
-    place: Span,
-    preamble: TokenStream,
-    nested: &mut Nested<'_>,
-) -> Option<Group> {
-    let range = Range { options: &options, candidates: nested.candidates, place, attrs: &[] };
-    let guard = nested.guard(&range, nested.context, nested.context.may_suspend(braces));
-    let enclosing = std::mem::replace(&mut nested.enclosing, options);
-    let body = Body::new(braces, nested);
-    nested.enclosing = enclosing;
-    Some(body?.with_prologue(&quote_spanned!(generated()=> #preamble let __nvtx_guard = #guard;)))
 }
 
 pub fn scope(options: TokenStream) -> TokenStream {

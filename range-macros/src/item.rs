@@ -5,7 +5,7 @@ use crate::container::{self, Layer};
 use crate::errors::Errors;
 use crate::function::Function;
 use crate::grouping;
-use crate::nested::marks::strip_marks;
+use crate::marks::strip_marks;
 use crate::options::Options;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::quote;
@@ -45,7 +45,7 @@ pub fn expand(written: Written, item: TokenStream) -> TokenStream {
             let (options, outer) = merge(own, layers, &mut errors);
             let function = Function::parse(attrs, head, body, &mut errors);
             let expanded =
-                function.and_then(|function| function.expand(&options, &outer, &mut errors));
+                function.and_then(|function| function.expand(options, &outer, &mut errors));
             expanded.filter(|_| errors.is_empty()).unwrap_or_else(|| strip_marks(unmarked))
         }
         Some(Keyword::Container) => container::expand(own, layers, unmarked, &mut errors),

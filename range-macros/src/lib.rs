@@ -5,6 +5,7 @@
 
 #![expect(missing_docs, reason = "range-core's docs for each macro would be joined to these")]
 
+mod attrs;
 mod awaits;
 mod body;
 mod container;
@@ -17,10 +18,15 @@ mod grouping;
 mod ids;
 mod inline;
 mod item;
+mod marks;
+mod metadata;
 mod nested;
 mod options;
 mod policies;
 mod range;
+mod receiver;
+mod span;
+mod unique;
 
 use proc_macro::TokenStream;
 
@@ -34,6 +40,13 @@ pub fn nvtx_range(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn __nvtx_inherit(layer: TokenStream, item: TokenStream) -> TokenStream {
     item::expand(item::Written::Outside(layer.into()), item.into()).into()
+}
+
+/// Calls a macro with a name that no other copy of the calling crate gets.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __with_name_of_this_copy(callback: TokenStream) -> TokenStream {
+    unique::expand(callback.into(), &proc_macro::Span::call_site().file()).into()
 }
 
 #[proc_macro]

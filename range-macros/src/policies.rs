@@ -13,13 +13,14 @@
 //! A value is probed only where its type can't be written or may be unsized, because that counts
 //! as a use of it.
 
+use crate::attrs::cfgs;
 use crate::options::{Key, Options, SkipIf};
-use crate::range::{generated, generated_at};
+use crate::span::{generated, generated_at};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::cell::Cell;
 use syn::spanned::Spanned;
-use syn::{Attribute, FnArg, Generics, Ident, Pat, Signature, parse_quote};
+use syn::{FnArg, Generics, Ident, Pat, Signature, parse_quote};
 
 #[derive(Clone, Default)]
 pub struct Candidates {
@@ -144,11 +145,6 @@ fn binding(pattern: &mut Pat, index: usize) -> Option<Ident> {
         }
         _ => None,
     }
-}
-
-pub fn cfgs(attrs: &[Attribute]) -> TokenStream {
-    let cfgs = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-    quote!(#(#cfgs)*)
 }
 
 fn mentions(tokens: TokenStream, word: &str) -> bool {

@@ -1,27 +1,19 @@
 //! The expression that opens one range. Every form is this, bound to a local.
 //!
 //! ```text
-//! __site!(Look::PLAIN.domain("io"), ..).open_with::<Pushed>(skips, |emit| {
-//!     if when { emit(&Details { payload: Some(payload(&xs.len())), ..Details::NONE }) }
+//! __site!(PushPop, Metadata::DEFAULT.with_domain("io"), ..).open_with::<PushPop>(skips, |call| {
+//!     if when { call.begin(Some(payload(&xs.len()))) } else { call.decline() }
 //! })
 //! ```
 
+use crate::metadata::{line, metadata, summary};
 use crate::options::{Id, Mode, Name, Options};
 use crate::policies::Candidates;
+use crate::span::{generated, generated_at};
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, ExprLit, ExprReference, Ident, Lit, Meta, Token};
-
-/// The span of our own tokens: the user's code can't see such locals, and lints pass over them.
-pub fn generated() -> Span {
-    Span::mixed_site()
-}
-
-/// The same, for tokens whose errors should point at the user's.
-pub fn generated_at(span: Span) -> Span {
-    generated().located_at(span)
-}
+use syn::{Attribute, Expr, ExprReference, Ident, Token};
 
 /// How long a guard may live.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,8 +36,8 @@ impl Range<'_> {
     pub fn guard(&self, lifespan: Lifespan) -> TokenStream {
         let range = match (lifespan, self.options.mode) {
             _ if self.options.skip => self.no_range(),
-            (Lifespan::AnyThread, _) | (_, Some(Mode::StartEnd)) => self.open(quote!(Started)),
-            _ => self.open(quote!(Pushed)),
+            (Lifespan::AnyThread, _) | (_, Some(Mode::StartEnd)) => self.open(quote!(StartEnd)),
+            _ => self.open(quote!(PushPop)),
         };
         nest(range, self.timers(lifespan))
     }
@@ -54,17 +46,17 @@ impl Range<'_> {
     pub fn start_guard(&self) -> TokenStream {
         let private = self.options.private(generated());
         let timers = nest(quote!(()), self.timers(Lifespan::AnyThread));
-        let range = self.open(quote!(Started));
+        let range = self.open(quote!(StartEnd));
         quote!(#private::start_guard(#range, #timers))
     }
 
     pub fn mark(&self) -> TokenStream {
-        self.open(quote!(Marked))
+        self.open(quote!(Mark))
     }
 
     /// What `around_polls` takes.
     pub fn poll_hook(&self) -> TokenStream {
-        let (site, skips) = (self.site(), self.candidates.skips(self.options));
+        let (site, skips) = (self.site(&quote!(PerPoll)), self.candidates.skips(self.options));
         let has_when = self.options.when.is_some();
         let range = match self.lazy_options() {
             _ if self.options.skip => self.no_range(),
@@ -82,69 +74,63 @@ impl Range<'_> {
         quote!(#private::NO_RANGE)
     }
 
-    fn open(&self, kind: TokenStream) -> TokenStream {
+    fn open(&self, form: TokenStream) -> TokenStream {
         let private = self.options.private(generated());
-        let (site, skips) = (self.site(), self.candidates.skips(self.options));
+        let (site, skips) = (self.site(&form), self.candidates.skips(self.options));
         match self.lazy_options() {
-            Some(lazy) => quote!(#site.open_with::<#private::#kind>(#skips, #lazy)),
-            None => quote!(#site.open::<#private::#kind>(#skips)),
+            Some(lazy) => quote!(#site.open_with::<#private::#form>(#skips, #lazy)),
+            None => quote!(#site.open::<#private::#form>(#skips)),
         }
     }
 
-    fn site(&self) -> TokenStream {
-        let (root, look) = (self.options.root(generated()), look(self.options));
-        if let Some(Id::Own(_)) = self.options.id {
-            return quote!(#root::__site!(#look));
-        }
-        let listing = listing(self.place, self.attrs);
-        quote!(#root::__site!(#look, #listing))
+    fn site(&self, form: &TokenStream) -> TokenStream {
+        let (root, metadata) = (self.options.root(generated()), metadata(self.options));
+        // The catalog lists a range that has an id as that id.
+        let is_listed = !matches!(self.options.id, Some(Id::Own(_)));
+        let (line, docs) = (line(self.place), is_listed.then(|| summary(self.attrs)).into_iter());
+        quote!(#root::__site!(#form, #metadata, #line #(, #docs)*))
     }
 
+    /// The closure that evaluates them, if there are any.
     fn lazy_options(&self) -> Option<TokenStream> {
         let Options { name, args, payload, when, generics, .. } = self.options;
-        let private = self.options.private(generated());
-        let some = quote!(::core::option::Option::Some);
-        let mut fields = Vec::new();
-        match name {
-            Some(Name::Template(literal)) => {
-                // As an argument of its own, `self` can be renamed for async-trait.
-                let this = literal.value().replace("{{", "");
-                let has_self = this.contains("{self}") || this.contains("{self:");
-                let this = has_self.then(|| quote_spanned!(literal.span()=> , self = self));
-                fields.push(quote!(name: #some(::core::format_args!(#literal #this))));
-            }
-            Some(Name::Display(expr)) => {
+        let (private, call) =
+            (self.options.private(generated()), Ident::new("__nvtx_call", generated()));
+        let select = match name {
+            Some(Name::MaybeConstant(expr)) => {
                 let name = borrowed(expr);
-                fields.push(quote!(name: #some(::core::format_args!("{}", #name))));
+                Some(quote!(#call.select_name(#private::NameProbe(#name).text())))
             }
-            _ => {}
-        }
-        if *generics {
-            fields.push(quote!(instance: #some(::core::any::type_name_of_val(&|| ()))));
-        }
-        if let Some(args) = args {
-            let names = args.iter().map(|(name, _)| name.to_string());
-            // Only a sized value coerces to `dyn`, so a `str` needs a second reference.
-            let values = args.iter().map(|(_, value)| borrowed(&borrowed(value)));
-            fields.push(quote!(arg_names: &[#(#names),*], arg_values: &[#(#values),*]));
-        }
-        if let Some(payload) = payload {
-            let payload = self.call(quote!(payload), payload);
-            fields.push(quote!(payload: #some(#payload)));
-        }
-        if fields.is_empty() && when.is_none() {
+            _ => generics.then(|| quote!(#call.select_type(::core::any::type_name_of_val(&|| ())))),
+        };
+        let name = name.as_ref().and_then(formatted);
+        let payload = payload.as_ref().map(|payload| self.call(quote!(payload), payload));
+        let has_text = name.is_some() || args.is_some();
+        if !has_text && payload.is_none() && when.is_none() && select.is_none() {
             return None;
         }
-        let emit = Ident::new("__nvtx_emit", generated());
-        let call = quote!(#emit(&#private::Details { #(#fields,)* ..#private::Details::NONE }););
-        let Some(when) = when else {
-            return Some(quote!(|#emit| { #call }));
+
+        let (name, payload) = (optional(name), optional(payload));
+        // Only a sized value coerces to `dyn`, so a `str` needs a second reference.
+        let args = args.iter().flatten().map(|(_, value)| borrowed(&borrowed(value)));
+        let begin = match has_text {
+            true => quote!(#call.begin_with_text(#name, &[#(#args),*], #payload)),
+            false => quote!(#call.begin(#payload)),
         };
-        let wanted = Ident::new("__nvtx_when", generated());
-        Some(quote!(|#emit| {
-            let #wanted: ::core::primitive::bool = #when;
-            if #wanted { #call }
-        }))
+        // In a local, the range ends if dropping the options' temporaries panics.
+        let open = Ident::new("__nvtx_open", generated());
+        let mut body = quote!(let #open = #begin; #open);
+        if let Some(when) = when {
+            let wanted = Ident::new("__nvtx_when", generated());
+            body = quote! {
+                let #wanted: ::core::primitive::bool = #when;
+                if #wanted { #body } else { #call.decline() }
+            };
+        }
+        Some(match select {
+            Some(select) => quote!(|mut #call| if #select { #body } else { #call.decline() }),
+            None => quote!(|#call| { #body }),
+        })
     }
 
     fn timers(&self, lifespan: Lifespan) -> Vec<TokenStream> {
@@ -172,6 +158,31 @@ impl Range<'_> {
     }
 }
 
+/// The `format_args!` of a name that may differ from call to call.
+fn formatted(name: &Name) -> Option<TokenStream> {
+    match name {
+        Name::Literal(_) | Name::Constant(_) => None,
+        Name::Template(literal) => {
+            // As an argument of its own, `self` can be renamed for async-trait.
+            let text = literal.value().replace("{{", "");
+            let has_self = text.contains("{self}") || text.contains("{self:");
+            let this = has_self.then(|| quote_spanned!(literal.span()=> , self = self));
+            Some(quote!(::core::format_args!(#literal #this)))
+        }
+        Name::MaybeConstant(expr) | Name::Display(expr) => {
+            let name = borrowed(expr);
+            Some(quote!(::core::format_args!("{}", #name)))
+        }
+    }
+}
+
+fn optional(value: Option<TokenStream>) -> TokenStream {
+    match value {
+        Some(value) => quote!(::core::option::Option::Some(#value)),
+        None => quote!(::core::option::Option::None),
+    }
+}
+
 /// `(b, (a, first))`, evaluated from the inside out. A tuple drops its fields in order, so what
 /// began last ends first.
 fn nest(first: TokenStream, rest: Vec<TokenStream>) -> TokenStream {
@@ -193,50 +204,4 @@ fn borrowed(expr: &Expr) -> Expr {
         mutability: None,
         expr: Box::new(expr.clone()),
     })
-}
-
-/// The constant options.
-pub fn look(options: &Options) -> TokenStream {
-    let private = options.private(generated());
-    let mut look = match &options.id {
-        None => quote!(#private::Look::PLAIN),
-        Some(Id::Own(id)) => quote!(#private::Look::of(&#id)),
-        Some(Id::Enclosing(id)) => quote!(#private::Look::of(&#id).inherited()),
-    };
-    look.extend(options.name.as_ref().map(|name| match name {
-        Name::Constant(text) => quote!(.name(#private::Name::Constant(#text))),
-        Name::Template(text) => quote!(.name(#private::Name::Formatted(#text))),
-        Name::Display(expr) => {
-            let text = format!("{{{}}}", expr.to_token_stream());
-            quote!(.name(#private::Name::Formatted(#text)))
-        }
-    }));
-    let constants =
-        [("domain", &options.domain), ("category", &options.category), ("color", &options.color)];
-    for (method, value) in constants {
-        // With the value's own span, a failed assertion points at it.
-        look.extend(value.as_ref().map(|value| {
-            let method = Ident::new(method, value.span());
-            quote_spanned!(value.span()=> .#method(#value))
-        }));
-    }
-    look
-}
-
-/// The line and the start of the docs, for the catalog.
-pub fn listing(place: Span, attrs: &[Attribute]) -> TokenStream {
-    let docs = docs(attrs).skip_while(|doc| is_blank(doc)).take_while(|doc| !is_blank(doc));
-    let line = quote_spanned!(place=> ::core::line!());
-    quote!(#line, [#(#docs),*])
-}
-
-pub fn docs(attrs: &[Attribute]) -> impl Iterator<Item = &Expr> {
-    attrs.iter().filter_map(|attr| match &attr.meta {
-        Meta::NameValue(doc) if doc.path.is_ident("doc") => Some(&doc.value),
-        _ => None,
-    })
-}
-
-pub fn is_blank(doc: &Expr) -> bool {
-    matches!(doc, Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) if text.value().trim().is_empty())
 }

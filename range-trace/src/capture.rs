@@ -2,8 +2,9 @@
 
 use crate::printable::Printable;
 use range_core::Payload;
-use range_core::backend::{self, Backend, Busy, Label, Range};
+use range_core::backend::{self, Backend, Metadata, ReentrancyGuard, Token, Values};
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -27,7 +28,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// ```
 #[must_use]
 pub fn capture<R>(work: impl FnOnce() -> R) -> Capture {
-    let _listening = backend::listen(&Capturer);
+    let _installed = backend::install(&CAPTURER);
     let window = Window::open();
     drop(work());
     window.contents()
@@ -118,11 +119,11 @@ struct Seen {
     ranges: Vec<Captured>,
     /// The open push/pop ranges, as indices.
     pushed: Vec<usize>,
-    /// The open start/end ranges, as ids and indices.
-    started: Vec<(u64, usize)>,
+    /// The index of each open start/end range, by its id.
+    started: BTreeMap<u64, usize>,
 }
 
-const NOTHING: Seen = Seen { ranges: Vec::new(), pushed: Vec::new(), started: Vec::new() };
+const NOTHING: Seen = Seen { ranges: Vec::new(), pushed: Vec::new(), started: BTreeMap::new() };
 
 // With no destructors, these still work in those of other thread-locals.
 thread_local! {
@@ -140,13 +141,13 @@ struct Window {
 
 impl Window {
     fn open() -> Self {
-        let _busy = Busy::force();
+        let _guard = ReentrancyGuard::enter();
         WINDOWS.set(WINDOWS.get() + 1);
         SEEN.with_borrow(|seen| Self { first: seen.ranges.len(), depth: seen.pushed.len() })
     }
 
     fn contents(&self) -> Capture {
-        let _busy = Busy::force();
+        let _guard = ReentrancyGuard::enter();
         let mut ranges = SEEN.with_borrow(|seen| seen.ranges[self.first..].to_vec());
         for range in &mut ranges {
             range.depth = range.depth.saturating_sub(self.depth);
@@ -165,17 +166,16 @@ impl Drop for Window {
 }
 
 impl Seen {
-    fn add(&mut self, range: &Range<'_>, kind: Kind) -> usize {
-        let Label { name, domain, category, color, .. } = *range.label;
+    fn add(&mut self, site: &Metadata, values: &Values<'_>, kind: Kind) -> usize {
         self.ranges.push(Captured {
-            name: range.formatted_name().unwrap_or(name).to_owned(),
+            name: values.name().unwrap_or(site.name()).to_owned(),
             kind,
             depth: self.pushed.len(),
-            domain,
-            category,
-            color,
-            payload: range.payload,
-            args: range.args().map(|(name, value)| (name, value.to_owned())).collect(),
+            domain: site.domain(),
+            category: site.category(),
+            color: site.color(),
+            payload: values.payload(),
+            args: values.args().map(|(name, value)| (name, value.to_owned())).collect(),
             is_closed: kind == Kind::Mark,
         });
         self.ranges.len() - 1
@@ -184,51 +184,52 @@ impl Seen {
 
 struct Capturer;
 
-impl Capturer {
-    /// A range can close after its capture has ended, or on another thread.
-    fn close(&self, find: impl FnOnce(&mut Seen) -> Option<usize>) {
-        if self.wants() {
-            SEEN.with_borrow_mut(|seen| {
-                find(seen).map(|index| seen.ranges[index].is_closed = true)
-            });
-        }
-    }
-}
+static CAPTURER: Capturer = Capturer;
 
 impl Backend for Capturer {
-    fn wants(&self) -> bool {
+    type Site = &'static Metadata;
+
+    fn register(&self, metadata: &'static Metadata) -> Option<Self::Site> {
+        Some(metadata)
+    }
+
+    fn is_listening(&self) -> bool {
         WINDOWS.get() > 0
     }
 
-    fn push(&self, range: &Range<'_>) {
-        SEEN.with_borrow_mut(|seen| {
-            let index = seen.add(range, Kind::PushPop);
-            seen.pushed.push(index);
-        });
-    }
-
-    fn pop(&self, _: &'static Label) {
-        self.close(|seen| seen.pushed.pop());
-    }
-
-    fn start(&self, range: &Range<'_>) -> u64 {
+    fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let id = NEXT_ID.fetch_add(1, Relaxed);
         SEEN.with_borrow_mut(|seen| {
-            let index = seen.add(range, Kind::StartEnd);
-            seen.started.push((id, index));
-        });
-        id
+            if site.kind() == backend::Kind::PushPop {
+                let index = seen.add(site, values, Kind::PushPop);
+                seen.pushed.push(index);
+                return Token::default();
+            }
+            let (id, index) =
+                (NEXT_ID.fetch_add(1, Relaxed), seen.add(site, values, Kind::StartEnd));
+            seen.started.insert(id, index);
+            Token(id)
+        })
     }
 
-    fn end(&self, _: &'static Label, id: u64) {
-        self.close(|seen| {
-            let position = seen.started.iter().rposition(|started| started.0 == id)?;
-            Some(seen.started.swap_remove(position).1)
-        });
+    /// A range can end after its capture has, or on another thread.
+    fn end(&self, site: &Self::Site, Token(id): Token) {
+        if self.is_listening() {
+            SEEN.with_borrow_mut(|seen| {
+                let index = match site.kind() {
+                    backend::Kind::PushPop => seen.pushed.pop(),
+                    _ => seen.started.remove(&id),
+                };
+                index.map(|index| seen.ranges[index].is_closed = true)
+            });
+        }
     }
 
-    fn mark(&self, range: &Range<'_>) {
-        SEEN.with_borrow_mut(|seen| seen.add(range, Kind::Mark));
+    fn mark(&self, site: &Self::Site, values: &Values<'_>) {
+        SEEN.with_borrow_mut(|seen| seen.add(site, values, Kind::Mark));
+    }
+
+    fn forked(&self) {
+        SEEN.with(|seen| seen.try_borrow_mut().map(|mut seen| seen.pushed.clear())).ok();
     }
 }

@@ -21,6 +21,7 @@
 #![forbid(unsafe_code)]
 
 mod capture;
+mod lock;
 mod printable;
 mod record;
 mod summary;

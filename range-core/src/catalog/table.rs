@@ -1,6 +1,7 @@
 //! The catalog as a Markdown file, and the test that keeps the file fresh.
 
-use super::{Catalog, Entry};
+use super::entries::{Catalog, Entry};
+use super::markdown::{Row, cell, rows};
 use std::path::Path;
 use std::string::{String, ToString};
 use std::vec::Vec;
@@ -22,7 +23,7 @@ impl Catalog {
     /// ```
     #[must_use]
     pub fn to_markdown(&self) -> String {
-        let mut rows: Vec<_> = self.entries.iter().map(row).collect();
+        let mut rows: Vec<_> = self.entries().iter().map(row).collect();
         rows.dedup();
         HEADER.to_string() + &rows.concat()
     }
@@ -59,13 +60,16 @@ impl Catalog {
             Ok(stored) => stored,
             Err(error) => panic!("cannot read {shown}: {error}\n{fix}"),
         };
-        if let Some(changes) = changes(&stored, &table) {
+        // A stored table may show a constant name as `{STEP}`, which is as true as its value.
+        if let Some(changes) = changes(&stored, &table)
+            && rows(&stored) != rows(&self.with_constants_unevaluated().to_markdown())
+        {
             panic!("{shown} is stale (- the file, + the program):\n{changes}{fix}");
         }
     }
 
     fn duplicate_ids(&self) -> String {
-        let ids: Vec<_> = self.entries.iter().filter(|entry| entry.is_id).collect();
+        let ids: Vec<_> = self.entries().iter().filter(|entry| entry.is_id).collect();
         let groups = ids.chunk_by(|a, b| (a.domain, &a.name) == (b.domain, &b.name));
         let lines = groups.filter(|same| same.len() > 1).flatten().map(|id| {
             let domain =
@@ -82,42 +86,20 @@ fn row(entry: &Entry) -> String {
     format!("| {} |\n", cells.map(cell).join(" | "))
 }
 
-/// Escapes whatever Markdown would take for markup.
-fn cell(text: &str) -> String {
-    let mut cell = String::new();
-    for (at, char) in text.char_indices() {
-        let follows_word = || text[..at].ends_with(char::is_alphanumeric);
-        match char {
-            // Such an underscore can't open emphasis, and paths are full of them.
-            '_' if follows_word() => cell.push(char),
-            '\\' | '|' | '`' | '*' | '_' | '[' | ']' | '~' | '$' => cell.extend(['\\', char]),
-            '<' => cell.push_str("&lt;"),
-            '>' => cell.push_str("&gt;"),
-            '&' => cell.push_str("&amp;"),
-            _ if char.is_control() => cell.extend(char.escape_debug()),
-            _ => cell.push(char),
-        }
-    }
-    cell
-}
-
 fn write(path: &Path, table: &str) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::write(path, table)
 }
 
-/// What an editor or Git may do to a file is no change: CRLF, a BOM, spaces and blank lines.
+/// The rows that only one of the two has, unless they read the same.
 fn changes(stored: &str, table: &str) -> Option<String> {
-    let [stored, table] = [stored, table].map(|text| {
-        let lines = text.trim_start_matches('\u{FEFF}').split(['\n', '\r']).map(str::trim);
-        lines.filter(|line| !line.is_empty()).collect::<Vec<_>>()
-    });
+    let [stored, table] = [stored, table].map(rows);
     if stored == table {
         return None;
     }
-    let only_in = |sign, own: &[&str], other: &[&str]| -> String {
-        let lines = own.iter().filter(|line| !other.contains(line));
-        lines.map(|line| format!("{sign} {line}\n")).collect()
+    let only_in = |sign, own: &[Row<'_>], other: &[Row<'_>]| -> String {
+        let rows = own.iter().filter(|row| !other.contains(row));
+        rows.map(|row| format!("{sign} {}\n", row.line)).collect()
     };
     let changes = only_in('-', &stored, &table) + &only_in('+', &table, &stored);
     Some(if changes.is_empty() {

@@ -1,54 +1,68 @@
-//! The byte that a range reads, and the list that keeps all of them up to date.
+//! The pointer that a range tests, and the list that keeps all of them up to date.
 //!
-//! | State | Meaning |
+//! | A gate holds | Meaning |
 //! |---|---|
-//! | `UNSEEN` | The site hasn't run, and is in no list. Not zero, so the first call looks. |
-//! | zero | Idle: switched off, filtered out, or nobody listens. |
-//! | other | One bit for each backend that listens. |
+//! | the `unresolved` route | The site has to work its route out. It is in no list. |
+//! | null | Idle: switched off, filtered out, or nobody listens. |
+//! | another route | Ranges go there. |
 //!
-//! A gate is written only through `&mut Gates`, that is, under the lock. Reads take no lock, and
-//! the byte publishes nothing but itself. The loom model compiles this file with its own atomics.
+//! Reading a gate takes no lock. It is written only through `&mut Gates`, that is, under the lock.
 
-use super::AtomicU8;
-use core::sync::atomic::Ordering::Relaxed;
-use std::sync::OnceLock;
+use crate::support::atomic_ref::{AtomicRef, Peeked};
+use core::ptr;
 
-pub const UNSEEN: u8 = 0x80;
-
-pub struct Gate {
-    pub state: AtomicU8,
-    pub module: &'static str,
-    pub next: OnceLock<&'static Gate>,
+pub struct Gate<R: 'static> {
+    route: AtomicRef<R>,
+    next: AtomicRef<Gate<R>>,
 }
 
-impl Gate {
+impl<R: Sync> Gate<R> {
+    pub const fn new(unresolved: &'static R) -> Self {
+        Self { route: AtomicRef::new(unresolved), next: AtomicRef::empty() }
+    }
+
     #[inline(always)]
-    pub fn state(&self) -> u8 {
-        self.state.load(Relaxed)
+    pub fn peek(&self) -> Option<Peeked<R>> {
+        self.route.peek()
     }
 }
 
-/// The gates of the sites that have run.
-pub struct Gates {
-    pub head: Option<&'static Gate>,
+/// The gates that have been resolved since the settings last changed.
+pub struct Gates<R: 'static> {
+    unresolved: &'static R,
+    first: Option<&'static Gate<R>>,
+    generation: Generation,
 }
 
-impl Gates {
-    /// Lists `gate`, unless another thread got there first, and gives its state.
-    pub fn admit(&mut self, gate: &'static Gate, listeners: impl Fn(&str) -> u8) -> u8 {
-        if gate.state() == UNSEEN {
-            if let Some(head) = self.head.replace(gate) {
-                _ = gate.next.set(head);
-            }
-            gate.state.store(listeners(gate.module), Relaxed);
+/// Counts the changes of the settings.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Generation(u64);
+
+impl<R: Sync> Gates<R> {
+    pub const fn new(unresolved: &'static R) -> Self {
+        Self { unresolved, first: None, generation: Generation(0) }
+    }
+
+    pub fn generation(&self) -> Generation {
+        self.generation
+    }
+
+    /// Stores a route that was worked out, outside the lock, from the settings of `generation`.
+    /// It does nothing if those have changed since, or if another thread got there first.
+    pub fn resolve(&mut self, gate: &'static Gate<R>, route: Option<&'static R>, of: Generation) {
+        let is_unresolved = gate.route.get().is_some_and(|old| ptr::eq(old, self.unresolved));
+        if is_unresolved && of == self.generation {
+            gate.next.set(self.first.replace(gate));
+            gate.route.set(route);
         }
-        gate.state()
     }
 
-    /// Rewrites every gate with the listeners of its module.
-    pub fn refresh(&mut self, listeners: impl Fn(&str) -> u8) {
-        for gate in core::iter::successors(self.head, |gate| gate.next.get().copied()) {
-            gate.state.store(listeners(gate.module), Relaxed);
+    /// Makes every site work its route out again.
+    pub fn reset(&mut self) {
+        self.generation.0 += 1;
+        while let Some(gate) = self.first {
+            gate.route.set(Some(self.unresolved));
+            self.first = gate.next.get();
         }
     }
 }

@@ -1,45 +1,53 @@
 //! The engine with the `runtime` feature.
 //!
-//! Each range in the source has a static [`Site`]. A byte in it, the gate, says which
-//! [backends](backend) listen, so an idle range reads that byte and goes on. The [`board`] holds
-//! the switch, the filter and the listeners, and rewrites every gate when one of them changes.
+//! Each range in the source has a static [`Site`]. Its [gate] is a pointer that is null while
+//! nobody listens, so an idle range tests that pointer and goes on. Otherwise it points to a
+//! [route], which leads to the backends that listen to this site. A [`Guard`] keeps the route that
+//! its range began on, so the range ends in the same backends whatever changes meanwhile.
+//!
+//! The [registry] holds the switch, the filter and the installed backends. When one of them
+//! changes, it resets every gate, and each site works out its route again at its next call.
 //!
 //! Ranges run inside allocators, destructors and forked children, so the code here:
-//! - never calls the global allocator. What it keeps comes from [`os::leak`];
-//! - has one lock, which a warm site doesn't take and which `fork` waits for;
-//! - runs [`Busy`], so that the marked code it calls opens no range.
+//! - never calls the global allocator;
+//! - has one lock, which a site with a route doesn't take, and under which it calls nothing else;
+//! - runs under a `ReentrancyGuard`, so that the marked code it calls opens no range.
 
-pub mod backend;
-mod board;
-mod busy;
+mod binding;
+mod call;
+mod fanout;
 mod gate;
-mod kind;
-mod label;
-mod message;
-#[cfg_attr(not(feature = "nvtx"), path = "no_nvtx.rs")]
-mod nvtx;
-mod os;
+mod guard;
+mod instance;
 mod polls;
+mod registry;
+mod resolve;
+mod route;
 mod site;
+mod slot;
 
-pub use board::{attach_nvtx, is_enabled, is_listening, set_enabled, set_filter};
-use busy::Busy;
-use core::sync::atomic::AtomicU8;
-pub use kind::{Marked, Pushed, Started};
-pub use site::{Guard, Site};
+pub use call::Call;
+pub use guard::Guard;
+pub use polls::Polls;
+pub use registry::{Installed, install, is_enabled, set_enabled, set_filter};
+#[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
+pub use resolve::install_for_ever;
+pub use resolve::is_listening;
+pub use site::{Site, SiteRef};
 
-/// Declares a range's site, and gives it as a `&'static Site`.
+/// Declares a static site with this metadata, and gives a reference to it.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __site {
-    ($look:expr $(, $($listing:tt)*)?) => {{
-        $($crate::__list!($look, is_id: false, $($listing)*);)?
+    ($form:ident, $options:expr, $line:expr $(, $docs:tt)?) => {{
+        $($crate::__list!($options, is_id: false, $line, $docs);)?
         enum __NvtxHere {}
-        static __NVTX_SITE: $crate::__private::Site = $crate::__private::Site::new(
+        static __NVTX_SITE: $crate::__private::Site = $crate::__private::Site::new($options.at::<$crate::__private::$form>(
             ::core::module_path!(),
+            ::core::file!(),
+            $line,
             ::core::any::type_name::<__NvtxHere>,
-            $look,
-        );
+        ));
         &__NVTX_SITE
     }};
 }

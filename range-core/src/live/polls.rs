@@ -3,75 +3,72 @@
 //! The future owns the arguments once it exists, so lazy options are evaluated once, just before,
 //! and every poll shows those values.
 
-use super::backend::{ANY, Range};
-use super::kind::{Kind, Pushed};
-use super::label::Label;
-use super::message::Message;
-use super::site::{Guard, Site};
-use crate::adapter::Hook;
-use crate::details::{Emit, Payload};
-use std::boxed::Box;
+use super::call::{Call, Deliver};
+use super::guard::Open;
+use super::route::Route;
+use super::site::Site;
+use crate::form::{PerPoll, PushPop};
+use crate::payload::Payload;
+use crate::support::atomic_ref::Peeked;
+use crate::support::heap::HeapStr;
+use crate::value::{Formatted, Values};
 
 pub struct Polls {
-    site: &'static Site,
-    shows: Shows,
+    /// `None` if the range is skipped, or its `when` wasn't found true.
+    site: Option<&'static Site>,
+    payload: Option<Payload>,
+    text: Option<HeapStr>,
 }
 
-enum Shows {
-    /// Skipped, or `when` wasn't found true.
-    Nothing,
-    /// There are no lazy options, or no tool listened when they were due.
-    Label,
-    Saved(&'static Label, Option<Payload>, Option<Box<Message>>),
+impl Deliver for PerPoll {
+    type Outcome = Polls;
+
+    const DECLINED: Polls = Polls { site: None, payload: None, text: None };
+
+    fn deliver(site: &'static Site, _: &Route, values: &Values<'_>) -> Polls {
+        let text = values.formatted.map(|text| HeapStr::new(text.parts));
+        Polls { site: Some(site), payload: values.payload, text }
+    }
 }
 
 impl Site {
     #[inline(always)]
     pub fn per_poll(&'static self, skip: bool) -> Polls {
-        Polls { site: self, shows: if skip { Shows::Nothing } else { Shows::Label } }
+        Polls { site: (!skip).then_some(self), payload: None, text: None }
     }
 
+    /// If nobody listens yet, later polls do without the options. Only `when` can't be done without.
     #[inline(always)]
     pub fn per_poll_with(
         &'static self,
         skip: bool,
         has_when: bool,
-        mut lazy: impl FnMut(Emit<'_>),
+        mut options: impl FnMut(Call<PerPoll>) -> Polls,
     ) -> Polls {
-        let saved = if skip || self.is_idle() { None } else { self.save(&mut lazy) };
-        saved.map_or_else(|| self.per_poll(skip || has_when), |shows| Polls { site: self, shows })
-    }
-
-    #[cold]
-    fn save(&'static self, lazy: &mut dyn FnMut(Emit<'_>)) -> Option<Shows> {
-        let (_busy, _) = self.listeners::<ANY>()?;
-        let mut saved = None;
-        lazy(&mut |details| {
-            saved = Some(self.describe(details, |range| {
-                Shows::Saved(range.label, range.payload, range.message.cloned().map(Box::new))
-            }));
-        });
-        saved
+        let mut is_evaluated = false;
+        if !skip && let Some(route) = self.gate.peek() {
+            let polls = self.evaluate(route, |call| (is_evaluated = true, options(call)).1);
+            if is_evaluated {
+                return polls;
+            }
+        }
+        self.per_poll(skip || has_when)
     }
 }
 
 impl Polls {
-    #[cold]
-    fn push(&self) -> Option<Pushed> {
-        let (_busy, backends) = self.site.listeners::<ANY>()?;
-        let (label, payload, message) = match &self.shows {
-            Shows::Saved(label, payload, message) => (*label, *payload, message.as_deref()),
-            _ => (self.site.label(None), None, None),
-        };
-        Some(Pushed::open(backends, &Range { label, payload, message }))
-    }
-}
-
-impl Hook for Polls {
     #[inline(always)]
-    fn around<R>(&self, step: impl FnOnce() -> R) -> R {
-        let is_idle = matches!(self.shows, Shows::Nothing) || self.site.is_idle();
-        let _range = Guard { site: self.site, open: if is_idle { None } else { self.push() } };
-        step()
+    pub fn around<R>(&self, poll: impl FnOnce() -> R) -> R {
+        let live = self.site.and_then(|site| Some((site, site.gate.peek()?)));
+        let _range = live.and_then(|(site, route)| self.begin(site, route));
+        poll()
+    }
+
+    #[cold]
+    fn begin(&self, site: &'static Site, route: Peeked<Route>) -> Option<Open<PushPop>> {
+        site.if_listening(route.get(), |route| {
+            let text = self.text.as_deref().map(|parts| Formatted { site: route.metadata, parts });
+            Open::begin(route, &Values { payload: self.payload, formatted: text.as_ref() })
+        })
     }
 }

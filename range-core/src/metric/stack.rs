@@ -4,7 +4,8 @@
 //! excludes that metric and must hear how long the inner use took. So recursion doesn't deepen the
 //! stack, and it rarely outgrows its inline part.
 
-use super::Metric;
+use super::total::Metric;
+use crate::errno::ErrnoGuard;
 use core::cell::RefCell;
 use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
@@ -118,21 +119,28 @@ impl Stack {
     fn push(&mut self, frame: Frame) {
         match self.inline.get_mut(self.len) {
             Some(slot) => *slot = frame,
-            None => self.spill.push(frame),
+            None => self.push_spilled(frame),
         }
         self.len += 1;
+    }
+
+    #[cold]
+    fn push_spilled(&mut self, frame: Frame) {
+        let _errno = ErrnoGuard::new();
+        self.spill.push(frame);
     }
 
     #[inline(always)]
     fn pop(&mut self) {
         self.len -= 1;
         if self.len >= INLINE && self.spill.pop().is_some() && self.spill.is_empty() {
+            let _errno = ErrnoGuard::new();
             *self.spill = Vec::new();
         }
     }
 
-    /// Visits the frames below `top` that exclude `metric`, as far as its next use. Says whether
-    /// there is such a use.
+    /// Visits the frames below `top` that exclude `metric`, as far as its next use. Returns
+    /// `false` if there is no such use.
     #[inline(always)]
     fn excluders(&mut self, top: usize, metric: Key, mut visit: impl FnMut(&mut Frame)) -> bool {
         (0..top).rev().any(|index| {

@@ -1,8 +1,8 @@
 //! The guards behind `metric =`.
 
-use super::Metric;
 use super::stack::{self, Key, Use};
-use crate::adapter::Hook;
+use super::total::Metric;
+use crate::hook::Hook;
 use core::borrow::Borrow;
 use core::ops::Deref;
 use std::boxed::Box;

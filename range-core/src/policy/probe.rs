@@ -4,7 +4,7 @@
 //! them: `Probe::<T>::TYPE.__nvtx_find()` takes the first method whose bounds hold along a chain of
 //! `Deref`s. The results form a list `(a, (b, c))`, and the types in `skip_if` one `(A, (B, ()))`.
 
-use super::{Declared, Lineage, Nameable, Policy};
+use super::lineage::{Declared, Lineage, Nameable, Policy};
 use core::marker::PhantomData;
 use core::ops::Deref;
 

@@ -1,8 +1,8 @@
 //! Keeps a prologue from drawing clippy lints that the plain function doesn't get.
 
+use crate::attrs::cfgs;
 use crate::options::Options;
-use crate::policies::cfgs;
-use crate::range::generated_at;
+use crate::span::generated_at;
 use proc_macro2::{Group, TokenStream};
 use quote::quote;
 use syn::{FnArg, Pat, Signature};

@@ -10,7 +10,7 @@
 //! That is all, for an `async fn` too. With no closure, wrapper or copy of the return type,
 //! inference, coercions, drop order and lints stay as they were.
 
-pub mod async_trait;
+mod async_trait;
 mod lints;
 mod per_poll;
 
@@ -22,7 +22,8 @@ use crate::nested::Nested;
 use crate::options::check::Form;
 use crate::options::{Mode, Options};
 use crate::policies::Candidates;
-use crate::range::{Lifespan, Range, generated};
+use crate::range::{Lifespan, Range};
+use crate::span::generated;
 use async_trait::Boxed;
 use proc_macro2::{Group, Ident, TokenStream};
 use quote::quote;
@@ -68,10 +69,13 @@ impl Function {
 
     pub fn expand(
         mut self,
-        options: &Options,
+        mut options: Options,
         outer: &Generics,
         errors: &mut Errors,
     ) -> Option<TokenStream> {
+        let const_params = outer.const_params().chain(self.signature.generics.const_params());
+        options.add_const_params(const_params.map(|param| param.ident.clone()));
+        let options = &options;
         lints::excuse_canonical_body(&self.signature, &mut self.braces);
         let boxed = Boxed::find(&self.signature, &self.braces);
         let is_async = self.signature.asyncness.is_some() || boxed.is_some();

@@ -14,10 +14,10 @@
 //! The arguments are rebound as rustc does it for an `async fn`, which keeps their drop order.
 //! Our `impl` has this crate's edition, 2024, so it captures every lifetime in any caller's.
 
+use crate::attrs::cfgs;
 use crate::body::{Body, braces};
 use crate::options::Options;
-use crate::policies::cfgs;
-use crate::range::generated;
+use crate::span::generated;
 use proc_macro2::{Group, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};

@@ -3,25 +3,25 @@
 //! Stable Rust allows no attribute macro there, but the function's own runs first and removes
 //! them. This module walks the body, and [`wrap`] puts a guard on what it finds.
 
-pub mod marks;
 mod wrap;
 
 use crate::awaits::Context;
+use crate::body::{Body, split_block};
 use crate::errors::Errors;
-use crate::function::async_trait::rename_self;
 use crate::grouping::attrs_of;
-use crate::inline;
+use crate::marks::{Mark, is_named, take_marks};
 use crate::options::check::Form;
 use crate::options::{Mode, Options};
 use crate::policies::Candidates;
-use crate::range::{Lifespan, Range, generated};
-use marks::{Mark, is_named, take_marks};
+use crate::range::{Lifespan, Range};
+use crate::receiver::rename_self;
+use crate::span::generated;
 use proc_macro2::{Group, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Expr, Ident, Stmt};
-use wrap::Position;
+use syn::{Attribute, Expr, Stmt};
+use wrap::{Guard, Position};
 
 pub struct Nested<'a> {
     /// Those of the nearest marked function or block.
@@ -34,15 +34,6 @@ pub struct Nested<'a> {
     /// The position of the expressions directly inside the one being visited.
     operands: Position,
     guards: usize,
-}
-
-/// A guard, ready to be bound.
-pub struct Guard {
-    local: Ident,
-    value: TokenStream,
-    is_per_poll: bool,
-    /// The mark's, which has the user's edition.
-    span: Span,
 }
 
 /// What a mark is on.
@@ -189,9 +180,31 @@ impl<'a> Nested<'a> {
         }
     }
 
-    /// `nvtx_block!` is expanded here, where it can inherit.
+    /// `nvtx_block!` is expanded here, where it can inherit. `None` leaves it to expand by itself,
+    /// and report its mistake.
     fn block_macro(&mut self, call: &syn::Macro) -> Option<Group> {
-        is_named(&call.path, "nvtx_block").then(|| inline::nested_block(call, self)).flatten()
+        let path = Some(&call.path).filter(|path| is_named(path, "nvtx_block"))?;
+        let (options, braces) = split_block(call.tokens.clone())?;
+        let options = self.options(options, Form::Code, &braces);
+        // An empty use of the macro keeps its import used.
+        self.block(options, &braces, path.span(), quote!(#path!(skip, {});))
+    }
+
+    /// The block of an `nvtx_block!`, with its guard. `None` means a syntax error.
+    pub fn block(
+        &mut self,
+        options: Options,
+        braces: &Group,
+        place: Span,
+        preamble: TokenStream,
+    ) -> Option<Group> {
+        let range = Range { options: &options, candidates: self.candidates, place, attrs: &[] };
+        let guard = self.guard(&range, self.context, self.context.may_suspend(braces));
+        let enclosing = std::mem::replace(&mut self.enclosing, options);
+        let body = Body::new(braces, self);
+        self.enclosing = enclosing;
+        let prologue = quote_spanned!(generated()=> #preamble let __nvtx_guard = #guard;);
+        Some(body?.with_prologue(&prologue))
     }
 
     /// A statement that may declare variables, which a block around it would hide.

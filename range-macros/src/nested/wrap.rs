@@ -8,14 +8,13 @@
 //! #[nvtx_range] |x| x + 1           |x| { let guard = ..; x + 1 }
 //! ```
 
-use super::Guard;
-use super::marks::{is_named, take_marks};
+use crate::attrs::cfgs;
 use crate::body::Body;
 use crate::grouping::attrs_of;
-use crate::policies::cfgs;
+use crate::marks::{is_named, take_marks};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{AttrStyle, Attribute, Block, Expr, ExprBlock, ExprMacro, Stmt, token};
+use syn::{AttrStyle, Attribute, Block, Expr, ExprBlock, ExprMacro, Ident, Stmt, token};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Position {
@@ -49,6 +48,15 @@ pub fn is_place(expr: &Expr) -> bool {
         Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)),
         _ => matches!(expr, Expr::Field(_) | Expr::Index(_) | Expr::Path(_)),
     }
+}
+
+/// A guard, ready to be bound.
+pub struct Guard {
+    pub local: Ident,
+    pub value: TokenStream,
+    pub is_per_poll: bool,
+    /// The mark's, which has the user's edition.
+    pub span: Span,
 }
 
 impl Guard {

@@ -5,6 +5,7 @@ mod color;
 pub mod parse;
 mod value;
 
+use crate::grouping::any_word;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -64,9 +65,14 @@ impl Key {
 
 #[derive(Clone)]
 pub enum Name {
-    Constant(LitStr),
+    Literal(LitStr),
     /// A literal with `{captures}`.
     Template(LitStr),
+    /// `concat!(..)` or `const { .. }`, which a static can evaluate.
+    Constant(Expr),
+    /// A path in capitals, or a `const { .. }` that may depend on generic parameters. It is a
+    /// constant name if its type turns out to be `&str`.
+    MaybeConstant(Expr),
     Display(Expr),
 }
 
@@ -110,6 +116,8 @@ pub struct Options {
     pub exclude: Option<Expr>,
     pub skip: bool,
     pub krate: Option<Path>,
+    /// The const parameters that are known to be in scope.
+    const_params: Vec<Ident>,
 }
 
 impl Options {
@@ -145,6 +153,7 @@ impl Options {
         fill(&mut self.skip_if, &outer.skip_if);
         fill(&mut self.policy, &outer.policy);
         fill(&mut self.krate, &outer.krate);
+        self.add_const_params(outer.const_params.iter().cloned());
         if self.id.is_none() {
             fill(&mut self.domain, &outer.domain);
             fill(&mut self.category, &outer.category);
@@ -154,13 +163,23 @@ impl Options {
         }
     }
 
+    /// A name that mentions one of these has a value for each instantiation.
+    pub fn add_const_params(&mut self, params: impl Iterator<Item = Ident>) {
+        self.const_params.extend(params);
+        if let Some(Name::Constant(expr @ Expr::Const(_))) = &self.name
+            && any_word(quote!(#expr), &|word| self.const_params.contains(word))
+        {
+            self.name = Some(Name::MaybeConstant(expr.clone()));
+        }
+    }
+
     /// Whether an option that is evaluated has this word in it.
     pub fn mention(&self, variable: &Ident) -> bool {
         let Self { payload, when, exclude, .. } = self;
         let name = self.name.as_ref().map(|name| match name {
-            Name::Constant(_) => quote!(),
+            Name::Literal(_) | Name::Constant(_) => quote!(),
             Name::Template(literal) => quote!(#literal),
-            Name::Display(expr) => quote!(#expr),
+            Name::MaybeConstant(expr) | Name::Display(expr) => quote!(#expr),
         });
         let args = self.args.iter().flatten().map(|(_, value)| value);
         let values = args.chain(self.metrics.iter().flatten());

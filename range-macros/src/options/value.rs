@@ -1,8 +1,9 @@
 //! Reads and checks the value of each option.
 
 use super::{Key, Name, SkipIf, color};
-use crate::grouping::Ungroup;
+use crate::grouping::{Ungroup, any_word};
 use proc_macro2::Span;
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
@@ -12,7 +13,7 @@ use syn::{
     parse_quote, parse_quote_spanned, token,
 };
 
-/// As many as range-core has room for.
+/// Each may take 4 KB, and this bounds what a backend has to make room for.
 const MAX_ARGS: usize = 32;
 
 fn expr(input: ParseStream) -> Result<Expr> {
@@ -99,7 +100,7 @@ pub fn text(input: ParseStream, key: Key) -> Result<Expr> {
 pub fn name(input: ParseStream) -> Result<Name> {
     let expr = evaluated(input)?;
     let Some(literal) = string(&expr) else {
-        return Ok(Name::Display(expr));
+        return Ok(name_from(expr));
     };
     let text = check_text(literal, Key::Name)?;
     let unescaped = text.replace("{{", "");
@@ -114,7 +115,40 @@ pub fn name(input: ParseStream) -> Result<Name> {
         return Ok(Name::Template(literal.clone()));
     }
     let text = text.replace("{{", "{").replace("}}", "}");
-    Ok(Name::Constant(LitStr::new(&text, literal.span())))
+    Ok(Name::Literal(LitStr::new(&text, literal.span())))
+}
+
+/// Goes by spelling, because a macro sees no declarations.
+fn name_from(expr: Expr) -> Name {
+    let is_in_capitals = |word: &Ident| {
+        let word = word.to_string();
+        word.contains(char::is_uppercase) && !word.contains(char::is_lowercase)
+    };
+    // `Self`, `Backend`, `T`, `N` and `T1` may be generic, and `STEP` is taken not to be.
+    let may_be_generic = |word: &Ident| {
+        let text = word.to_string();
+        let is_long = text.chars().filter(|char| char.is_alphabetic()).count() > 1;
+        let is_in_prelude = ["Some", "None"].contains(&&*text);
+        text.starts_with(char::is_uppercase) && !(is_long && is_in_capitals(word)) && !is_in_prelude
+    };
+    let is_literal_macro = |path: &syn::Path| match &Vec::from_iter(&path.segments)[..] {
+        [.., module, _] if module.ident != "core" && module.ident != "std" => false,
+        [.., name] => ["concat", "env", "stringify"].iter().any(|known| name.ident == known),
+        [] => false,
+    };
+    match &expr {
+        Expr::Macro(call) if is_literal_macro(&call.mac.path) => Name::Constant(expr),
+        Expr::Const(_) if any_word(expr.to_token_stream(), &may_be_generic) => {
+            Name::MaybeConstant(expr)
+        }
+        Expr::Const(_) => Name::Constant(expr),
+        Expr::Path(path)
+            if path.path.segments.last().is_some_and(|last| is_in_capitals(&last.ident)) =>
+        {
+            Name::MaybeConstant(expr)
+        }
+        _ => Name::Display(expr),
+    }
 }
 
 pub fn args(input: ParseStream) -> Result<Vec<(Ident, Expr)>> {

@@ -1,26 +1,26 @@
-//! A batch of one thread's events, in buffers that never grow.
+//! A batch of one thread's events, in buffers that grow only for one event with very long text.
 
 use range_core::Payload;
-use range_core::backend::{Label, Range};
+use range_core::backend::{Metadata, Values};
 use std::time::Instant;
 
 const WORDS: usize = 2048;
 const TEXT: usize = 16 * 1024;
 
-/// More than any one event needs: range-core allows 32 args and 4,096 bytes of text.
+/// More than any one event needs, as range-core allows 32 args.
 const EVENT_WORDS: usize = 40;
-const EVENT_TEXT: usize = 4300;
 
 #[derive(Clone, Copy)]
 pub enum Step {
-    Push(&'static Label),
+    Push(&'static Metadata),
     Pop,
-    Start(&'static Label),
+    Start(&'static Metadata),
     End,
-    Mark(&'static Label),
+    Mark(&'static Metadata),
 }
 
-/// An event is any number of details, and then a step. A length refers to the next of the text.
+/// An event is any number of details, and then a step. `Name` and `Arg` hold a byte length. Their
+/// text is stored in `Chunk::text`, in the same order.
 #[derive(Clone, Copy)]
 enum Word {
     Id(u64),
@@ -62,9 +62,9 @@ impl Chunk {
         self.words.is_empty()
     }
 
-    pub fn has_room(&self) -> bool {
+    pub fn has_room(&self, text_len: usize) -> bool {
         self.words.len() + EVENT_WORDS <= self.words.capacity()
-            && self.text.len() + EVENT_TEXT <= TEXT
+            && self.text.len() + text_len <= TEXT
     }
 
     /// Adds a step that has no details and happens now, if it fits.
@@ -78,16 +78,17 @@ impl Chunk {
         self.words.push(Word::Id(id));
     }
 
-    pub fn details(&mut self, range: &Range<'_>) {
-        if let Some(name) = range.formatted_name() {
+    pub fn details(&mut self, values: &Values<'_>) {
+        self.text.reserve_exact(values.text_len());
+        if let Some(name) = values.name() {
             self.words.push(Word::Name(name.len()));
             self.text.push_str(name);
         }
-        for (name, value) in range.args() {
+        for (name, value) in values.args() {
             self.words.push(Word::Arg(name, value.len()));
             self.text.push_str(value);
         }
-        self.words.extend(range.payload.map(Word::Payload));
+        self.words.extend(values.payload().map(Word::Payload));
     }
 
     #[inline]
@@ -117,5 +118,6 @@ impl Chunk {
             }
         }
         self.text.clear();
+        self.text.shrink_to(TEXT);
     }
 }

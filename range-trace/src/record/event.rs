@@ -2,7 +2,7 @@
 
 use super::chunk::Details;
 use range_core::Payload;
-use range_core::backend::Label;
+use range_core::backend::Metadata;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ pub enum Phase {
 
 pub struct Event<'a> {
     pub phase: Phase,
-    pub label: &'a Label,
+    pub site: &'a Metadata,
     pub details: &'a Details<'a>,
     pub process: u32,
     pub thread: u64,
@@ -27,7 +27,7 @@ pub struct Event<'a> {
 
 impl Serialize for Event<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { phase, label, details, .. } = *self;
+        let Self { phase, site, details, .. } = *self;
         let (letter, opens) = match phase {
             Phase::Push => ("B", true),
             Phase::Pop => ("E", false),
@@ -38,8 +38,8 @@ impl Serialize for Event<'_> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("ph", letter)?;
         // Some viewers pair an end with its beginning by name and category.
-        map.serialize_entry("name", details.name.unwrap_or(label.name))?;
-        map.serialize_entry("cat", label.domain.unwrap_or("default"))?;
+        map.serialize_entry("name", details.name.unwrap_or(site.name()))?;
+        map.serialize_entry("cat", site.domain().unwrap_or("default"))?;
         map.serialize_entry("ts", &(self.time.as_nanos() as u64 as f64 / 1e3))?;
         map.serialize_entry("pid", &self.process)?;
         map.serialize_entry("tid", &self.thread)?;
@@ -48,7 +48,7 @@ impl Serialize for Event<'_> {
             Phase::Mark => map.serialize_entry("s", "t")?,
             Phase::Push | Phase::Pop => {}
         }
-        let has_text = label.domain.or(label.category).is_some() || !details.args.is_empty();
+        let has_text = site.domain().or(site.category()).is_some() || !details.args.is_empty();
         if opens && (has_text || details.payload.is_some()) {
             map.serialize_entry("args", &Args(self))?;
         }
@@ -60,9 +60,9 @@ struct Args<'a>(&'a Event<'a>);
 
 impl Serialize for Args<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Event { label, details, .. } = self.0;
+        let Event { site, details, .. } = self.0;
         let mut map = serializer.serialize_map(None)?;
-        for (key, text) in [("domain", label.domain), ("category", label.category)] {
+        for (key, text) in [("domain", site.domain()), ("category", site.category())] {
             if let Some(text) = text {
                 map.serialize_entry(key, text)?;
             }

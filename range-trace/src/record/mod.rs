@@ -10,13 +10,14 @@ mod event;
 mod file;
 mod log;
 mod pool;
+mod recorder;
 mod session;
 mod tally;
 mod writer;
 
-use crate::Summary;
+use crate::summary::Summary;
 use file::TraceFile;
-use range_core::backend::{self, Busy, Listening};
+use range_core::backend::{self, Installed, ReentrancyGuard};
 use session::Claim;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -43,17 +44,18 @@ use std::{fmt, mem, process};
 ///
 /// If the file can't be written, or this process is recording already.
 pub fn record(path: impl AsRef<Path>) -> io::Result<Recording> {
-    let _busy = Busy::force();
+    let _guard = ReentrancyGuard::enter();
     let path = with_process_id(path.as_ref());
-    // The claim comes first, so that a second call doesn't empty the first one's file.
+    // Only a backend that has been installed hears of a `fork`, which the claim needs.
+    let installed = backend::install(&recorder::RECORDER);
+    // The claim comes before the file, so that a second call doesn't empty the first one's file.
     let claim = Claim::new(&path)?;
     let file = TraceFile::create(&path).map_err(|error| cannot_write(&path, &error))?;
     let session = claim.session();
     let thread = thread::Builder::new().name("range-trace".into());
     let writer = thread.spawn(move || writer::run(&session, file))?;
     claim.activate();
-    let listening = backend::listen(&log::Recorder);
-    Ok(Recording { path, running: Some(Running { claim, writer, listening }) })
+    Ok(Recording { path, running: Some(Running { claim, writer, installed }) })
 }
 
 fn with_process_id(path: &Path) -> PathBuf {
@@ -81,7 +83,7 @@ pub struct Recording {
 struct Running {
     claim: Claim,
     writer: JoinHandle<io::Result<Summary>>,
-    listening: Listening,
+    installed: Installed,
 }
 
 impl Recording {
@@ -108,9 +110,9 @@ impl Recording {
 
     /// `None` if there is nothing for this process to stop.
     fn stop(&mut self) -> Option<io::Result<Summary>> {
-        let _busy = Busy::force();
-        let Running { claim, writer, listening } = self.running.take()?;
-        drop(listening);
+        let _guard = ReentrancyGuard::enter();
+        let Running { claim, writer, installed } = self.running.take()?;
+        drop(installed);
         if !claim.is_of_this_process() {
             // The writer thread isn't here, and may have held any of the session's locks.
             mem::forget((claim, writer));

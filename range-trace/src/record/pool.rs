@@ -1,7 +1,7 @@
 //! The chunks of one recording, which bound its memory.
 
 use super::chunk::Chunk;
-use super::session::lock;
+use crate::lock::lock;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 

@@ -2,10 +2,10 @@
 
 use super::log::Log;
 use super::pool::Pool;
-use range_core::backend;
+use crate::lock::lock;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use std::{io, mem, process};
 
@@ -20,17 +20,17 @@ pub struct Session {
     process: u32,
 }
 
-/// Locked only inside `backend::exclusive`, so that no forked child finds it held.
-static CURRENT: Mutex<Option<Arc<Session>>> = Mutex::new(None);
+/// Places for the current session. A forked child may find one locked by a thread that it lacks,
+/// and then moves on to the next.
+static PLACES: [Mutex<Option<Arc<Session>>>; 32] = [const { Mutex::new(None) }; 32];
+static PLACE: AtomicUsize = AtomicUsize::new(0);
+
+fn current() -> &'static Mutex<Option<Arc<Session>>> {
+    &PLACES[PLACE.load(Relaxed) % PLACES.len()]
+}
 
 /// The id of the session that takes events, or zero.
 static ACTIVE: AtomicU64 = AtomicU64::new(0);
-
-/// Nothing here is left half done by a panic.
-#[inline]
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub fn next_id() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
@@ -43,14 +43,17 @@ pub fn active_id() -> u64 {
 }
 
 pub fn active() -> Option<Arc<Session>> {
-    backend::exclusive(|| lock(&CURRENT).clone()).filter(|session| session.id == active_id())
+    let session = lock(current()).clone();
+    session.filter(|session| session.id == active_id())
 }
 
 /// In a forked child: the recording is the parent's, and the child may start its own.
 pub fn disown() {
     ACTIVE.store(0, Relaxed);
-    // It can be held only if a tool or a lazy option forked, and then the child must not wait.
-    mem::forget(CURRENT.try_lock().map(|mut current| current.take()).ok());
+    match current().try_lock() {
+        Ok(mut session) => mem::forget(session.take()),
+        Err(_) => _ = PLACE.fetch_add(1, Relaxed),
+    }
 }
 
 /// The right to record, which one caller has at a time.
@@ -66,8 +69,7 @@ impl Claim {
             path: path.to_owned(),
             process: process::id(),
         });
-        let current =
-            backend::exclusive(|| lock(&CURRENT).get_or_insert_with(|| session.clone()).clone());
+        let current = lock(current()).get_or_insert_with(|| session.clone()).clone();
         if current.id == session.id {
             return Ok(Self(session));
         }
@@ -98,6 +100,6 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        drop(backend::exclusive(|| lock(&CURRENT).take()));
+        let _session = lock(current()).take();
     }
 }

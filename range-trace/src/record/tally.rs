@@ -1,7 +1,7 @@
 //! Adds ranges up into the rows of a summary.
 
 use crate::summary::{NAMES_PER_SITE, Row};
-use range_core::backend::Label;
+use range_core::backend::Metadata;
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ pub struct Tally {
     rows: Vec<Row>,
     /// Sites that share a name share its row.
     by_name: HashMap<(Option<&'static str>, String, bool), RowIndex>,
-    /// By the label's address.
+    /// By the site's address.
     sites: BTreeMap<usize, SiteRows>,
 }
 
@@ -25,28 +25,28 @@ struct SiteRows {
 }
 
 impl Tally {
-    pub fn row(&mut self, label: &'static Label, formatted_name: Option<&str>) -> RowIndex {
+    pub fn row(&mut self, site: &'static Metadata, formatted_name: Option<&str>) -> RowIndex {
         let Self { rows, by_name, sites } = self;
         let mut find = |name: &str, is_merged| {
-            *by_name.entry((label.domain, name.to_owned(), is_merged)).or_insert_with(|| {
+            *by_name.entry((site.domain(), name.to_owned(), is_merged)).or_insert_with(|| {
                 rows.push(Row {
                     name: name.to_owned(),
-                    domain: label.domain,
+                    domain: site.domain(),
                     is_merged,
                     ..Row::default()
                 });
                 RowIndex(rows.len() - 1)
             })
         };
-        let site = sites.entry(std::ptr::from_ref(label).addr()).or_default();
-        if let Some(&row) = formatted_name.and_then(|name| site.formatted.get(name)) {
+        let own = sites.entry(std::ptr::from_ref(site).addr()).or_default();
+        if let Some(&row) = formatted_name.and_then(|name| own.formatted.get(name)) {
             return row;
         }
         match formatted_name {
-            Some(name) if site.formatted.len() < NAMES_PER_SITE => {
-                *site.formatted.entry(name.to_owned()).or_insert(find(name, false))
+            Some(name) if own.formatted.len() < NAMES_PER_SITE => {
+                *own.formatted.entry(name.to_owned()).or_insert(find(name, false))
             }
-            _ => *site.usual.get_or_insert_with(|| find(label.name, formatted_name.is_some())),
+            _ => *own.usual.get_or_insert_with(|| find(site.name(), formatted_name.is_some())),
         }
     }
 

@@ -7,10 +7,11 @@ use super::chunk::{Details, Step};
 use super::event::{Event, Phase};
 use super::file::TraceFile;
 use super::log::Log;
-use super::session::{Session, lock};
+use super::session::Session;
 use super::tally::{RowIndex, Tally};
-use crate::Summary;
-use range_core::backend::{Busy, Label};
+use crate::lock::lock;
+use crate::summary::Summary;
+use range_core::backend::{Metadata, ReentrancyGuard};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -20,7 +21,7 @@ use std::{io, mem};
 const PERIOD: Duration = Duration::from_millis(50);
 
 struct Open {
-    label: &'static Label,
+    site: &'static Metadata,
     formatted_name: Option<String>,
     thread: u64,
     began: Instant,
@@ -40,7 +41,7 @@ struct Writer<'a> {
 }
 
 pub fn run(session: &Session, file: TraceFile) -> io::Result<Summary> {
-    let _busy = Busy::force();
+    let _guard = ReentrancyGuard::enter();
     let (stacks, started, early_ends, tally) = Default::default();
     let mut writer = Writer { session, file, tally, stacks, started, early_ends };
     let mut logs = Vec::new();
@@ -85,10 +86,10 @@ impl Writer<'_> {
     ) {
         let id = details.id;
         match step {
-            Step::Push(label) => stack.push(self.open(Phase::Push, label, details, thread, at)),
+            Step::Push(site) => stack.push(self.open(Phase::Push, site, details, thread, at)),
             Step::Pop => self.pop(stack, at),
-            Step::Start(label) => {
-                let open = self.open(Phase::Start(id), label, details, thread, at);
+            Step::Start(site) => {
+                let open = self.open(Phase::Start(id), site, details, thread, at);
                 match self.early_ends.remove(&id) {
                     Some((thread, at)) => self.close(Phase::End(id), &open, thread, at),
                     None => _ = self.started.insert(id, open),
@@ -99,22 +100,22 @@ impl Writer<'_> {
                 None if id > self.session.id => _ = self.early_ends.insert(id, (thread, at)),
                 None => {}
             },
-            Step::Mark(label) => self.write(Phase::Mark, label, details, thread, at),
+            Step::Mark(site) => self.write(Phase::Mark, site, details, thread, at),
         }
     }
 
     fn open(
         &mut self,
         phase: Phase,
-        label: &'static Label,
+        site: &'static Metadata,
         details: &Details<'_>,
         thread: u64,
         began: Instant,
     ) -> Open {
-        self.write(phase, label, details, thread, began);
+        self.write(phase, site, details, thread, began);
         let (row, formatted_name) =
-            (self.tally.row(label, details.name), details.name.map(String::from));
-        Open { label, formatted_name, thread, began, in_children: Duration::ZERO, row }
+            (self.tally.row(site, details.name), details.name.map(String::from));
+        Open { site, formatted_name, thread, began, in_children: Duration::ZERO, row }
     }
 
     fn pop(&mut self, stack: &mut Vec<Open>, at: Instant) {
@@ -127,20 +128,20 @@ impl Writer<'_> {
 
     fn close(&mut self, phase: Phase, open: &Open, thread: u64, at: Instant) {
         let details = Details { name: open.formatted_name.as_deref(), ..Details::default() };
-        self.write(phase, open.label, &details, thread, at);
+        self.write(phase, open.site, &details, thread, at);
         self.tally.add(open.row, at - open.began, open.in_children);
     }
 
     fn write(
         &mut self,
         phase: Phase,
-        label: &Label,
+        site: &Metadata,
         details: &Details<'_>,
         thread: u64,
         at: Instant,
     ) {
         let (process, time) = (self.file.process, at - self.session.began);
-        self.file.add(&Event { phase, label, details, process, thread, time });
+        self.file.add(&Event { phase, site, details, process, thread, time });
     }
 
     fn finish(mut self) -> io::Result<Summary> {

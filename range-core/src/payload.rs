@@ -1,32 +1,6 @@
-//! The lazy options of a range.
-//!
-//! The macros put them in a closure, which runs only while a tool listens:
-//!
-//! ```text
-//! |emit| if when { emit(&Details { payload: Some(payload(&xs.len())), ..Details::NONE }) }
-//! ```
+//! The number that a range can carry.
 
-use core::fmt::{Arguments, Debug, Display};
-
-/// Takes the values of the lazy options, while their temporaries live, and opens the range.
-pub type Emit<'a> = &'a mut dyn FnMut(&Details<'_>);
-
-/// The values of the lazy options for one call.
-#[doc(hidden)]
-pub struct Details<'a> {
-    pub name: Option<Arguments<'a>>,
-    /// For `generics`: the type name of a closure in the function, which has its type arguments.
-    pub instance: Option<&'static str>,
-    pub arg_names: &'static [&'static str],
-    pub arg_values: &'a [&'a dyn Debug],
-    pub payload: Option<Payload>,
-}
-
-#[doc(hidden)]
-impl Details<'_> {
-    pub const NONE: Self =
-        Self { name: None, instance: None, arg_names: &[], arg_values: &[], payload: None };
-}
+use core::fmt::{Debug, Display};
 
 /// The number that `payload =` attaches to a range, widened to 64 bits.
 ///

@@ -1,0 +1,76 @@
+//! Starts NVTX, once.
+
+use super::api;
+use super::backend::{NVTX, Nvtx};
+use crate::backends::variables::NVTX_TOOL;
+use crate::support::os;
+use core::fmt::Display;
+use core::sync::atomic::AtomicU8;
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+
+const UNTRIED: u8 = 0;
+const LOADING: u8 = 1;
+const LOADED: u8 = 2;
+const FAILED: u8 = 3;
+
+/// Gives the backend, unless it is known to have no tool behind it.
+pub fn load() -> Option<&'static Nvtx> {
+    static STATE: AtomicU8 = AtomicU8::new(UNTRIED);
+    let is_announced = os::variable(NVTX_TOOL).is_some();
+    // Only nvtx-sys can find a tool that is linked in.
+    if !is_announced && !cfg!(feature = "nvtx") {
+        return None;
+    }
+    let is_loaded = match STATE.compare_exchange(UNTRIED, LOADING, AcqRel, Acquire) {
+        Ok(_) => {
+            let is_loaded = start(is_announced);
+            STATE.store(if is_loaded { LOADED } else { FAILED }, Release);
+            is_loaded
+        }
+        Err(LOADING) => {
+            os::warn(format_args!(
+                "the profiler is slow to start, and misses the ranges of other threads until it has"
+            ));
+            false
+        }
+        Err(state) => state == LOADED,
+    };
+    is_loaded.then_some(&NVTX)
+}
+
+fn start(is_announced: bool) -> bool {
+    if is_announced && is_linked_statically() {
+        warn_of_no_tool("this program is linked statically; build it without `+crt-static`");
+        return false;
+    }
+    #[cfg(not(feature = "nvtx"))]
+    if let Err(reason) = super::dlopen::load_tool() {
+        warn_of_no_tool(reason.to_str().unwrap_or("the library doesn't load"));
+        return false;
+    }
+    // SAFETY: the argument has to be null.
+    unsafe { api::initialize(core::ptr::null()) };
+    true
+}
+
+fn warn_of_no_tool(reason: impl Display) {
+    let variable = NVTX_TOOL.to_str().unwrap_or_default();
+    os::warn(format_args!("the profiler in {variable} will see no ranges: {reason}"));
+}
+
+/// A tool brings a second C library into such a program, and crashes it. This asks at run time,
+/// because `+crt-static` may be given for the final link alone.
+#[cfg(target_os = "linux")]
+fn is_linked_statically() -> bool {
+    use core::ffi::{c_char, c_void};
+    unsafe extern "C" {
+        fn dlsym(library: *mut c_void, name: *const c_char) -> Option<core::ptr::NonNull<c_void>>;
+    }
+    // SAFETY: null stands for all that the dynamic linker has loaded, and the name is a C string.
+    unsafe { dlsym(core::ptr::null_mut(), c"getenv".as_ptr()).is_none() }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_linked_statically() -> bool {
+    false
+}

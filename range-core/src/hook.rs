@@ -1,0 +1,29 @@
+//! What an [`Adapter`](crate::Adapter) does around each step: a range, a metric, or several.
+
+use crate::engine::Polls;
+
+#[doc(hidden)]
+pub trait Hook {
+    fn around<R>(&self, step: impl FnOnce() -> R) -> R;
+}
+
+impl Hook for () {
+    #[inline(always)]
+    fn around<R>(&self, step: impl FnOnce() -> R) -> R {
+        step()
+    }
+}
+
+impl<Inner: Hook, Outer: Hook> Hook for (Inner, Outer) {
+    #[inline(always)]
+    fn around<R>(&self, step: impl FnOnce() -> R) -> R {
+        self.1.around(|| self.0.around(step))
+    }
+}
+
+impl Hook for Polls {
+    #[inline(always)]
+    fn around<R>(&self, step: impl FnOnce() -> R) -> R {
+        Polls::around(self, step)
+    }
+}

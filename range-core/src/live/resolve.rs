@@ -1,0 +1,99 @@
+//! Works out the route of a site, at its first call after the settings have changed.
+
+use super::gate::Gate;
+use super::route::Route;
+use super::{fanout, registry, slot};
+use crate::backends::{self, Installer};
+use crate::errno::ErrnoGuard;
+use crate::filter;
+use crate::metadata::{Metadata, Name};
+use crate::name::FunctionName;
+use crate::seam::Backend;
+use crate::support::map::{Map, address, hash_pair};
+use crate::support::once::Once;
+use crate::support::reentrancy::ReentrancyGuard;
+use crate::support::text::intern;
+use core::ptr;
+use core::time::Duration;
+
+/// How long other threads wait for a profiler's library to load, before they go on without it.
+const LOADING_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Gives the site's route, and stores it in its gate. The caller holds a `ReentrancyGuard`.
+#[cold]
+#[inline(never)]
+pub fn resolve(gate: &'static Gate<Route>, written: &'static Metadata) -> Option<&'static Route> {
+    let generation = registry::with(|registry| registry.gates.generation());
+    let route = find_route(written);
+    registry::with(|registry| registry.gates.resolve(gate, route, generation));
+    route
+}
+
+fn find_route(written: &'static Metadata) -> Option<&'static Route> {
+    listeners()?.next()?;
+    let metadata = with_name_worked_out(written);
+    let is_admitted = registry::with(|registry| {
+        filter::admits(registry.filter.as_deref().unwrap_or(""), metadata.module())
+    });
+    let routes = slot::installed().filter(|_| is_admitted).map(|slot| slot.route(metadata));
+    routes.fold(None, fanout::join)
+}
+
+/// The installed backends, unless ranges are switched off.
+fn listeners() -> Option<impl Iterator<Item = &'static slot::Slot>> {
+    registry::is_enabled().then(|| (install_announced(), slot::installed()).1)
+}
+
+pub fn is_listening() -> bool {
+    let Some(_guard) = ReentrancyGuard::try_enter() else { return false };
+    let _errno = ErrnoGuard::new();
+    listeners().is_some_and(|mut slots| slots.any(|slot| slot.backend.is_listening()))
+}
+
+/// Installs the backends whose tools the environment announces, the first time that it is called.
+fn install_announced() {
+    static IS_DONE: Once<bool> = Once::new();
+    IS_DONE.get_or_init_within(LOADING_PATIENCE, || (backends::announced(&ForEver), true).1);
+}
+
+/// Installs a backend whose tool may not have announced itself, if `load` finds it.
+#[cfg_attr(not(any(feature = "nvtx", feature = "nvtx-dlopen")), allow(dead_code))]
+pub fn install_for_ever<B: Backend>(load: fn() -> Option<&'static B>) {
+    // A tool that is still starting may call this, and must not wait for itself.
+    let Some(_guard) = ReentrancyGuard::try_enter() else { return };
+    let _errno = ErrnoGuard::new();
+    install_announced();
+    load().inspect(|backend| ForEver.install(*backend));
+}
+
+struct ForEver;
+
+impl Installer for ForEver {
+    fn install(&self, backend: &'static impl Backend) {
+        core::mem::forget(registry::install(backend));
+    }
+}
+
+/// A copy of a site's metadata whose name is a literal or a template. A site has only one, so its
+/// address stands for the site.
+fn with_name_worked_out(written: &'static Metadata) -> &'static Metadata {
+    static COPIES: Map<(&Metadata, Metadata)> = Map::new();
+    let copy = || {
+        let mut copy = *written;
+        copy.name = match written.name {
+            Name::Literal(_) | Name::Template(_) => written.name,
+            Name::Function(item) => {
+                let path = intern(|name| _ = write!(name, "{}", FunctionName::OfItem(item())));
+                if written.has_instances { Name::Template(path) } else { Name::Literal(path) }
+            }
+            Name::Expression { template, write } => {
+                let mut is_constant = false;
+                let text = intern(|name| is_constant = write(name).is_ok());
+                copy.has_instances &= !is_constant;
+                if is_constant { Name::Literal(text) } else { Name::Template(template) }
+            }
+        };
+        (written, copy)
+    };
+    &COPIES.find_or_add(hash_pair(address(written), 0), |copy| ptr::eq(copy.0, written), copy).1
+}

@@ -1,0 +1,103 @@
+//! The constant expression that gives a site's metadata.
+//!
+//! ```text
+//! "load", domain = "io"       Metadata::DEFAULT.with_name(Name::Literal("load")).with_domain("io")
+//! ```
+
+use crate::attrs::{docs, is_blank};
+use crate::options::{Id, Name, Options};
+use crate::span::{generated, generated_at};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Attribute, Expr, Ident};
+
+pub fn metadata(options: &Options) -> TokenStream {
+    let private = options.private(generated());
+    let mut metadata = match &options.id {
+        None => quote!(#private::Metadata::DEFAULT),
+        Some(Id::Own(id)) => quote!(#private::metadata_of(&#id)),
+        Some(Id::Enclosing(id)) => quote!(#private::metadata_of(&#id).inherited()),
+    };
+    if let Some(name) = &options.name {
+        let name = source_of(name, &private);
+        metadata.extend(quote!(.with_name(#private::Name::#name)));
+    }
+    if options.generics || matches!(options.name, Some(Name::MaybeConstant(_))) {
+        metadata.extend(quote!(.with_instances()));
+    }
+    if let Some(args) = &options.args {
+        let names = args.iter().map(|(name, _)| name.to_string());
+        metadata.extend(quote!(.with_args(&[#(#names),*])));
+    }
+    for (method, value) in [
+        ("with_domain", &options.domain),
+        ("with_category", &options.category),
+        ("with_color", &options.color),
+    ] {
+        // With the value's own span, a failed assertion points at it.
+        metadata.extend(value.as_ref().map(|value| {
+            let method = Ident::new(method, value.span());
+            quote_spanned!(value.span()=> .#method(#value))
+        }));
+    }
+    metadata
+}
+
+/// A variant of range-core's `Name`.
+fn source_of(name: &Name, private: &TokenStream) -> TokenStream {
+    let out = Ident::new("__nvtx_name", generated());
+    let (expr, write) = match name {
+        Name::Literal(text) => return quote!(Literal(#text)),
+        Name::Template(text) => return quote!(Template(#text)),
+        Name::Constant(expr) => (expr, Some(quote!(::core::write!(#out, "{}", #expr)))),
+        Name::MaybeConstant(expr) => (expr, probe(expr, &out, private)),
+        Name::Display(expr) => (expr, None),
+    };
+    let template = format!("{{{}}}", expr.to_token_stream());
+    match write {
+        Some(write) => quote!(Expression { template: #template, write: |#out| #write }),
+        None => quote!(Template(#template)),
+    }
+}
+
+/// Code that writes the value of a path if it is a `&str`, and that compiles inside a static.
+///
+/// A static can't mention a variable or a generic parameter, and a macro can't tell those from a
+/// constant. So one word is looked up among the module's items, behind which stands a dummy:
+///
+/// ```text
+/// const STEP: u8 = 0;
+/// { use self::*; NameProbe(&STEP).write(out) }
+/// ```
+fn probe(expr: &Expr, out: &Ident, private: &TokenStream) -> Option<TokenStream> {
+    let Expr::Path(syn::ExprPath { qself: None, path, .. }) = expr else { return None };
+    if let Some(word) = path.get_ident() {
+        let mut word = word.clone();
+        word.set_span(generated_at(word.span()));
+        return Some(quote_spanned!(generated()=> {
+            const #word: ::core::primitive::u8 = 0;
+            let _ = #word;
+            {
+                use self::*;
+                #private::NameProbe(&#word).write(#out)
+            }
+        }));
+    }
+    let is_module = |segment: &syn::PathSegment| {
+        segment.arguments.is_none() && !segment.ident.to_string().starts_with(char::is_uppercase)
+    };
+    let is_item = path.segments.iter().rev().skip(1).all(is_module);
+    is_item.then(|| quote!(#private::NameProbe(&#path).write(#out)))
+}
+
+/// The line of `place`.
+pub fn line(place: Span) -> TokenStream {
+    quote_spanned!(place=> ::core::line!())
+}
+
+/// The first paragraph of the docs, for the catalog.
+pub fn summary(attrs: &[Attribute]) -> TokenStream {
+    let docs = docs(attrs).skip_while(|doc| is_blank(doc)).take_while(|doc| !is_blank(doc));
+    quote!([#(#docs),*])
+}
