@@ -1,13 +1,17 @@
 /* An NVTX tool for tests and benchmarks, loaded through NVTX_INJECTION64_PATH.
  *
- * It appends a line for each call to the file in TOOL_LOG: the thread, the call, the domain (`-`
+ * It appends a line for each call to the file in TOOL_LOG: process/thread, the call, the domain (`-`
  * for the global one), and the rest. A registered string is marked `#`. Without TOOL_LOG it does
- * nothing. With TOOL_NULL, it gives null handles for strings, or for `all` that it is asked for. */
+ * nothing. With TOOL_NULL, it gives null handles for strings, or for `all` that it is asked for.
+ * TOOL_CALLBACK is the address of a `void f(const char *call)`, which hears of each call first.
+ *
+ * As in Nsight Systems, handles and range ids are numbers, which a forked child hands out afresh. */
 
 #define _GNU_SOURCE
 #define NVTX_NO_IMPL
 #include <fcntl.h>
 #include <nvtx3/nvToolsExt.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,20 +20,28 @@
 
 static int log_file = -1;
 static const char *null_handles;
-static uint64_t last_id;
+static void (*callback)(const char *call);
+static uint64_t last_id, last_handle;
+static char *texts[1 << 16];
 
-/* A handle is a copy of its text. They are chained, so that valgrind sees no leak. */
 static void *handle(const char *text) {
-    static void *chain;
-    void **link = malloc(sizeof *link + strlen(text) + 1);
-    *link = __atomic_exchange_n(&chain, link, __ATOMIC_RELAXED);
-    return strcpy((char *)(link + 1), text);
+    uint64_t number = __atomic_add_fetch(&last_handle, 1, __ATOMIC_RELAXED);
+    if (number >= sizeof texts / sizeof *texts) abort();
+    texts[number] = strdup(text);
+    return (void *)number;
 }
 
+static const char *text_of(const void *handle) {
+    return (uint64_t)handle > __atomic_load_n(&last_handle, __ATOMIC_RELAXED) ? "STALE" : texts[(uint64_t)handle];
+}
+
+static void start_afresh(void) { last_id = last_handle = 0; }
+
 static void say(const char *call, nvtxDomainHandle_t domain, const char *format, ...) {
+    if (callback) callback(call);
     if (log_file < 0) return;
     char line[8192];
-    int len = sprintf(line, "%d %s %s", gettid(), call, domain ? (char *)domain : "-");
+    int len = sprintf(line, "%d/%d %s %s", getpid(), gettid(), call, domain ? text_of(domain) : "-");
     va_list rest;
     va_start(rest, format);
     len += vsnprintf(line + len, sizeof line - len - 1, format, rest);
@@ -45,13 +57,16 @@ static void event(const char *call, nvtxDomainHandle_t domain, const char *id, c
     if (e->payloadType == NVTX_PAYLOAD_TYPE_UNSIGNED_INT64) sprintf(end, " u64=%lu", e->payload.ullValue);
     if (e->payloadType == NVTX_PAYLOAD_TYPE_INT64) sprintf(end, " i64=%ld", e->payload.llValue);
     if (e->payloadType == NVTX_PAYLOAD_TYPE_DOUBLE) sprintf(end, " f64=%g", e->payload.dValue);
-    const char *mark = e->messageType == NVTX_MESSAGE_TYPE_REGISTERED ? "#" : "";
-    say(call, domain, "%s %s%s%s", id, mark, e->message.ascii, more);
+    if (e->messageType == NVTX_MESSAGE_TYPE_REGISTERED)
+        say(call, domain, "%s #%s%s", id, text_of(e->message.registered), more);
+    else
+        say(call, domain, "%s %s%s", id, e->message.ascii, more);
 }
 
 static nvtxDomainHandle_t create(const char *name) {
-    say("create", (nvtxDomainHandle_t)name, "");
-    return null_handles && !strcmp(null_handles, "all") ? NULL : handle(name);
+    nvtxDomainHandle_t domain = handle(name);
+    say("create", domain, "");
+    return null_handles && !strcmp(null_handles, "all") ? NULL : domain;
 }
 
 static nvtxStringHandle_t register_string(nvtxDomainHandle_t domain, const char *text) {
@@ -95,10 +110,23 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_table) {
     const char *path = getenv("TOOL_LOG");
     if (path && log_file < 0) log_file = open(path, O_WRONLY | O_APPEND | O_CREAT, 0644);
     null_handles = getenv("TOOL_NULL");
+    pthread_atfork(NULL, NULL, start_afresh);
+    if (getenv("TOOL_CALLBACK")) callback = (void *)strtoull(getenv("TOOL_CALLBACK"), NULL, 10);
+    if (callback) callback("initialize");
+
+    const NvtxExportTableVersionInfo *info = get_export_table(NVTX_ETID_VERSIONINFO);
+    if (info->struct_size != sizeof *info || info->version != NVTX_VERSION) abort();
 
     const NvtxExportTableCallbacks *callbacks = get_export_table(NVTX_ETID_CALLBACKS);
     NvtxFunctionTable table;
     unsigned size;
+    const unsigned sizes[] = {0, NVTX_CBID_CORE_SIZE, NVTX_CBID_CUDA_SIZE, NVTX_CBID_OPENCL_SIZE,
+                              NVTX_CBID_CUDART_SIZE, NVTX_CBID_CORE2_SIZE, NVTX_CBID_SYNC_SIZE, 0};
+    for (unsigned module = 0; module <= NVTX_CB_MODULE_SIZE; module++) {
+        size = 0;
+        int exists = callbacks->GetModuleFunctionTable(module, &table, &size);
+        if (size != sizes[module] || exists != (size > 0) || (exists && (!table[size - 1] || table[size]))) abort();
+    }
     callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE, &table, &size);
     SET(NVTX_CBID_CORE_RangePushEx, push_global);
     SET(NVTX_CBID_CORE_RangePushA, push_text);

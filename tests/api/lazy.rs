@@ -66,20 +66,33 @@ fn a_display_that_fails_keeps_what_it_wrote() {
 }
 
 #[test]
-fn a_huge_name_is_cut_without_formatting_the_rest() {
+fn a_huge_name_is_cut_and_its_formatter_stopped_after_a_megabyte() {
     let written = Cell::new(0);
     let hundred_megabytes = |f: &mut fmt::Formatter<'_>| {
-        (0..50_000_000).try_for_each(|_| f.write_str("é").map(|()| written.set(written.get() + 1)))
+        (0..50_000_000).try_for_each(|_| f.write_str("é").map(|()| written.set(written.get() + 2)))
     };
     assert_eq!(only(|| mark_with(hundred_megabytes)).name, "é".repeat(2046) + "…");
-    assert_eq!(written.get(), 2048);
+    assert_eq!(written.get(), 4096 + (1 << 20));
 }
 
 #[test]
-fn args_share_the_limit_and_a_nul_is_replaced() {
+fn a_formatter_that_unwraps_survives_the_cut() {
+    let cells = |f: &mut fmt::Formatter<'_>| {
+        (0..100_000).for_each(|cell| write!(f, "{cell} ").unwrap());
+        Ok(())
+    };
+    let range =
+        only(|| nvtx_mark!(name = Shown(cells), args(a = format_args!("{}", Shown(cells)))));
+    assert_eq!((range.name.len(), &range.name), (4096, &range.args[0].1));
+}
+
+#[test]
+fn each_value_has_its_own_limit_and_a_nul_is_replaced() {
     let long = "x".repeat(5000);
-    let range = only(|| nvtx_mark!(name = String::from("a\0"), args(n = 1, long, lost = 2)));
+    let range =
+        only(|| nvtx_mark!(name = String::from("a\0"), args(n = 1, long, again = long, last = 2)));
     assert_eq!(range.name, "a\u{FFFD}");
-    let cut = format!("\"{}…", &long[..4076]);
-    assert_eq!(range.args, [("n", "1".into()), ("long", cut), ("lost", "…".into())]);
+    let cut = format!("\"{}…", &long[..4092]);
+    let values = Vec::from_iter(range.args.iter().map(|(_, value)| value));
+    assert_eq!(values, ["1", &cut, &cut, "2"]);
 }

@@ -1,8 +1,10 @@
 //! What marked code emits, as `capture` sees it.
 
 mod adapters;
+mod backends;
 mod blocks;
 mod captures;
+mod constants;
 mod containers;
 mod functions;
 mod futures;

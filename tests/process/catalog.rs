@@ -1,5 +1,7 @@
-use crate::support::{Build, Run, command, contains, scratch};
+use crate::support::{Build, ROOT, Run, command, contains, scratch};
 use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 const TABLE: &str = "\
 | Range | Domain | Category | Module | Description |
@@ -7,6 +9,15 @@ const TABLE: &str = "\
 | read\\|&lt;b&gt;\\n\\*x\\* | io | disk | listed | Reads &lt;one&gt; row \\| group from storage. |
 | layer {n} | model |  | listed |  |
 | listed::Model::forward_all | model |  | listed | Runs the layers. |
+";
+
+/// The same, after a Markdown formatter.
+const PADDED: &str = r"
+| Range                       | Domain | Category | Module | Description                                  |
+| :-------------------------- | -----: | :------: | ------ | -------------------------------------------- |
+| read\|&lt;b&gt;\n\*x\*      |     io |   disk   | listed | Reads &lt;one&gt; row \| group from storage. |
+| layer {n}                   |  model |          | listed |                                              |
+| listed::Model::forward\_all |  model |          | listed | Runs the layers.                             |
 ";
 
 #[test]
@@ -49,6 +60,12 @@ fn check_tells_a_stale_file_from_one_that_was_only_saved_differently() {
     assert_eq!(fs::read_to_string(&file).unwrap(), TABLE);
     fs::write(&file, format!("\u{FEFF}{}\r\n", TABLE.replace('\n', " \r\n"))).unwrap();
     check(true);
+    for formatted in [PADDED, &PADDED.replace("| :-", "|:--").replace("&lt;", "\\<")] {
+        fs::write(&file, formatted).unwrap();
+        check(true);
+    }
+    fs::write(&file, PADDED.replace("row \\| group", "row | group")).unwrap();
+    check(false);
 
     fs::write(&file, TABLE.replace("layer {n}", "old")).unwrap();
     let changes =
@@ -61,4 +78,71 @@ fn check_gives_both_places_of_a_duplicate() {
     let mut listed = command(Build::debug("catalog").flag("--cfg=duplicate").program("listed"));
     let error = listed.arg(scratch("ranges.md")).env("NVTX_RANGE_BLESS", "1").ends(false).err;
     assert!(error.contains("listed.rs:14\n") && error.contains("listed.rs:22\n"), "{error}");
+}
+
+#[test]
+fn a_constant_name_is_listed_by_its_value() {
+    let table = command(Build::debug("catalog").program("constants")).succeeds().out;
+    let names = table.lines().skip(2).map(|row| row.split(" | ").next().unwrap());
+    let expected =
+        ["id", "kernel add", "second", "step", "{L :: NAME}", "{LOCAL}", "{SEVEN}", "{SIZE}"];
+    assert_eq!(Vec::from_iter(names), expected.map(|name| format!("| {name}")));
+}
+
+#[test]
+fn a_stored_table_may_show_the_constant_in_place_of_its_value() {
+    let (source, binary, file) = (scratch("app.rs"), scratch("app"), scratch("ranges.md"));
+    let program = r#"const STEP: &str = "a step";
+        fn main() {
+            range_core::nvtx_mark!(name = STEP);
+            range_core::nvtx_mark!("load");
+            range_core::catalog().check(std::env::args().nth(1).unwrap());
+        }"#;
+    fs::write(&source, program).unwrap();
+    Build::debug("catalog").rustc(&source, "2024").arg("-o").arg(&binary).succeeds();
+    let header = &TABLE[..TABLE.find("| read").unwrap()];
+    for (name, is_fresh) in [("{STEP}", true), ("{OTHER}", false)] {
+        fs::write(&file, format!("{header}| load |  |  | app |  |\n| {name} |  |  | app |  |\n"))
+            .unwrap();
+        command(&binary).arg(&file).ends(is_fresh);
+    }
+}
+
+#[test]
+fn each_copy_of_range_core_has_its_own() {
+    let folder = scratch("project");
+    _ = fs::remove_dir_all(&folder);
+    fs::create_dir_all(folder.join("src")).unwrap();
+    let copy = |from: &str, to: &str| {
+        command("cp").arg("-r").arg(Path::new(ROOT).join(from)).arg(folder.join(to)).succeeds();
+    };
+    copy("range-core/src", "newer");
+    copy("Cargo.lock", "Cargo.lock");
+    let package = |name, version| {
+        format!("[package]\nname = '{name}'\nversion = '{version}'\nedition = '2024'\n")
+    };
+    let newer = format!(
+        "lib.path = 'lib.rs'\nfeatures = {{ catalog = [], std = [] }}\n{}[dependencies]\nlinkme = '0.3'
+        range-macros.path = '{ROOT}/range-macros'",
+        package("range-core", "0.2.0")
+    );
+    let app = format!(
+        "{}[workspace]\nexclude = ['newer']\n[dependencies]
+        range-core = {{ path = '{ROOT}/range-core', features = ['catalog'] }}
+        newer = {{ package = 'range-core', path = 'newer', features = ['catalog', 'std'] }}",
+        package("app", "0.0.0")
+    );
+    let main = r#"fn main() {
+        range_core::nvtx_mark!("old");
+        newer::nvtx_mark!("new", crate = newer);
+        let (old, new) = (range_core::catalog(), newer::catalog());
+        print!("{:?} {:?}", old.entries().iter().map(|e| &e.name).collect::<Vec<_>>(), new.entries()[0].name);
+    }"#;
+    for (file, text) in [("newer/Cargo.toml", &*newer), ("Cargo.toml", &app), ("src/main.rs", main)]
+    {
+        fs::write(folder.join(file), text).unwrap();
+    }
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(&folder).args(["run", "--offline", "--target-dir", "../target"]);
+    assert_eq!(cargo.succeeds().out, r#"["old"] "new""#);
 }

@@ -35,7 +35,7 @@ fn a_skipped_or_compiled_out_range_is_no_code() {
 #[test]
 #[ignore = "needs libclang"]
 fn a_skipped_range_evaluates_and_registers_nothing() {
-    let tool = crate::support::tool::Tool::new(&Build::debug("nvtx"));
+    let tool = crate::support::tool::Tool::new();
     let run = |build: Build| {
         let mut program = command(build.program("elision"));
         (tool.calls(&mut program).len(), program.succeeds().out)
@@ -68,5 +68,6 @@ fn a_feature_that_is_off_brings_no_dependency() {
         ["nvtx-sys ", "bindgen ", "cc ", "linkme "]
             .map(|name| tree.lines().any(|line| line.starts_with(name)))
     };
-    assert_eq!((tree("runtime"), tree("nvtx,catalog")), ([false; 4], [true; 4]));
+    assert_eq!(["runtime", "nvtx-dlopen"].map(tree), [[false; 4]; 2]);
+    assert_eq!(tree("nvtx,catalog"), [true; 4]);
 }

@@ -7,8 +7,20 @@ mod controls;
 mod cost;
 mod diagnostics;
 mod elision;
-mod nsys;
-mod nvtx;
+mod imports;
 mod recording;
 mod shapes;
 mod support;
+
+#[path = "."]
+mod nvtx_sys {
+    const FEATURE: &str = "nvtx";
+    mod attached;
+}
+
+#[path = "."]
+#[expect(clippy::duplicate_mod)]
+mod nvtx_dlopen {
+    const FEATURE: &str = "nvtx-dlopen";
+    mod attached;
+}

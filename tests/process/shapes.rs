@@ -45,10 +45,9 @@ fn with_the_feature_off() {
 #[test]
 #[ignore = "needs libclang"]
 fn idle_and_with_an_nvtx_tool() {
-    let build = Build::debug("nvtx");
-    let tool = Tool::new(&build);
-    for edition in ["2021", "2024"] {
-        each_shape(&build, edition, as_written, |binary| {
+    let tool = Tool::new();
+    for (feature, edition) in [("nvtx", "2021"), ("nvtx-dlopen", "2024")] {
+        each_shape(&Build::debug(feature), edition, as_written, |binary| {
             run(binary);
             let calls = tool.calls(&mut command(binary));
             assert!(count(&calls, "push") + count(&calls, "start") > 0, "{binary:?}");

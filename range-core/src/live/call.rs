@@ -32,7 +32,8 @@ pub struct Call<F> {
 pub trait Deliver: Form {
     type Outcome;
 
-    const DECLINED: Self::Outcome;
+    /// The outcome of a call that has no range.
+    fn declined() -> Self::Outcome;
 
     fn deliver(site: &'static Site, route: &'static Route, values: &Values<'_>) -> Self::Outcome;
 }
@@ -42,7 +43,8 @@ macro_rules! begins_a_range {
         impl Deliver for $form {
             type Outcome = Open<Self>;
 
-            const DECLINED: Open<Self> = Open::NOWHERE;
+            #[inline]
+fn declined() -> Open<Self> { Open::nowhere() }
 
             #[inline]
             fn deliver(_: &Site, route: &'static Route, values: &Values<'_>) -> Open<Self> {
@@ -92,7 +94,7 @@ fn evaluate<F: Deliver>(
         options: &mut dyn FnMut(Call<F>) -> F::Outcome,
     ) -> F::Outcome {
         let begin = |route| options(Call { site, route, form: PhantomData });
-        site.if_listening(route, begin).unwrap_or_else(|| F::DECLINED)
+        site.if_listening(route, begin).unwrap_or_else(F::declined)
     }
 
     // The same, for the commonest case, with no call before the options that registers must survive.
@@ -109,7 +111,7 @@ fn evaluate<F: Deliver>(
 impl<F: Deliver> Call<F> {
     #[inline]
     pub fn decline(self) -> F::Outcome {
-        F::DECLINED
+        F::declined()
     }
 
     /// For `generics`. Returns `false` if nobody wants the range of this instantiation.

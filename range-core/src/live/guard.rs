@@ -19,7 +19,10 @@ pub struct Open<F: Form> {
 
 impl<F: Form> Open<F> {
     /// Stands for a range that nobody wanted after all.
-    pub(super) const NOWHERE: Self = Self::new(&UNRESOLVED, Token(0));
+    #[inline]
+    pub(super) fn nowhere() -> Self {
+        Self::new(&UNRESOLVED, Token(0))
+    }
 
     #[inline(always)]
     pub(super) const fn new(route: &'static Route, token: Token) -> Self {

@@ -23,7 +23,9 @@ pub struct Polls {
 impl Deliver for PerPoll {
     type Outcome = Polls;
 
-    const DECLINED: Polls = Polls { site: None, payload: None, text: None };
+    fn declined() -> Polls {
+        Polls { site: None, payload: None, text: None }
+    }
 
     fn deliver(site: &'static Site, _: &Route, values: &Values<'_>) -> Polls {
         let text = values.formatted.map(|text| HeapStr::new(text.parts));

@@ -52,7 +52,7 @@ impl Site {
         #[inline(never)]
         fn indirect<F: Form>(site: &'static Site, route: &'static Route) -> Open<F> {
             let begin = |route| Open::begin(route, &Values::NONE);
-            site.if_listening(route, begin).unwrap_or_else(|| Open::NOWHERE)
+            site.if_listening(route, begin).unwrap_or_else(Open::nowhere)
         }
 
         let route = route.get();

@@ -182,7 +182,7 @@ mod tests {
 
     #[test]
     fn a_part_takes_nothing_after_a_cut() {
-        let cut = intern(|text| write!(text, "{}{}", "é".repeat(LIMIT), 'x').unwrap());
+        let cut = intern(|text| write!(text, "{}x", "é".repeat(LIMIT)).unwrap());
         assert_eq!(cut, "é".repeat(2046) + "…");
     }
 }

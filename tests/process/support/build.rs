@@ -48,8 +48,8 @@ impl Build {
             flags: Vec::new(),
             packages: BTreeMap::new(),
         };
-        if features.contains("trace") {
-            build.flags.push("--cfg=feature=\"trace\"".into());
+        for feature in features.split(',').filter(|feature| !feature.is_empty()) {
+            build.flags.push(format!("--cfg=feature=\"{feature}\""));
         }
         for line in cargo.succeeds().out.lines() {
             let message: Value = serde_json::from_str(line).unwrap();

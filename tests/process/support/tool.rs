@@ -12,7 +12,8 @@ pub struct Tool {
 }
 
 impl Tool {
-    pub fn new(build: &Build) -> Self {
+    pub fn new() -> Self {
+        let headers = Build::debug("nvtx").packages["nvtx_sys"].join("c/include");
         let library = scratch("tool.so");
         let mut cc = Command::new("cc");
         cc.current_dir(ROOT).args([
@@ -24,7 +25,7 @@ impl Tool {
             "tests/tool.c",
             "-o",
         ]);
-        cc.arg(&library).arg("-I").arg(build.packages["nvtx_sys"].join("c/include")).succeeds();
+        cc.arg(&library).arg("-I").arg(headers).succeeds();
         Self { library, log: scratch("tool.log") }
     }
 
@@ -44,13 +45,17 @@ impl Tool {
         let mut calls = Vec::new();
         for line in log.lines() {
             let (thread, call) = line.split_once(' ').unwrap();
+            let (process, thread) = thread.split_once('/').unwrap();
+            assert!(!call.contains("STALE"), "a handle from before a fork: {line}");
             let words: Vec<_> = call.splitn(4, ' ').collect();
             let depth = depths.entry((thread, words[1])).or_default();
             match words[0] {
                 "push" => *depth += 1,
                 "pop" => *depth -= 1,
-                "start" => assert!(started.insert((words[1], words[2]))),
-                "end" => assert!(started.remove(&(words[1], words[2])), "no start for {line}"),
+                "start" => assert!(started.insert((process, words[1], words[2]))),
+                "end" => {
+                    assert!(started.remove(&(process, words[1], words[2])), "no start for {line}")
+                }
                 _ => {}
             }
             assert!(*depth >= 0, "no push for {line}");

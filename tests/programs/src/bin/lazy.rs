@@ -3,6 +3,7 @@
 use range_core::{Metric, nvtx_mark, nvtx_range, nvtx_start};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::{Context, Waker};
 
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 static EVALUATIONS: AtomicUsize = AtomicUsize::new(0);
@@ -35,7 +36,11 @@ fn lazy() -> usize {
 fn work() {
     nvtx_mark!(payload = lazy(), domain = "d", category = "c", generics);
     drop(nvtx_start!(name = lazy()));
+    _ = std::pin::pin!(polled()).poll(&mut Context::from_waker(Waker::noop()));
 }
+
+#[nvtx_range(per_poll, args(a = lazy()))]
+async fn polled() {}
 
 fn main() {
     let before = ALLOCATIONS.load(Relaxed);

@@ -1,6 +1,7 @@
 //! What real Nsight Systems records. `NSYS` is its path, if it is not on `PATH`.
 
-use crate::support::{Build, ROOT, Run, command, scratch};
+use super::debug;
+use crate::support::{ROOT, Run, command, scratch, trace};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -49,7 +50,7 @@ impl Profile {
 }
 
 fn showcase(options: &[&str]) -> Profile {
-    Profile::of(&Build::debug("nvtx").program("showcase"), options, &[])
+    Profile::of(&debug("").program("showcase"), options, &[])
 }
 
 #[test]
@@ -93,6 +94,49 @@ fn a_constant_name_starts_a_capture() {
 
 #[test]
 #[ignore = "needs libclang and Nsight Systems"]
+fn a_name_from_a_constant_starts_a_capture() {
+    let program = debug("").program("constants");
+    for name in ["step", "kernel add", "second", "conv"] {
+        let options = ["-c", "nvtx", "-p", name, "--capture-range-end=stop"];
+        assert_eq!(Profile::of(&program, &options, &[]).names()[0], name);
+    }
+}
+
+#[test]
+#[ignore = "needs libclang and Nsight Systems"]
+fn a_forked_child_has_the_right_names() {
+    let program = debug("").program("hazards");
+    let profile = Profile::of(&program, &["--trace-fork-before-exec=true"], &["fork"]);
+    let rows = profile.query(
+        "SELECT name, end IS NOT NULL, (SELECT text FROM NVTX_EVENTS WHERE eventType = 75
+           AND domainId = r.domainId AND globalTid >> 24 = r.globalTid >> 24)
+         FROM ranges r ORDER BY start",
+    );
+    let parent = ["load|1|io", "pushed|1|io", "started|1|"];
+    let child = ["train|1|gpu", "load|1|io", "started|1|"];
+    assert_eq!(rows, [parent, child].concat());
+}
+
+#[test]
+#[ignore = "needs libclang and Nsight Systems"]
+fn nsight_leaves_errno_alone() {
+    let profile = Profile::of(&debug("").program("hazards"), &[], &["errno"]);
+    assert_eq!(profile.query("SELECT count(*) FROM ranges WHERE name = 'plain'"), ["20000"]);
+}
+
+#[test]
+#[ignore = "needs libclang and Nsight Systems"]
+fn a_static_program_is_warned_and_runs_on() {
+    let program = debug("").flag("-Ctarget-feature=+crt-static").program("showcase");
+    let mut nsys = nsys();
+    nsys.args("profile -t nvtx -s none --cpuctxsw=none -f true -o".split(' '));
+    let printed = nsys.arg(scratch("profile")).arg(program).succeeds();
+    let all = printed.out + &printed.err;
+    assert_eq!(all.matches("will see no ranges: this program is linked statically").count(), 1);
+}
+
+#[test]
+#[ignore = "needs libclang and Nsight Systems"]
 fn one_domain_can_be_excluded_while_others_record() {
     let names = showcase(&["--nvtx-domain-exclude=io"]).names();
     assert_eq!(names, ["步骤 (n=2)", "capture", "parse größe 日本", "showcase::fill<Par>"]);
@@ -101,7 +145,7 @@ fn one_domain_can_be_excluded_while_others_record() {
 #[test]
 #[ignore = "needs libclang and Nsight Systems"]
 fn tasks_that_change_threads_get_closed_ranges() {
-    let profile = Profile::of(&Build::debug("neighbours").program("neighbours"), &[], &["tokio"]);
+    let profile = Profile::of(&debug("neighbours").program("neighbours"), &[], &["tokio"]);
     let counts =
         profile.query("SELECT name, eventType, count(*), count(end) FROM ranges GROUP BY 1, 2");
     assert_eq!(counts, ["call|60|16|16", "poll|59|336|336"]);
@@ -115,7 +159,7 @@ fn tasks_that_change_threads_get_closed_ranges() {
 #[ignore = "needs libclang and Nsight Systems"]
 fn the_pipeline_shows_its_parallel_stages_only() {
     let pipeline = scratch("pipeline");
-    let mut rustc = Build::debug("nvtx,trace").rustc(Path::new("examples/pipeline.rs"), "2024");
+    let mut rustc = debug("trace").rustc(Path::new("examples/pipeline.rs"), "2024");
     rustc.env("CARGO_MANIFEST_DIR", ROOT).arg("-o").arg(&pipeline).succeeds();
     let profile = Profile::of(&pipeline, &[], &[]);
     let table =
@@ -127,4 +171,10 @@ fn the_pipeline_shows_its_parallel_stages_only() {
     };
     assert_eq!(["pipeline::fill", "pipeline::sort", "merge sorted parts"].map(calls), [1; 3]);
     assert!(calls("pipeline::tokenize") > 30);
+    // Whichever feature leads to Nsight, it sees the ranges that the recorder does.
+    let events = trace::events(&profile.0.with_file_name("trace.json"));
+    let mut recorded = trace::names(&events);
+    recorded.sort_unstable();
+    let seen = profile.query("SELECT name FROM ranges ORDER BY name");
+    assert_eq!(Vec::from_iter(seen.iter().map(|name| name.split(" (").next().unwrap())), recorded);
 }

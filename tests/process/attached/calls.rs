@@ -1,12 +1,13 @@
 //! The exact calls to NVTX, as the tests' own tool sees them.
 
+use super::debug;
 use crate::support::tool::{Tool, count};
 use crate::support::{Build, Run, command, peak_megabytes, scratch, trace};
 use std::fs;
 
 fn setup(program: &str) -> (Tool, std::path::PathBuf) {
-    let build = Build::debug("nvtx,trace");
-    (Tool::new(&build), build.program(program))
+    let build = debug("trace");
+    (Tool::new(), build.program(program))
 }
 
 #[test]
@@ -57,7 +58,13 @@ fn a_variable_that_names_no_tool_is_harmless() {
     let run = |path| command(&controls).env("NVTX_INJECTION64_PATH", path).arg("run").succeeds();
     assert_eq!(run("").out, "\n");
     for path in ["/no/such/tool.so", "Cargo.toml", "libm.so.6"] {
-        assert_eq!(run(path).err, "");
+        // nvtx-sys can't tell that there is no tool.
+        let printed = run(path);
+        let is_told = printed.err.contains("will see no ranges: ") && printed.err.contains(path);
+        match super::FEATURE {
+            "nvtx" => assert_eq!(printed.err, ""),
+            _ => assert!(is_told && printed.err.lines().count() == 1 && printed.out == "\n"),
+        }
     }
 }
 
@@ -109,9 +116,9 @@ fn ten_thousand_sites_register_and_switch() {
     });
     let functions = String::from_iter(functions);
     fs::write(&source, format!("fn main() {{ for on in [true, false, true] {{ range_core::set_enabled(on); {functions} }} }}")).unwrap();
-    let build = Build::debug("nvtx");
+    let build = debug("");
     build.rustc(&source, "2024").arg("-o").arg(&binary).succeeds();
-    let calls = Tool::new(&build).calls(&mut command(binary));
+    let calls = Tool::new().calls(&mut command(binary));
     assert_eq!((count(&calls, "register"), count(&calls, "mark")), (10_000, 20_000));
 }
 
@@ -120,7 +127,7 @@ fn ten_thousand_sites_register_and_switch() {
 fn a_library_and_its_host_nest_and_keep_their_categories_apart() {
     let (tool, host) = setup("plugin");
     let library = scratch("plugin.so");
-    let mut rustc = Build::debug("nvtx").rustc(&Build::source("plugin"), "2024");
+    let mut rustc = debug("").rustc(&Build::source("plugin"), "2024");
     rustc.args(["--crate-type=cdylib", "-o"]).arg(&library).succeeds();
     let calls = tool.calls(command(host).arg(library));
     let ranges = calls.iter().filter(|call| call.starts_with('p'));
@@ -134,8 +141,8 @@ fn a_library_and_its_host_nest_and_keep_their_categories_apart() {
 #[test]
 #[ignore = "needs libclang"]
 fn nvidias_crate_nests_with_ours() {
-    let build = Build::debug("neighbours");
-    let mut calls = Tool::new(&build).calls(command(build.program("neighbours")).arg("nvidia"));
+    let build = debug("neighbours");
+    let mut calls = Tool::new().calls(command(build.program("neighbours")).arg("nvidia"));
     calls.retain(|call| call.starts_with('p'));
     assert_eq!(
         calls,
@@ -144,11 +151,11 @@ fn nvidias_crate_nests_with_ours() {
 }
 
 #[test]
-#[ignore = "needs libclang and valgrind"]
-fn valgrind_finds_nothing() {
-    let build = Build::release("nvtx");
-    let mut valgrind = command("valgrind");
-    valgrind.args(["--error-exitcode=1", "--leak-check=full", "--errors-for-leak-kinds=definite"]);
-    let calls = Tool::new(&build).calls(valgrind.arg(build.program("showcase")));
-    assert_eq!(count(&calls, "push"), 8);
+#[ignore = "needs libclang"]
+fn constants_are_registered_and_other_values_are_not() {
+    let (tool, constants) = setup("constants");
+    let mut calls = tool.calls(&mut command(constants));
+    calls.retain(|call| call.starts_with("push"));
+    let names = ["#step", "#kernel add", "#second", "#conv", "#local", "#id", "7", "3"];
+    assert_eq!(calls, names.map(|name| format!("push - {name}")));
 }

@@ -1,0 +1,137 @@
+use crate::{block_on, pause};
+use range_core::backend::{Backend, Kind, Metadata, Token, Values, install};
+use range_core::{nvtx_block, nvtx_mark, nvtx_range, nvtx_start};
+use std::cell::Cell;
+use std::sync::Mutex;
+use std::thread::{self, ThreadId};
+
+/// Logs its calls for the sites of this file, on the thread that made it.
+struct Log {
+    thread: ThreadId,
+    token: u64,
+    calls: Mutex<Vec<String>>,
+}
+
+impl Log {
+    fn new(token: u64) -> &'static Self {
+        Box::leak(Box::new(Self { thread: thread::current().id(), token, calls: Mutex::default() }))
+    }
+
+    fn add(&self, call: String) {
+        self.calls.lock().unwrap().push(call);
+    }
+
+    fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.calls.lock().unwrap())
+    }
+}
+
+impl Backend for Log {
+    type Site = &'static Metadata;
+
+    fn register(&self, site: &'static Metadata) -> Option<Self::Site> {
+        if site.category() == Some("announced") && Backend::is_listening(self) {
+            self.add(format!("register {}", site.name()));
+        }
+        (site.module() == module_path!() && site.domain() != Some("never")).then_some(site)
+    }
+
+    fn is_listening(&self) -> bool {
+        thread::current().id() == self.thread
+    }
+
+    fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token {
+        let (name, args) = (values.name().unwrap_or(site.name()), Vec::from_iter(values.args()));
+        self.add(format!("begin {name} {args:?} {:?}", values.payload()));
+        Token(self.token)
+    }
+
+    fn end(&self, site: &Self::Site, token: Token) {
+        assert_eq!(token, Token(self.token));
+        self.add(format!("end {}", site.name()));
+    }
+
+    fn mark(&self, site: &Self::Site, _: &Values<'_>) {
+        assert_eq!((site.kind(), site.file()), (Kind::Mark, file!()));
+        self.add(format!("mark at {}", site.line()));
+    }
+}
+
+#[test]
+fn many_of_one_type_each_get_the_values_and_their_own_token() {
+    let logs = [0, 1, u64::MAX, 0, 7, 1 << 62].map(Log::new);
+    let _installed = logs.map(install);
+    let (formatted, rows) = (Cell::new(0), 3);
+    let once = || formatted.replace(formatted.get() + 1);
+    nvtx_block!("load {rows}", args(rows, n = once()), payload = -1, {});
+    for log in logs {
+        let begin = r#"begin load 3 [("rows", "3"), ("n", "0")] Some(Signed(-1))"#;
+        assert_eq!(log.take(), [begin, "end load {rows}"]);
+    }
+    assert_eq!(formatted.get(), 1);
+}
+
+#[test]
+fn it_is_told_of_a_site_once_and_may_decline_it() {
+    let log = Log::new(0);
+    for _ in 0..3 {
+        let _twice = (install(log), install(log));
+        nvtx_mark!(
+            "unwanted",
+            domain = "never",
+            category = "announced",
+            when = {
+                log.add("evaluated".into());
+                true
+            }
+        );
+        nvtx_mark!("wanted", category = "announced");
+    }
+    let mark = format!("mark at {}", line!() - 2);
+    assert_eq!(log.take(), ["register unwanted", "register wanted", &mark, &mark, &mark]);
+}
+
+#[test]
+fn a_range_ends_in_the_backends_that_it_began_in() {
+    let [first, second] = [1, 2].map(Log::new);
+    let installed = install(first);
+    let range = nvtx_start!("range");
+    let _second = (drop(installed), install(second));
+    thread::spawn(|| drop(range)).join().unwrap();
+    assert_eq!(first.take(), ["begin range [] None", "end range"]);
+    assert!(second.take().is_empty());
+}
+
+#[test]
+fn an_instantiation_ends_as_itself() {
+    #[nvtx_range(generics)]
+    fn sort<T>() {}
+    let log = Log::new(0);
+    let _installed = install(log);
+    sort::<u8>();
+    sort::<f32>();
+    let ends = Vec::from_iter(log.take().into_iter().filter(|call| call.starts_with("end")));
+    assert!(ends[0].ends_with("::sort<u8>") && ends[1].ends_with("::sort<f32>"), "{ends:?}");
+}
+
+#[test]
+fn a_range_adds_at_most_32_bytes_to_a_future() {
+    macro_rules! size {
+        ($n:ident $(, $mark:meta)?) => {{
+            $(#[$mark])?
+            async fn future($n: u64) -> u64 {
+                pause().await;
+                $n
+            }
+            assert_eq!(block_on(future(1)), 1);
+            size_of_val(&future(1))
+        }};
+    }
+    let marked = [
+        size!(n, nvtx_range),
+        size!(n, nvtx_range("{n}", args(n), payload = n)),
+        size!(n, nvtx_range(per_poll)),
+        size!(n, nvtx_range("{n}", per_poll, args(n), payload = n)),
+    ];
+    assert!(marked.iter().all(|size| size - size!(n) <= 32), "{marked:?}, from {}", size!(n));
+}
