@@ -20,12 +20,19 @@ static inline uint64_t leaf(uint64_t n) {
     return leaf(n);
 }
 
+[[gnu::noinline]] uint64_t with_payload(uint64_t n) {
+    static const nvtx3::registered_string name{"leaf"};
+    nvtx3::scoped_range range{name, nvtx3::payload{n}};
+    return leaf(n);
+}
+
 extern "C" [[gnu::noipa]] void measured_loop(uint64_t (*subject)(uint64_t), uint64_t calls) {
     for (uint64_t n = 0; n < calls; n++) subject(n);
 }
 
 int main(int, char **args) {
-    auto subject = std::string(args[1]) == "cpp" ? marked : plain;
+    std::string name = args[1];
+    auto subject = name == "cpp" ? marked : name == "cpp_payload" ? with_payload : plain;
     uint64_t calls = std::stoull(args[2]);
     std::vector<double> times(std::stoi(args[3]));
     subject(0);

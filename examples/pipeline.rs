@@ -1,8 +1,8 @@
 //! Builds a word index over the files and folders given, by default this repository's sources.
 //!
-//! It records itself to `trace.json` and prints the summary. With `--features nvtx`, Nsight Systems
-//! sees the same ranges. `fill` and `sort` run thousands of times under `Seq`, and those calls
-//! are in neither.
+//! It records itself to `trace.json` and prints the summary. With `--features nvtx-dlopen` or
+//! `nvtx`, Nsight Systems sees the same ranges. `fill` and `sort` run thousands of times under
+//! `Seq`, and those calls are in neither.
 
 use range_core::{Metric, NvtxIterator, Par, Policy, Seq, nvtx_ids, nvtx_range};
 use std::collections::HashMap;

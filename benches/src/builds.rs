@@ -8,7 +8,7 @@ use std::process::Command;
 const HERE: &str = env!("CARGO_MANIFEST_DIR");
 
 pub struct Builds {
-    /// Holds `live`, `inert`, `cpp` and `tool.so`, and whatever a run writes.
+    /// Holds `live`, `inert`, `dlopen`, `cpp` and `tool.so`, and whatever a run writes.
     pub folder: PathBuf,
     /// What rustc needs to build a file against the libraries, with ranges live and compiled out.
     pub live_flags: Vec<String>,
@@ -30,6 +30,7 @@ impl Builds {
         fs::create_dir_all(&folder).unwrap();
         let (live_flags, headers) = cargo("live", &folder.join("live"));
         let (inert_flags, _) = cargo("", &folder.join("inert"));
+        cargo("range-core/nvtx-dlopen", &folder.join("dlopen"));
         for (compiler, arguments, output) in [
             ("cc", "-shared -fPIC ../tests/tool.c", "tool.so"),
             ("c++", "subjects.cpp -ldl", "cpp"),

@@ -68,6 +68,7 @@ impl Builds {
         };
         let program = match state {
             _ if subject.starts_with("cpp") => "./cpp",
+            _ if subject.starts_with("dlopen") => "./dlopen",
             State::CompiledOut => "./inert",
             _ => "./live",
         };

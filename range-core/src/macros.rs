@@ -37,6 +37,7 @@
 /// | Option | Meaning |
 /// |---|---|
 /// | `"load"`, `name = "load"` | A constant name. |
+/// | `name = STEP`, `name = concat!(..)`, `name = const { .. }` | A constant name too. |
 /// | `"load {path:?}"`, `name = expr` | Lazy: a name formatted for each call. |
 /// | `args(rows = xs.len(), path)` | Lazy: `Debug` values, shown after the name. |
 /// | `payload = expr` | Lazy: an integer or float. |

@@ -111,6 +111,7 @@ subjects! {
     #[nvtx_range] constant_looping(n) { looping(n) }
     #[nvtx_range(payload = n)] payload(n) { leaf(n) }
     #[nvtx_range("leaf {n}")] formatted(n) { leaf(n) }
+    #[nvtx_range(generics)] generics(n) { leaf(n) }
     constant_async(n) { future!(n, nvtx_range) }
     #[nvtx_range(metric = TIME)] metric(n) { leaf(n) }
     adapter(n) { std::iter::once_with(|| leaf(n)).in_nvtx_range(&ITEM).next().unwrap() }
@@ -172,9 +173,10 @@ fn burst(subject: fn(u64) -> u64, calls: u64) -> (Duration, u64) {
 
 fn main() {
     let [_, name, calls, bursts] = <[String; 4]>::try_from(Vec::from_iter(env::args())).unwrap();
+    let name = name.trim_start_matches("dlopen_");
     let (calls, bursts) = (calls.parse().unwrap(), bursts.parse().unwrap());
     let subject = SUBJECTS.iter().find(|subject| subject.0 == name).unwrap().1;
-    let recorder = env::var("RECORD").ok().map(|path| recorder(&name, path));
+    let recorder = env::var("RECORD").ok().map(|path| recorder(name, path));
     // A recorder gets the time to write each burst out.
     let rest = Duration::from_millis(if recorder.is_some() && bursts > 1 { 250 } else { 0 });
     if env::var_os("PAIRED").is_some() {

@@ -64,25 +64,27 @@ impl Site {
         options: impl FnMut(Call<F>) -> Open<F>,
     ) -> Guard<F> {
         if !skip && let Some(route) = self.gate.peek() {
-            return Guard::new(self.evaluate(route, options));
+            return Guard::new(evaluate(self, route, options));
         }
         Guard::IDLE
     }
+}
 
-    /// Taken by value, the closure costs an idle range nothing. Made `dyn`, it shares the rest.
-    #[cold]
-    #[inline(never)]
-    pub(super) fn evaluate<F: Deliver>(
-        &'static self,
-        route: Peeked<Route>,
-        mut options: impl FnMut(Call<F>) -> F::Outcome,
-    ) -> F::Outcome {
-        evaluate(self, route, &mut options)
-    }
+/// Runs the closure of a site's lazy options, if a backend wants its range.
+///
+/// Taken by value, the closure costs an idle range nothing. Made `dyn`, it shares all the rest.
+#[cold]
+#[inline(never)]
+pub fn evaluate<F: Deliver>(
+    site: &'static Site,
+    route: Peeked<Route>,
+    mut options: impl FnMut(Call<F>) -> F::Outcome,
+) -> F::Outcome {
+    evaluate_dyn(site, route, &mut options)
 }
 
 #[inline(never)]
-fn evaluate<F: Deliver>(
+fn evaluate_dyn<F: Deliver>(
     site: &'static Site,
     route: Peeked<Route>,
     options: &mut dyn FnMut(Call<F>) -> F::Outcome,

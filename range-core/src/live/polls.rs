@@ -3,7 +3,7 @@
 //! The future owns the arguments once it exists, so lazy options are evaluated once, just before,
 //! and every poll shows those values.
 
-use super::call::{Call, Deliver};
+use super::call::{Call, Deliver, evaluate};
 use super::guard::Open;
 use super::route::Route;
 use super::site::Site;
@@ -49,7 +49,7 @@ impl Site {
     ) -> Polls {
         let mut is_evaluated = false;
         if !skip && let Some(route) = self.gate.peek() {
-            let polls = self.evaluate(route, |call| (is_evaluated = true, options(call)).1);
+            let polls = evaluate(self, route, |call| (is_evaluated = true, options(call)).1);
             if is_evaluated {
                 return polls;
             }

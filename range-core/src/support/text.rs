@@ -143,8 +143,12 @@ fn layout(size: usize) -> Layout {
 /// Gives what `write` writes, as one part that lives for ever. Equal texts share their memory.
 ///
 /// A NUL follows it, so its pointer is a C string's.
+pub fn intern(mut write: impl FnMut(&mut dyn Write)) -> &'static str {
+    intern_dyn(&mut write)
+}
+
 #[inline(never)]
-pub fn intern(write: impl FnOnce(&mut dyn Write)) -> &'static str {
+fn intern_dyn(write: &mut dyn FnMut(&mut dyn Write)) -> &'static str {
     static TEXTS: Map<HeapStr> = Map::new();
     let mut storage = STORAGE;
     let mut text = Text::new(&mut storage);

@@ -125,15 +125,21 @@ impl Site {
             send(self, ptr::from_ref(&event).cast())
         };
         // With no args, the only part is the name, which ends in a NUL already.
-        if site.arg_names().is_empty() { send(parts) } else { joined(site, values, send) }
+        if site.arg_names().is_empty() { send(parts) } else { with_joined(site, values, send) }
     }
 }
 
 /// Hands `then` the text `name (rows=3, path="a")`, with a NUL after it.
 #[inline(never)]
-fn joined<R>(site: &Metadata, values: &Values<'_>, then: impl FnOnce(&str) -> R) -> R {
+fn with_joined<R>(site: &Metadata, values: &Values<'_>, then: impl FnOnce(&str) -> R) -> R {
     let mut storage = STORAGE;
     let mut text = Text::new(&mut storage);
+    join(site, values, &mut text);
+    then(text.as_str())
+}
+
+#[inline(never)]
+fn join(site: &Metadata, values: &Values<'_>, text: &mut Text<'_>) {
     _ = text.write_str(values.name().unwrap_or(site.name()));
     for (index, (name, value)) in values.args().enumerate() {
         let pieces = [if index == 0 { " (" } else { ", " }, name, "=", value];
@@ -141,7 +147,6 @@ fn joined<R>(site: &Metadata, values: &Values<'_>, then: impl FnOnce(&str) -> R)
     }
     _ = text.write_str(")");
     text.end_part();
-    then(text.as_str())
 }
 
 #[inline]
