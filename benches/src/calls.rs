@@ -9,7 +9,9 @@ pub enum State {
     Skipped,
     Idle,
     Filtered,
+    Muted,
     NullTool,
+    Throttled,
     Nsys,
     Recording,
 }
@@ -56,6 +58,13 @@ impl Builds {
         match state {
             State::Filtered => {
                 command.args(["NVTX_INJECTION64_PATH=./tool.so", "NVTX_RANGE_FILTER=-subjects"])
+            }
+            // Every call is quicker than an hour, and none than a nanosecond.
+            State::Muted => {
+                command.args(["NVTX_INJECTION64_PATH=./tool.so", "NVTX_RANGE_THROTTLE=3600s"])
+            }
+            State::Throttled => {
+                command.args(["NVTX_INJECTION64_PATH=./tool.so", "NVTX_RANGE_THROTTLE=1ns"])
             }
             State::NullTool => command.arg("NVTX_INJECTION64_PATH=./tool.so"),
             State::Recording => command.arg("RECORD=trace.json"),

@@ -5,9 +5,14 @@ mod calls;
 mod sites;
 
 use builds::Builds;
-use calls::State::{self, CompiledOut, Filtered, Idle, Nsys, NullTool, Recording, Skipped};
+use calls::State::{
+    self, CompiledOut, Filtered, Idle, Muted, Nsys, NullTool, Recording, Skipped, Throttled,
+};
 
-const ALL: &[State] = &[CompiledOut, Skipped, Idle, Filtered, NullTool, Nsys, Recording];
+const ALL: &[State] =
+    &[CompiledOut, Skipped, Idle, Filtered, Muted, NullTool, Throttled, Nsys, Recording];
+/// The throttle leaves start/end ranges alone.
+const START_END: &[State] = &[CompiledOut, Skipped, Idle, Filtered, NullTool, Nsys, Recording];
 const NVTX: &[State] = &[Idle, NullTool, Nsys];
 
 /// Each row's title, subject, plain twin and states.
@@ -15,8 +20,9 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
     ("constant name", "constant", "plain", ALL),
     ("payload", "payload", "plain", ALL),
     ("formatted name", "formatted", "plain", ALL),
-    ("async function", "constant_async", "plain_async", ALL),
-    ("`generics`", "generics", "plain", NVTX),
+    ("async function", "constant_async", "plain_async", START_END),
+    ("skipped by a foreign type", "foreign", "plain", &[Skipped]),
+    ("`generics`", "generics", "plain", &[Idle, Filtered, Muted, NullTool]),
     ("constant name, `nvtx-dlopen`", "dlopen_constant", "plain", NVTX),
     ("constant name, pure leaf", "constant_pure", "plain_pure", &[Idle]),
     ("constant name, leaf with a loop", "constant_looping", "plain_looping", &[Idle]),
@@ -42,7 +48,7 @@ fn main() {
     let only = std::env::args().nth(1).unwrap_or_default();
     let builds = Builds::new();
     let mut tables = ["Instructions", "Nanoseconds", "Allocations"].map(|title| {
-        let states = "compiled out | skipped | idle | filtered out | null tool | nsys | recording";
+        let states = "compiled out | skipped | idle | filtered out | muted | null tool | throttle on | nsys | recording";
         format!("| {title} | {states} |\n|---|{}\n", "--:|".repeat(ALL.len()))
     });
     for &(title, subject, plain, states) in ROWS.iter().filter(|row| row.0.contains(&only)) {

@@ -2,6 +2,7 @@
 
 use crate::engine;
 use crate::filter::{self, FilterError};
+use core::time::Duration;
 
 /// Switches all ranges on or off, at any time and from any thread.
 ///
@@ -43,24 +44,44 @@ pub fn is_listening() -> bool {
     engine::is_listening()
 }
 
-/// Picks ranges by the module they are written in, replacing `NVTX_RANGE_FILTER`.
+/// Picks ranges by module, function, name, category or domain, replacing `NVTX_RANGE_FILTER`.
 ///
-/// A filter is a list of module paths, each after a `-` if it excludes. The longest match wins.
-/// A module that nothing matches is out, unless every entry excludes. So `""` admits everything.
-/// A range that is filtered out costs what an idle one does.
+/// A filter is a list of entries, each after a `-` if it excludes.
+///
+/// | Entry | Matches |
+/// |---|---|
+/// | `app::io`, `app::Tensor::shape` | The ranges written in that module, and those whose name is that path or lies under it. |
+/// | `name=*::shape`, `category=fwd`, `domain=io` | That text, with `*` for any run of characters. |
+///
+/// `name` beats `category`, then `domain`, then the longest path. Of equals, the last wins. A range
+/// that nothing matches is out, unless every entry excludes, so `""` admits everything. A range
+/// that is filtered out costs what an idle one does.
 ///
 /// ```
-/// range_core::set_filter("app, -app::io")?;
+/// range_core::set_filter("app, -app::io, -name=*::shape")?;
 /// # Ok::<(), range_core::FilterError>(())
 /// ```
 ///
 /// # Errors
 ///
-/// If an entry is not a module path. The filter then stays as it was.
+/// If an entry has none of those forms. The filter then stays as it was.
 pub fn set_filter(filter: &str) -> Result<(), FilterError> {
     filter::check(filter)?;
     engine::set_filter(filter);
     Ok(())
+}
+
+/// Mutes each push/pop range whose calls are quicker than `least`, replacing `NVTX_RANGE_THROTTLE`.
+///
+/// While a tool listens, a range's calls are timed in batches of 1,000. After a batch that averages
+/// less than `least`, the range leaves the mark `muted: NAME`, and then costs what an idle one
+/// does. Each call of this function unmutes them all. `None`, the default, times nothing.
+///
+/// ```
+/// range_core::set_throttle(Some(std::time::Duration::from_micros(5)));
+/// ```
+pub fn set_throttle(least: Option<Duration>) {
+    engine::set_throttle(least);
 }
 
 /// The connection to NVTX.

@@ -124,3 +124,5 @@ pub fn is_listening() -> bool {
 }
 
 pub fn set_filter(_: &str) {}
+
+pub fn set_throttle(_: Option<core::time::Duration>) {}

@@ -47,6 +47,8 @@ mod catalog;
 #[doc(hidden)]
 mod constant_name;
 mod control;
+#[cfg(feature = "runtime")]
+mod duration;
 #[cfg(feature = "std")]
 mod errno;
 mod excerpt;
@@ -74,6 +76,8 @@ mod seam;
 mod start;
 #[cfg(feature = "runtime")]
 mod support;
+#[doc(hidden)]
+mod type_identity;
 #[cfg(feature = "runtime")]
 mod value;
 
@@ -90,7 +94,7 @@ pub mod __private;
 pub use adapter::{Adapter, NvtxFuture, NvtxIterator};
 #[cfg(feature = "catalog")]
 pub use catalog::{Catalog, Entry, catalog};
-pub use control::{is_enabled, is_listening, nvtx, set_enabled, set_filter};
+pub use control::{is_enabled, is_listening, nvtx, set_enabled, set_filter, set_throttle};
 pub use filter::FilterError;
 pub use id::RangeId;
 pub use macros::{Policy, nvtx_block, nvtx_ids, nvtx_mark, nvtx_range, nvtx_scope, nvtx_start};

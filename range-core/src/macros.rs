@@ -45,6 +45,7 @@
 /// | `domain = "io"`, `category = "read"` | Constant text. |
 /// | `color = "green"`, `color = 0x76B900` | A CSS colour name, or constant RGB. |
 /// | `skip_if = Seq`, `skip_if = [Seq, Host]` | No code for these [policies](trait@crate::Policy). |
+/// | `skip_if(B = NdArray)`, `skip_if(B::Device = [Cpu, Mock], T = f32)` | No code if each type is one of those given. |
 /// | `skip_if = const { N < 64 }` | No code if the constant is true. |
 /// | `policy = P`, `policy = [P, Q]` | The types that `skip_if` compares. A method needs it for a parameter of its `impl`. |
 /// | `generics` | The default name shows the type arguments. |

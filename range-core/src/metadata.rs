@@ -15,7 +15,7 @@ pub struct Metadata {
     /// Whether calls of this site go to other sites, one for each instantiation or constant name.
     pub(crate) has_instances: bool,
     pub(crate) color: Option<u32>,
-    kind: Kind,
+    pub(crate) kind: Kind,
     domain: Option<&'static str>,
     category: Option<&'static str>,
     arg_names: &'static [&'static str],
@@ -34,6 +34,8 @@ pub enum Name {
     Literal(&'static str),
     /// The name is formatted for each call, and this template stands for all of them.
     Template(&'static str),
+    /// That of a site which was made at run time from another.
+    Derived { text: &'static str, origin: &'static Metadata },
     /// The value of an expression, which `write` gives. If that fails, the expression is not a
     /// constant after all, and the name is formatted for each call.
     Expression { template: &'static str, write: fn(&mut dyn Write) -> fmt::Result },
@@ -44,7 +46,7 @@ impl Metadata {
     #[must_use]
     pub fn name(&self) -> &'static str {
         match self.name {
-            Name::Literal(text) | Name::Template(text) => text,
+            Name::Literal(text) | Name::Template(text) | Name::Derived { text, .. } => text,
             Name::Expression { template, .. } => template,
             Name::Function(type_name) => type_name(),
         }
@@ -60,6 +62,16 @@ impl Metadata {
     #[must_use]
     pub fn kind(&self) -> Kind {
         self.kind
+    }
+
+    /// If this is the mark `muted: NAME`, the site that the throttle has muted.
+    #[must_use]
+    pub fn muted_site(&self) -> Option<&'static Self> {
+        self.origin().filter(|origin| origin.kind != self.kind)
+    }
+
+    pub(crate) fn origin(&self) -> Option<&'static Self> {
+        if let Name::Derived { origin, .. } = self.name { Some(origin) } else { None }
     }
 
     /// `None` is the global domain.

@@ -43,6 +43,22 @@ impl Display for FunctionName {
     }
 }
 
+/// The segments of a function's name, without type arguments. Those of `<Type as Trait>::f` are
+/// those of `Type::f`, and then the number is how many of them belong to the type.
+#[cfg(feature = "runtime")]
+pub fn path_of(name: &str) -> (usize, impl Iterator<Item = &str>) {
+    let qualified = name.strip_prefix('<').and_then(|inside| {
+        let close = find_outside_brackets(inside, ">")?;
+        let self_type = split(&inside[..close], " as ").next()?;
+        let self_type = self_type.trim_start_matches('&').trim_start_matches("mut ");
+        Some((split(self_type, "::"), inside[close + 1..].strip_prefix("::")?))
+    });
+    let (self_type, rest) = qualified.map_or((None, name), |(ty, rest)| (Some(ty), rest));
+    let in_type = self_type.clone().map_or(0, Iterator::count);
+    let segments = self_type.into_iter().flatten().chain(split(rest, "::"));
+    (in_type, segments.map(|segment| first_argument_list(segment).map_or(segment, |parts| parts.0)))
+}
+
 struct Printer<'a, 'f> {
     f: &'a mut Formatter<'f>,
     short: bool,

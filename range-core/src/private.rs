@@ -8,9 +8,10 @@ pub use crate::hook::Hook;
 pub use crate::id::{metadata_of, new_id};
 pub use crate::metadata::{Metadata, Name, hash};
 pub use crate::payload::payload;
-pub use crate::policy::probe::{NoPolicy, Probe, explicit, require_policy, skips};
+pub use crate::policy::probe::{NoPolicy, Probe, explicit, not_a_variant, require_policy, skips};
 pub use crate::policy::{Declared, Lineage, Nameable, lineage_of};
 pub use crate::start::start_guard;
+pub use crate::type_identity::is_same_type;
 pub use range_macros::__nvtx_inherit;
 
 #[cfg(feature = "std")]

@@ -26,13 +26,13 @@ pub trait Backend: Sync + 'static {
     }
 
     /// Begins a range, and gives the token for its [`end`](Self::end).
-    fn begin(&self, site: &'static Self::Site, values: &Values<'_>) -> Token;
+    fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token;
 
     /// Ends a range. Every range that began gets this, even if the backend is no longer installed.
-    fn end(&self, site: &'static Self::Site, token: Token);
+    fn end(&self, site: &Self::Site, token: Token);
 
     /// Marks an instant.
-    fn mark(&self, _site: &'static Self::Site, _values: &Values<'_>) {}
+    fn mark(&self, _site: &Self::Site, _values: &Values<'_>) {}
 
     /// Runs in the child of a `fork`, where only the forking thread lives on, if the backend has
     /// ever been installed. The ranges that are open belong to the parent, and don't end here.
@@ -43,7 +43,7 @@ pub trait Backend: Sync + 'static {
     /// A backend that gives them is always listening. While it is the only one, the engine calls
     /// them with no care for `errno`, which would cost a third more.
     #[doc(hidden)]
-    fn direct(&self, _site: &'static Self::Site) -> Option<Direct> {
+    fn direct(&self, _site: &Self::Site) -> Option<Direct> {
         None
     }
 }

@@ -26,6 +26,8 @@ use syn::{Attribute, Generics, ImplItem, Item, TraitItem, parse_quote};
 /// What one container passes on.
 pub struct Layer {
     pub generics: Generics,
+    pub has_self: bool,
+    pub declared: Vec<syn::Ident>,
     pub options: TokenStream,
 }
 
@@ -34,7 +36,14 @@ impl Layer {
         let layer = |input: ParseStream| {
             let generics;
             syn::braced!(generics in input);
-            Ok(Self { generics: generics.parse()?, options: input.parse()? })
+            let has_self = input.parse::<syn::LitBool>()?.value;
+            let words;
+            syn::bracketed!(words in input);
+            let declared = words
+                .parse_terminated(<syn::Ident as syn::ext::IdentExt>::parse_any, syn::Token![,])?
+                .into_iter()
+                .collect();
+            Ok(Self { generics: generics.parse()?, has_self, declared, options: input.parse()? })
         };
         layer.parse2(tokens).ok()
     }
@@ -57,7 +66,10 @@ pub fn expand(
 ) -> TokenStream {
     if let Some(options) = own {
         Options::parse(options.clone(), errors).check(Form::Container, errors);
-        layers.insert(0, Layer { generics: Generics::default(), options });
+        layers.insert(
+            0,
+            Layer { generics: Generics::default(), has_self: false, declared: Vec::new(), options },
+        );
     }
     // A syntax error is rustc's to report.
     let Ok(mut item) = syn::parse2::<Item>(grouping::prepare(tokens.clone())) else {
@@ -74,6 +86,7 @@ pub fn expand(
     }
     Ungroup.visit_item_mut(&mut item);
 
+    let (declared, has_self) = (declared(&mut item), !matches!(item, Item::Mod(_)));
     let (mut generics, members) = members(&mut item);
     let parsed = layers.iter().map(|layer| Options::parse(layer.options.clone(), errors));
     let private = parsed
@@ -83,15 +96,33 @@ pub fn expand(
         .private(generated());
     let attributes: Vec<Attribute> = layers
         .iter()
-        .map(|Layer { options, .. }| {
+        .map(|Layer { options, declared: outer, .. }| {
             let generics = std::mem::take(&mut generics);
-            parse_quote!(#[#private::__nvtx_inherit({#generics} #options)])
+            parse_quote!(#[#private::__nvtx_inherit({#generics} #has_self [#(#declared,)* #(#outer,)*] #options)])
         })
         .collect();
     for attrs in members {
         attrs.extend(attributes.iter().cloned());
     }
     item.into_token_stream()
+}
+
+/// The names of all the generic parameters in a container, and `Self`.
+fn declared(item: &mut Item) -> Vec<syn::Ident> {
+    struct Params(Vec<syn::Ident>);
+
+    impl VisitMut for Params {
+        fn visit_generics_mut(&mut self, generics: &mut Generics) {
+            self.0.extend(generics.type_params().map(|param| param.ident.clone()));
+            self.0.extend(generics.const_params().map(|param| param.ident.clone()));
+        }
+    }
+
+    let mut params = Params(vec![syn::Ident::new("Self", generated())]);
+    params.visit_item_mut(item);
+    params.0.sort();
+    params.0.dedup();
+    params.0
 }
 
 /// The container's generics, and the attributes of each member that can have a range.

@@ -8,7 +8,8 @@ use quote::quote;
 
 const OPTIONS: &str = r##"name = n; "a"; "{n}"; "{self:?}"; args(n, m = 1 + 2); payload = n; when = a || b;
     domain = "d"; category = C; color = "red"; color = 1; skip_if = Seq; skip_if = [A, B];
-    skip_if = const { N < 1 }; policy = P; generics; per_poll; start_end; id = ID; metric = M;
+    skip_if = const { N < 1 }; skip_if(P = u8, Self::A = [B, C<u8>]); skip_if = Ab::C;
+    name = STEP; name = const { N }; name = concat!(1); policy = P; generics; per_poll; start_end; id = ID; metric = M;
     metric = [M, self.m]; exclude = X; skip; crate = a::b"##;
 
 const NOISE: &str = r##"name args payload color skip_if policy id crate extends self Self const async fn

@@ -3,14 +3,14 @@
 use crate::body::split_last_block;
 use crate::container::{self, Layer};
 use crate::errors::Errors;
-use crate::function::Function;
+use crate::function::{Function, Surroundings};
 use crate::grouping;
 use crate::marks::strip_marks;
 use crate::options::Options;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::quote;
+use syn::Attribute;
 use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, Generics};
 
 /// Where the attribute that is expanding was written.
 pub enum Written {
@@ -61,9 +61,13 @@ pub fn expand(written: Written, item: TokenStream) -> TokenStream {
 }
 
 /// A function's options, and the generics of the marked `impl` or `trait` that it is in.
-fn merge(own: Option<TokenStream>, layers: Vec<Layer>, errors: &mut Errors) -> (Options, Generics) {
+fn merge(
+    own: Option<TokenStream>,
+    layers: Vec<Layer>,
+    errors: &mut Errors,
+) -> (Options, Surroundings) {
     let mut options = own.map(|own| Options::parse(own, errors));
-    let mut generics = Generics::default();
+    let mut around = Surroundings::default();
     for layer in layers {
         // Its errors were reported where it was written.
         let outer = Options::parse(layer.options, &mut Errors::default());
@@ -71,9 +75,11 @@ fn merge(own: Option<TokenStream>, layers: Vec<Layer>, errors: &mut Errors) -> (
             Some(options) => options.inherit_from_container(&outer),
             None => options = Some(outer.passed_on()),
         }
-        generics.params.extend(layer.generics.params);
+        around.generics.params.extend(layer.generics.params);
+        around.has_self |= layer.has_self;
+        around.declared.extend(layer.declared);
     }
-    (options.unwrap_or_default(), generics)
+    (options.unwrap_or_default(), around)
 }
 
 enum Keyword {

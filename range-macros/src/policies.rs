@@ -20,7 +20,7 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::cell::Cell;
 use syn::spanned::Spanned;
-use syn::{FnArg, Generics, Ident, Pat, Signature, parse_quote};
+use syn::{FnArg, Generics, Ident, Pat, Signature, Type, parse_quote};
 
 #[derive(Clone, Default)]
 pub struct Candidates {
@@ -83,6 +83,7 @@ impl Candidates {
         let skipped = match &options.skip_if {
             None => return quote!(false),
             Some(SkipIf::Const(block)) => return block.to_token_stream(),
+            Some(SkipIf::Types(conditions)) => return compare_types(conditions, options),
             Some(SkipIf::Policies(skipped)) => skipped,
         };
         let list = skipped
@@ -94,7 +95,8 @@ impl Candidates {
             found = quote_spanned!(span=> #private::require_policy({ #found }));
         }
         let private = options.private(generated());
-        quote!(#private::skips::<#list, _>({ #found }))
+        let checks = skipped.iter().filter_map(|ty| explain_variant(ty, options));
+        quote!(#private::skips::<#list, _>({ #(#checks)* #found }))
     }
 
     fn found(&self, options: &Options) -> TokenStream {
@@ -125,6 +127,33 @@ impl Candidates {
         }
         quote!(#statements #found)
     }
+}
+
+/// `(A is X || A is Y) && (B is Z)`.
+fn compare_types(conditions: &[(Type, Vec<Type>)], options: &Options) -> TokenStream {
+    let private = options.private(generated());
+    let conditions = conditions.iter().map(
+        |(ty, list)| quote_spanned!(generated()=> (#(#private::is_same_type::<#ty, #list>())||*)),
+    );
+    quote_spanned!(generated()=> #(#conditions)&&*)
+}
+
+/// For a path that is spelt like `Device::Cpu`, an item that suggests `when` if it is a variant.
+/// rustc's own error suggests naming the enum, which is no help.
+fn explain_variant(ty: &Type, options: &Options) -> Option<TokenStream> {
+    let Type::Path(syn::TypePath { qself: None, path, .. }) = ty else { return None };
+    let parent = path.segments.iter().nth_back(1)?.ident.to_string();
+    let is_like_enum =
+        parent.starts_with(char::is_uppercase) && parent.contains(char::is_lowercase);
+    let span = generated_at(ty.span());
+    let private = options.private(span);
+    (is_like_enum && parent != "Self").then(|| {
+        quote_spanned! {span=>
+            const _: fn() = || #private::not_a_variant(|__nvtx_value| {
+                let _ = ::core::matches!(*__nvtx_value, #path { .. } if true);
+            });
+        }
+    })
 }
 
 fn probed(index: usize) -> Ident {

@@ -1,8 +1,8 @@
 //! See and test range-core's ranges on a machine without Nsight.
 //!
 //! [`record`] streams every thread's ranges to a file that Perfetto opens, and sums them up.
-//! [`capture`] gives a test the ranges of one closure. Depending on this crate makes ranges live,
-//! and both work while Nsight listens too.
+//! [`capture()`] gives a test the ranges of one closure, and [`capture_all`] those of every thread
+//! meanwhile. Depending on this crate makes ranges live, and they all work while Nsight listens too.
 //!
 //! ```
 //! use range_core::nvtx_range;
@@ -25,8 +25,9 @@ mod lock;
 mod printable;
 mod record;
 mod summary;
+mod thread_number;
 
-pub use capture::{Capture, Captured, Kind, capture};
+pub use capture::{Capture, Captured, Kind, capture, capture_all};
 pub use range_core::Payload;
 pub use record::{Recording, record};
 pub use summary::{Row, Summary};

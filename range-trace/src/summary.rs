@@ -23,6 +23,7 @@ pub(crate) const NAMES_PER_SITE: usize = 100;
 pub struct Summary {
     pub(crate) rows: Vec<Row>,
     pub(crate) unfinished: u64,
+    pub(crate) muted: Vec<String>,
 }
 
 /// The ranges of one name in one domain, on all threads.
@@ -71,12 +72,37 @@ impl Summary {
     pub fn unfinished(&self) -> u64 {
         self.unfinished
     }
+
+    /// The names of the ranges that the throttle muted, during the recording or before it.
+    ///
+    /// Their later calls are in no row, and count as their callers' self time.
+    ///
+    /// ```
+    /// range_core::set_throttle(Some(std::time::Duration::from_secs(60)));
+    /// let recording = range_trace::record(std::env::temp_dir().join("muted.json"))?;
+    /// (0..5000).for_each(|_| range_core::nvtx_block!("tiny", {}));
+    /// let summary = recording.finish()?;
+    /// assert_eq!(summary.muted(), ["tiny"]);
+    /// assert_eq!(summary.get("tiny").unwrap().calls, 1000);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    #[must_use]
+    pub fn muted(&self) -> &[String] {
+        &self.muted
+    }
+
+    fn write_muted(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.muted.is_empty() {
+            write!(f, "\nmuted by the throttle; later calls count as their callers' self time:")?;
+        }
+        self.muted.iter().try_for_each(|name| write!(f, "\n  {}", Printable(name)))
+    }
 }
 
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.rows.is_empty() {
-            return write!(f, "no ranges were recorded");
+            return write!(f, "no ranges were recorded").and_then(|()| self.write_muted(f));
         }
         // The name comes last, where its width upsets no column.
         write!(
@@ -93,6 +119,9 @@ impl Display for Summary {
             if let Some(domain) = row.domain {
                 write!(f, " [{}]", Printable(domain))?;
             }
+            if self.muted.binary_search(&row.name).is_ok() {
+                write!(f, " (muted)")?;
+            }
             if row.is_merged {
                 write!(f, " (merged: the names after its first {NAMES_PER_SITE})")?;
             }
@@ -104,7 +133,7 @@ impl Display for Summary {
                 self.unfinished
             )?;
         }
-        Ok(())
+        self.write_muted(f)
     }
 }
 

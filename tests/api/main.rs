@@ -13,6 +13,7 @@ mod lazy;
 mod metrics;
 mod names;
 mod policies;
+mod types;
 
 use range_trace::{Captured, capture};
 use std::pin::{Pin, pin};

@@ -1,6 +1,7 @@
 use crate::support::{Build, Run, command};
 
 const ALL: &str = "root io type iota \n";
+const EXAMPLES: &str = "`app,-app::io` or `-name=*::shape,category=fwd,domain=io`";
 
 #[test]
 fn the_switch_works_from_code_and_the_environment() {
@@ -31,16 +32,20 @@ fn the_longest_match_of_a_filter_wins() {
         assert_eq!(from_code.out, format!("{ALL}{expected}"), "{filter:?}");
         let from_outside =
             command(&binary).env("NVTX_RANGE_FILTER", filter).arg("capture").succeeds();
-        assert_eq!((&*from_outside.out, &*from_outside.err), (expected, ""), "{filter:?}");
+        assert_eq!(from_outside.out, expected, "{filter:?}");
+        assert_eq!(from_outside.err.is_empty(), !["control", "my-app"].contains(&filter));
     }
 }
 
 #[test]
 fn a_malformed_filter_is_an_error_or_one_warning() {
     let [live, inert] = ["trace", ""].map(|features| Build::debug(features).program("controls"));
-    for bad in ["-", "--a", "a::", "::a", "a:b", "a b", "a::*", "a=debug"] {
-        let error =
-            format!("{bad:?} is not a module path; a range filter looks like `app,-app::io`\n");
+    for bad in ["-", "--a", "a::", "::a", "a:b", "a b", "a::*", "a=debug", "-name= "] {
+        let (bad, fault) = match bad.strip_suffix(' ') {
+            Some(bad) => (bad, "has no text to match"),
+            None => (bad, "is not a module path"),
+        };
+        let error = format!("{bad:?} {fault}; a range filter looks like {EXAMPLES}\n");
         let filter = format!("controls,{bad}");
         let printed = command(&live).args(["controls::iota", &filter, "capture"]).succeeds();
         assert_eq!(printed.out, format!("{error}iota \n"));

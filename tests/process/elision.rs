@@ -41,7 +41,7 @@ fn a_skipped_range_evaluates_and_registers_nothing() {
         (tool.calls(&mut program).len(), program.succeeds().out)
     };
     assert_eq!(run(Build::debug("nvtx")), (0, String::new()));
-    assert_eq!(run(Build::debug("nvtx").flag("--cfg=par")), (10, "evaluated\n".into()));
+    assert_eq!(run(Build::debug("nvtx").flag("--cfg=par")), (15, "evaluated\n".repeat(2)));
     assert_eq!(is_elided(Build::release("nvtx")), (true, true));
 }
 

@@ -7,6 +7,7 @@ mod controls;
 mod cost;
 mod diagnostics;
 mod elision;
+mod floods;
 mod imports;
 mod recording;
 mod shapes;

@@ -119,6 +119,11 @@ subjects! {
     skipped_constant(n) { skipped!(n) }
     skipped_payload(n) { skipped!(n, payload = n) }
     skipped_formatted(n) { skipped!(n, "leaf {n}") }
+    skipped_foreign(n) {
+        #[nvtx_range("leaf {n}", skip_if(T = f32))]
+        fn generic<T>(n: u64) -> u64 { leaf(n) }
+        generic::<f32>(n)
+    }
     skipped_constant_async(n) { future!(n, nvtx_range(skip_if = Seq)) }
 
     nvtx_crate(n) { let _range = nvtx::LocalRange::new(c"leaf"); leaf(n) }

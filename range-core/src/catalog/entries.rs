@@ -58,7 +58,9 @@ impl Entry {
     fn new(listing: &Listing) -> Self {
         let &Listing { metadata, is_id, docs } = listing;
         let (name, expression) = match metadata.name {
-            Name::Literal(text) | Name::Template(text) => (text.to_string(), None),
+            Name::Literal(_) | Name::Template(_) | Name::Derived { .. } => {
+                (metadata.name().to_string(), None)
+            }
             Name::Function(item) => (FunctionName::OfItem(item()).to_string(), None),
             Name::Expression { template, write } => {
                 let mut text = String::new();

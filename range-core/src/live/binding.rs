@@ -51,7 +51,7 @@ impl<B: Backend, const IS_MARK: bool> Sink for Bound<B, IS_MARK> {
         Backend::is_listening(self.backend).then_some(all)
     }
 
-    fn begin(&'static self, values: &Values<'_>) -> Token {
+    fn begin(&self, values: &Values<'_>) -> Token {
         if IS_MARK {
             self.backend.mark(&self.site, values);
             return Token::default();
@@ -59,7 +59,7 @@ impl<B: Backend, const IS_MARK: bool> Sink for Bound<B, IS_MARK> {
         self.backend.begin(&self.site, values)
     }
 
-    fn end(&'static self, token: Token) {
+    fn end(&self, token: Token) {
         self.backend.end(&self.site, token);
     }
 }

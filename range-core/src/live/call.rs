@@ -118,15 +118,14 @@ impl<F: Deliver> Call<F> {
 
     /// For `generics`. Returns `false` if nobody wants the range of this instantiation.
     pub fn select_type(&mut self, closure: &'static str) -> bool {
-        self.select(instance::of_type(self.site, closure))
+        self.select(instance::of_type(self.route.metadata, closure))
     }
 
     /// For a name that may be a constant, whose `text` this is if it is a `&str`. Returns `false`
     /// if nobody wants the range of this name.
     pub fn select_name(&mut self, text: Option<&str>) -> bool {
         let own = self.route.metadata;
-        !own.is_template() && text == Some(own.name())
-            || self.select(instance::of_text(self.site, text))
+        !own.is_template() && text == Some(own.name()) || self.select(instance::of_text(own, text))
     }
 
     fn select(&mut self, site: &'static Site) -> bool {

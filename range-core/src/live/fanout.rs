@@ -1,12 +1,14 @@
 //! Several backends as one: a route that leads to two others, either of which may be such a pair.
 
 use super::route::{Route, Sink};
+use super::slot;
+use super::tokens::{pack, unpack};
+use crate::metadata::Metadata;
 use crate::seam::Token;
 use crate::support::atomic_ref::AtomicRef;
-use crate::support::heap;
 use crate::support::map::{Map, address, hash_pair};
 use crate::value::Values;
-use core::ptr::{self, NonNull};
+use core::ptr;
 
 struct Pair {
     outer: &'static Route,
@@ -16,11 +18,13 @@ struct Pair {
 
 static PAIRS: Map<Pair> = Map::new();
 
+/// The route from a site to every installed backend that wants it.
+pub fn to_all_backends(metadata: &'static Metadata) -> Option<&'static Route> {
+    slot::installed().map(|slot| slot.route(metadata)).fold(None, join)
+}
+
 /// The route to both. A range begins in `outer` first, and ends there last.
-pub fn join(
-    outer: Option<&'static Route>,
-    inner: Option<&'static Route>,
-) -> Option<&'static Route> {
+fn join(outer: Option<&'static Route>, inner: Option<&'static Route>) -> Option<&'static Route> {
     let (Some(outer), Some(inner)) = (outer, inner) else {
         return outer.or(inner);
     };
@@ -53,42 +57,5 @@ impl Sink for Pair {
         let [outer, inner] = unsafe { unpack(token) };
         self.inner.end(inner);
         self.outer.end(outer);
-    }
-}
-
-// The two low bits of a packed token say what the rest of it is.
-const ADDRESS_OF_BOTH: u64 = 0;
-const ONLY_FIRST: u64 = 1;
-const ONLY_SECOND: u64 = 2;
-
-/// Makes one token of two. Most are zero, so this seldom needs the heap.
-pub fn pack(tokens: [Token; 2]) -> Token {
-    Token(match tokens.map(|token| token.0) {
-        [first, 0] if first.leading_zeros() >= 2 => first << 2 | ONLY_FIRST,
-        [0, second] if second.leading_zeros() >= 2 => second << 2 | ONLY_SECOND,
-        _ => heap::put(tokens).as_ptr().expose_provenance() as u64 | ADDRESS_OF_BOTH,
-    })
-}
-
-/// # Safety
-///
-/// The token came from [`pack`], and is not used again.
-pub unsafe fn unpack(Token(packed): Token) -> [Token; 2] {
-    match packed & 3 {
-        ONLY_FIRST => [Token(packed >> 2), Token(0)],
-        ONLY_SECOND => [Token(0), Token(packed >> 2)],
-        // SAFETY: `pack` got this address from `put`.
-        _ => unsafe {
-            heap::take(NonNull::new_unchecked(ptr::with_exposed_provenance_mut(packed as usize)))
-        },
-    }
-}
-
-#[test]
-fn any_two_tokens_survive_packing() {
-    let values = [0, 1, u64::MAX >> 2, (u64::MAX >> 2) + 1, u64::MAX].map(Token);
-    for tokens in values.into_iter().flat_map(|first| values.map(|second| [first, second])) {
-        // SAFETY: the token is used once.
-        assert_eq!(unsafe { unpack(pack(tokens)) }, tokens);
     }
 }

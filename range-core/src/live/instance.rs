@@ -5,7 +5,7 @@
 //! on to an *instance* of it, which is a site with a name of its own.
 
 use super::site::Site;
-use crate::metadata::{Name, hash};
+use crate::metadata::{Metadata, Name, hash};
 use crate::name::FunctionName;
 use crate::support::map::{Map, address, hash_pair};
 use crate::support::text::{LIMIT, intern};
@@ -17,7 +17,7 @@ use core::sync::atomic::Ordering::Relaxed;
 const MOST_NAMES: usize = 10_000;
 
 struct Instance {
-    parent: &'static Site,
+    parent: &'static Metadata,
     key: Key<'static>,
     site: Site,
 }
@@ -32,14 +32,14 @@ enum Key<'a> {
 
 #[inline]
 fn find(
-    parent: &'static Site,
+    parent: &'static Metadata,
     hash: usize,
     key: Key<'_>,
     name: impl Fn() -> Name,
 ) -> &'static Site {
     static INSTANCES: Map<Instance> = Map::new();
     let new = || {
-        let mut metadata = parent.metadata.with_name(name());
+        let mut metadata = parent.with_name(name());
         metadata.has_instances = false;
         let key = match key {
             Key::Type(address, len) => Key::Type(address, len),
@@ -53,22 +53,23 @@ fn find(
 }
 
 /// The instance for one instantiation. `closure` is the type name of a closure in the function.
-pub fn of_type(parent: &'static Site, closure: &'static str) -> &'static Site {
+pub fn of_type(parent: &'static Metadata, closure: &'static str) -> &'static Site {
     find(parent, address(closure), Key::Type(address(closure), closure.len()), || {
-        Name::Literal(intern(|name| _ = write!(name, "{}", FunctionName::OfClosure(closure))))
+        let text = intern(|name| _ = write!(name, "{}", FunctionName::OfClosure(closure)));
+        Name::Derived { text, origin: parent }
     })
 }
 
 /// The instance for a constant name. With no `text`, it is the one whose name is formatted.
-pub fn of_text(parent: &'static Site, text: Option<&str>) -> &'static Site {
+pub fn of_text(parent: &'static Metadata, text: Option<&str>) -> &'static Site {
     static NAMES: AtomicUsize = AtomicUsize::new(0);
     // `intern` has to leave the text as it is, or the key would not match it.
     let is_plain = |text: &&str| text.len() <= LIMIT && !text.contains('\0');
     match text.filter(is_plain).filter(|_| NAMES.load(Relaxed) < MOST_NAMES) {
         Some(text) => find(parent, hash(text) as usize, Key::Text(text), || {
             NAMES.fetch_add(1, Relaxed);
-            Name::Literal(intern(|name| _ = name.write_str(text)))
+            Name::Derived { text: intern(|name| _ = name.write_str(text)), origin: parent }
         }),
-        None => find(parent, 0, Key::Formatted, || Name::Template(parent.metadata.name())),
+        None => find(parent, 0, Key::Formatted, || Name::Template(parent.name())),
     }
 }

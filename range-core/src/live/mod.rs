@@ -5,7 +5,7 @@
 //! [route], which leads to the backends that listen to this site. A [`Guard`] keeps the route that
 //! its range began on, so the range ends in the same backends whatever changes meanwhile.
 //!
-//! The [registry] holds the switch, the filter and the installed backends. When one of them
+//! The [registry] holds the switch, the filter, the throttle and the installed backends. When one
 //! changes, it resets every gate, and each site works out its route again at its next call.
 //!
 //! Ranges run inside allocators, destructors and forked children, so the code here:
@@ -13,18 +13,23 @@
 //! - has one lock, which a site with a route doesn't take, and under which it calls nothing else;
 //! - runs under a `ReentrancyGuard`, so that the marked code it calls opens no range.
 
+mod batch;
 mod binding;
 mod call;
 mod fanout;
 mod gate;
 mod guard;
 mod instance;
+mod known;
 mod polls;
 mod registry;
 mod resolve;
 mod route;
 mod site;
 mod slot;
+mod throttle;
+mod tokens;
+mod unmatched;
 
 pub use call::Call;
 pub use guard::Guard;
@@ -34,6 +39,7 @@ pub use registry::{Installed, install, is_enabled, set_enabled, set_filter};
 pub use resolve::install_for_ever;
 pub use resolve::is_listening;
 pub use site::{Site, SiteRef};
+pub use throttle::{muted_sites, set_throttle};
 
 /// Declares a static site with this metadata, and gives a reference to it.
 #[doc(hidden)]

@@ -7,9 +7,11 @@ use super::binding;
 use super::gate::Gates;
 use super::route::{Route, UNRESOLVED};
 use super::slot::{self, Slot};
+use crate::duration;
 use crate::errno::ErrnoGuard;
 use crate::filter;
 use crate::seam::Backend;
+use crate::support::atomic_ref::AtomicRef;
 use crate::support::heap::HeapStr;
 use crate::support::os;
 use crate::support::reentrancy::ReentrancyGuard;
@@ -17,15 +19,32 @@ use core::cell::Cell;
 use core::fmt;
 use core::mem::ManuallyDrop;
 use core::sync::atomic::{AtomicBool, Ordering};
+use core::time::Duration;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub struct Registry {
     pub filter: Option<HeapStr>,
+    /// `NVTX_RANGE_FILTER`, while it is in force and this is the process that read it.
+    pub filter_to_check: Option<&'static str>,
+    pub throttle: Throttle,
     pub gates: Gates<Route>,
 }
 
-static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { filter: None, gates: Gates::new(&UNRESOLVED) });
+/// The throttle's setting.
+#[derive(Clone, Copy)]
+pub struct Throttle {
+    /// A site whose calls average less is muted. Zero is off.
+    pub least: Duration,
+    /// Counts the times that it was set, from 1. A site stays muted only for one of them.
+    pub round: usize,
+}
+
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    filter: None,
+    filter_to_check: None,
+    throttle: Throttle { least: Duration::ZERO, round: 1 },
+    gates: Gates::new(&UNRESOLVED),
+});
 
 // These are written under the lock, and read without it.
 static HAS_READ_ENVIRONMENT: AtomicBool = AtomicBool::new(false);
@@ -79,19 +98,29 @@ fn read_environment() {
     let is_enabled = os::variable(c"NVTX_DISABLE").is_none();
     let text = os::variable(c"NVTX_RANGE_FILTER");
     let checked = text.as_deref().map_or(Ok(()), filter::check);
-    let mut filter = text.as_deref().filter(|_| checked.is_ok()).map(HeapStr::new);
+    let text = text.as_deref().filter(|_| checked.is_ok());
+    let mut filter = text.map(HeapStr::new);
+    static KEPT: AtomicRef<HeapStr> = AtomicRef::empty();
+    let filter_to_check = text.map(|text| &**KEPT.get_or_insert_with(|| HeapStr::new(text)));
+    let least = os::variable(c"NVTX_RANGE_THROTTLE")
+        .map_or(Ok(Duration::ZERO), |text| duration::parse(&text));
 
     let mut locked = lock();
     if HAS_READ_ENVIRONMENT.load(Ordering::Relaxed) {
         return;
     }
     locked.registry.filter = filter.take();
+    locked.registry.filter_to_check = filter_to_check;
+    locked.registry.throttle.least = least.as_ref().copied().unwrap_or_default();
     IS_ENABLED.store(is_enabled, Ordering::Relaxed);
     HAS_READ_ENVIRONMENT.store(true, Ordering::Release);
     drop(locked);
 
     if let Err(error) = checked {
         os::warn(format_args!("ignoring NVTX_RANGE_FILTER: {error}"));
+    }
+    if let Err(error) = least {
+        os::warn(format_args!("ignoring NVTX_RANGE_THROTTLE: {error}"));
     }
 }
 
@@ -114,6 +143,7 @@ pub fn set_filter(filter: &str) {
     let new = HeapStr::new(filter);
     let _old = with(|registry| {
         registry.gates.reset();
+        registry.filter_to_check = None;
         registry.filter.replace(new)
     });
 }
@@ -166,6 +196,7 @@ extern "C" fn in_parent() {
 extern "C" fn in_child() {
     let Some(mut locked) = FORKING.take().map(ManuallyDrop::into_inner) else { return };
     locked.registry.gates.reset();
+    locked.registry.filter_to_check = None;
     drop(locked);
     let _guards = (ReentrancyGuard::enter(), ErrnoGuard::new());
     binding::forked();

@@ -2,18 +2,14 @@
 
 use super::gate::Gate;
 use super::route::Route;
-use super::{fanout, registry, slot};
+use super::{fanout, known, registry, slot, throttle, unmatched};
 use crate::backends::{self, Installer};
 use crate::errno::ErrnoGuard;
 use crate::filter;
-use crate::metadata::{Metadata, Name};
-use crate::name::FunctionName;
+use crate::metadata::Metadata;
 use crate::seam::Backend;
-use crate::support::map::{Map, address, hash_pair};
 use crate::support::once::Once;
 use crate::support::reentrancy::ReentrancyGuard;
-use crate::support::text::intern;
-use core::ptr;
 use core::time::Duration;
 
 /// How long other threads wait for a profiler's library to load, before they go on without it.
@@ -31,12 +27,14 @@ pub fn resolve(gate: &'static Gate<Route>, written: &'static Metadata) -> Option
 
 fn find_route(written: &'static Metadata) -> Option<&'static Route> {
     listeners()?.next()?;
-    let metadata = with_name_worked_out(written);
-    let is_admitted = registry::with(|registry| {
-        filter::admits(registry.filter.as_deref().unwrap_or(""), metadata.module())
+    let metadata = known::with_name_worked_out(written);
+    let (is_admitted, throttle) = registry::with(|registry| {
+        let filter = registry.filter.as_deref().unwrap_or("");
+        (filter::admits(filter, metadata), registry.throttle)
     });
-    let routes = slot::installed().filter(|_| is_admitted).map(|slot| slot.route(metadata));
-    routes.fold(None, fanout::join)
+    unmatched::warn_at_exit();
+    let route = is_admitted.then(|| fanout::to_all_backends(metadata))??;
+    throttle::apply(throttle, route)
 }
 
 /// The installed backends, unless ranges are switched off.
@@ -72,28 +70,4 @@ impl Installer for ForEver {
     fn install(&self, backend: &'static impl Backend) {
         core::mem::forget(registry::install(backend));
     }
-}
-
-/// A copy of a site's metadata whose name is a literal or a template. A site has only one, so its
-/// address stands for the site.
-fn with_name_worked_out(written: &'static Metadata) -> &'static Metadata {
-    static COPIES: Map<(&Metadata, Metadata)> = Map::new();
-    let copy = || {
-        let mut copy = *written;
-        copy.name = match written.name {
-            Name::Literal(_) | Name::Template(_) => written.name,
-            Name::Function(item) => {
-                let path = intern(|name| _ = write!(name, "{}", FunctionName::OfItem(item())));
-                if written.has_instances { Name::Template(path) } else { Name::Literal(path) }
-            }
-            Name::Expression { template, write } => {
-                let mut is_constant = false;
-                let text = intern(|name| is_constant = write(name).is_ok());
-                copy.has_instances &= !is_constant;
-                if is_constant { Name::Literal(text) } else { Name::Template(template) }
-            }
-        };
-        (written, copy)
-    };
-    &COPIES.find_or_add(hash_pair(address(written), 0), |copy| ptr::eq(copy.0, written), copy).1
 }

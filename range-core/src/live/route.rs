@@ -37,9 +37,9 @@ pub trait Sink: Sync {
     fn listening(&self, all: &'static Route) -> Option<&'static Route>;
 
     /// Begins a range, or marks an instant.
-    fn begin(&'static self, values: &Values<'_>) -> Token;
+    fn begin(&self, values: &Values<'_>) -> Token;
 
-    fn end(&'static self, token: Token);
+    fn end(&self, token: Token);
 }
 
 /// What the gate of a site holds until the site has worked its route out.

@@ -73,7 +73,8 @@ pub trait Declared {
 #[diagnostic::on_unimplemented(
     message = "`skip_if` cannot name `{Self}`",
     label = "not a policy, or a generic one",
-    note = "name a type that has `#[derive(Policy)]` and no type or const parameters, such as `Seq`"
+    note = "name a type that has `#[derive(Policy)]` and no type or const parameters, such as `Seq`",
+    note = "or, to skip where a type such as `T` is this one, write `skip_if(T = {Self})`"
 )]
 #[doc(hidden)]
 pub trait Nameable {

@@ -208,9 +208,24 @@ pub struct Yes;
     message = "`skip_if` finds no policy in this function's signature",
     label = "nothing to compare this with",
     note = "bound a type parameter by `Policy`, as in `fn sort<P: Policy>(policy: P, ..)`",
-    note = "if the policy is a parameter of the enclosing `impl`, name it with `policy = P`"
+    note = "if the policy is a parameter of the enclosing `impl`, name it with `policy = P`",
+    note = "for a type that is no policy, name both sides, as in `skip_if(T = f32)`"
 )]
 pub trait HasPolicy {}
 
 #[diagnostic::do_not_recommend]
 impl HasPolicy for Yes {}
+
+/// Takes a value that matches the pattern `Device::Cpu { .. }`, which is of that type if it is a
+/// policy in a module, and of the enum if it is a variant.
+pub fn not_a_variant<T: NotAVariant>(_: impl FnOnce(&T)) {}
+
+#[diagnostic::on_unimplemented(
+    message = "`skip_if` takes a type, and this is a variant of `{Self}`",
+    label = "known only at run time",
+    note = "decide at run time with `when`, as in `when = !matches!(device, Device::Cpu)`"
+)]
+pub trait NotAVariant {}
+
+#[diagnostic::do_not_recommend]
+impl<P: Nameable> NotAVariant for P {}

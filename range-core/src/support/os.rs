@@ -1,4 +1,4 @@
-//! The environment, stderr, sleeping and `fork`.
+//! The environment, stderr, sleeping, `fork` and `exit`.
 
 use core::ffi::CStr;
 use core::fmt;
@@ -57,3 +57,15 @@ pub fn at_fork(before: Handler, parent: Handler, child: Handler) {
 
 #[cfg(not(unix))]
 pub fn at_fork(_: Handler, _: Handler, _: Handler) {}
+
+/// In a library, the handler runs when that is unloaded, if it is before the exit.
+#[cfg(any(unix, windows))]
+pub fn at_exit(handler: Handler) {
+    unsafe extern "C" {
+        safe fn atexit(handler: Handler) -> core::ffi::c_int;
+    }
+    atexit(handler);
+}
+
+#[cfg(not(any(unix, windows)))]
+pub fn at_exit(_: Handler) {}

@@ -20,7 +20,7 @@ use crate::errors::Errors;
 use crate::grouping::Ungroup;
 use crate::nested::Nested;
 use crate::options::check::Form;
-use crate::options::{Mode, Options};
+use crate::options::{Mode, Options, SkipIf};
 use crate::policies::Candidates;
 use crate::range::{Lifespan, Range};
 use crate::span::generated;
@@ -37,6 +37,28 @@ pub struct Function {
     prefix: TokenStream,
     signature: Signature,
     braces: Group,
+}
+
+/// What the marked containers around a function say of its scope.
+#[derive(Default)]
+pub struct Surroundings {
+    /// Those of its `impl` or `trait`.
+    pub generics: Generics,
+    /// Whether it is in an `impl` or `trait` at all.
+    pub has_self: bool,
+    /// The generic parameters of anything in those containers, and `Self`.
+    pub declared: Vec<Ident>,
+}
+
+impl Surroundings {
+    fn has(&self, word: &Ident) -> bool {
+        any_param(&self.generics, word) || self.has_self && word == "Self"
+    }
+}
+
+fn any_param(generics: &Generics, word: &Ident) -> bool {
+    generics.type_params().any(|param| param.ident == *word)
+        || generics.const_params().any(|param| param.ident == *word)
 }
 
 impl Function {
@@ -70,18 +92,21 @@ impl Function {
     pub fn expand(
         mut self,
         mut options: Options,
-        outer: &Generics,
+        outer: &Surroundings,
         errors: &mut Errors,
     ) -> Option<TokenStream> {
-        let const_params = outer.const_params().chain(self.signature.generics.const_params());
+        let const_params =
+            outer.generics.const_params().chain(self.signature.generics.const_params());
         options.add_const_params(const_params.map(|param| param.ident.clone()));
+        let is_own = |word: &Ident| any_param(&self.signature.generics, word) || outer.has(word);
+        options.keep_range_without(|word| outer.declared.contains(word) && !is_own(word));
         let options = &options;
         lints::excuse_canonical_body(&self.signature, &mut self.braces);
         let boxed = Boxed::find(&self.signature, &self.braces);
         let is_async = self.signature.asyncness.is_some() || boxed.is_some();
         let kind = Kind::of(options, is_async);
         options.check(if is_async { Form::Future } else { Form::Code }, errors);
-        let candidates = self.candidates(options, outer, kind);
+        let candidates = self.candidates(options, &outer.generics, kind);
 
         let for_blocks = candidates.for_blocks();
         let mut nested = Nested::new(options, &for_blocks, Context::of(is_async), errors);
@@ -115,7 +140,8 @@ impl Function {
     /// Most functions have no `skip_if`, and then their arguments are left alone.
     fn candidates(&mut self, options: &Options, outer: &Generics, kind: Kind) -> Candidates {
         let body = self.braces.to_string();
-        let may_skip = options.skip_if.is_some() || body.contains("skip_if");
+        let may_skip =
+            matches!(options.skip_if, Some(SkipIf::Policies(_))) || body.contains("skip_if");
         if may_skip || kind == Kind::PerPoll {
             lints::adopt_unused_arguments(&mut self.signature, &body, options);
         }

@@ -9,6 +9,7 @@ use crate::grouping::any_word;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, LitStr, Path, Type};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +42,7 @@ const KEYS: [(Key, &str, &str); 17] = [
     (Key::Domain, "domain", "domain = \"io\""),
     (Key::Category, "category", "category = \"read\""),
     (Key::Color, "color", "color = \"green\""),
-    (Key::SkipIf, "skip_if", "skip_if = Seq"),
+    (Key::SkipIf, "skip_if", "skip_if = Seq` or `skip_if(T = f32)"),
     (Key::Policy, "policy", "policy = P"),
     (Key::Generics, "generics", "generics"),
     (Key::PerPoll, "per_poll", "per_poll"),
@@ -80,6 +81,8 @@ pub enum Name {
 pub enum SkipIf {
     Policies(Vec<Type>),
     Const(Expr),
+    /// `skip_if(B = NdArray, T = [f32, f64])`, which skips if every type is one of its list.
+    Types(Vec<(Type, Vec<Type>)>),
 }
 
 /// Where the constant options that aren't given come from.
@@ -163,6 +166,16 @@ impl Options {
         }
     }
 
+    /// Drops an inherited `skip_if(B = ..)` from a function that has no such parameter as `B`.
+    pub fn keep_range_without(&mut self, is_missing: impl Fn(&Ident) -> bool) {
+        if let (Some(SkipIf::Types(conditions)), None) = (&self.skip_if, self.given(Key::SkipIf)) {
+            let types = conditions.iter().flat_map(|(ty, list)| list.iter().chain([ty]));
+            if types.into_iter().any(|ty| any_path_root(ty, &is_missing)) {
+                self.skip_if = None;
+            }
+        }
+    }
+
     /// A name that mentions one of these has a value for each instantiation.
     pub fn add_const_params(&mut self, params: impl Iterator<Item = Ident>) {
         self.const_params.extend(params);
@@ -200,6 +213,23 @@ impl Options {
         let root = self.root(span);
         quote_spanned!(span=> #root::__private)
     }
+}
+
+/// Whether a path in `ty` starts with a word that passes `test`, as `B::Device` does with `B`.
+fn any_path_root(ty: &Type, test: &impl Fn(&Ident) -> bool) -> bool {
+    struct Roots(Vec<Ident>);
+
+    impl VisitMut for Roots {
+        fn visit_path_mut(&mut self, path: &mut Path) {
+            let root = path.segments.first().filter(|_| path.leading_colon.is_none());
+            self.0.extend(root.map(|root| root.ident.clone()));
+            visit_mut::visit_path_mut(self, path);
+        }
+    }
+
+    let mut roots = Roots(Vec::new());
+    roots.visit_type_mut(&mut ty.clone());
+    roots.0.iter().any(test)
 }
 
 fn fill<T: Clone>(own: &mut Option<T>, outer: &Option<T>) {

@@ -31,6 +31,7 @@ impl Options {
     }
 
     fn parse_one(&mut self, input: ParseStream) -> Result<()> {
+        let takes_list = input.peek2(syn::token::Paren);
         let (key, span) = key(input)?;
         if self.given(key).is_some() {
             let message = format!("`{}` is given twice; keep one", key.spelling());
@@ -45,6 +46,7 @@ impl Options {
             Key::Domain => self.domain = Some(value::text(input, key)?),
             Key::Category => self.category = Some(value::text(input, key)?),
             Key::Color => self.color = Some(value::color(input)?),
+            Key::SkipIf if takes_list => self.skip_if = Some(value::skipped_types(input)?),
             Key::SkipIf => self.skip_if = Some(value::skip_if(input)?),
             Key::Policy => self.policy = Some(value::one_or_list(input, value::ty)?),
             Key::Generics => self.generics = true,
@@ -80,6 +82,7 @@ fn key(input: ParseStream) -> Result<(Key, Span)> {
             !input.peek(Token![=]) && !input.peek(syn::token::Paren)
         }
         Key::Args => input.peek(syn::token::Paren),
+        Key::SkipIf if input.peek(syn::token::Paren) => true,
         _ => input.parse::<Token![=]>().is_ok() && !is_over(input),
     };
     if !is_well_formed {

@@ -4,10 +4,10 @@ use super::chunk::{Chunk, Step};
 use super::log::Log;
 use super::session::{self, Session};
 use crate::lock::lock;
+use crate::thread_number::thread_number;
 use range_core::backend::{Backend, Kind, Metadata, Token, Values};
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 use std::{panic, thread};
 
@@ -19,24 +19,18 @@ struct Handle {
 
 thread_local! {
     static HANDLE: RefCell<Option<Handle>> = const { RefCell::new(None) };
-    /// The thread's number, or zero. It has no destructor, so it outlasts `HANDLE`.
-    static NUMBER: Cell<u64> = const { Cell::new(0) };
 }
 
 impl Handle {
     #[cold]
     fn new(is_named: bool) -> Option<Self> {
-        static NEXT_NUMBER: AtomicU64 = AtomicU64::new(1);
         let session = session::active()?;
-        if NUMBER.get() == 0 {
-            NUMBER.set(NEXT_NUMBER.fetch_add(1, Relaxed));
-        }
         let name = is_named.then(|| {
             // `current` panics in the very last moments of a thread, and can't be asked first.
             let name = panic::catch_unwind(|| thread::current().name().map(String::from));
-            name.ok().flatten().unwrap_or_else(|| format!("thread {}", NUMBER.get()))
+            name.ok().flatten().unwrap_or_else(|| format!("thread {}", thread_number()))
         });
-        let log = Arc::new(Log::new(NUMBER.get(), name));
+        let log = Arc::new(Log::new(thread_number(), name));
         lock(&session.new_logs).push(log.clone());
         Some(Self { session, log })
     }

@@ -2,9 +2,10 @@
 
 use super::log::Log;
 use super::pool::Pool;
-use crate::lock::lock;
+use crate::lock::ForkSafe;
+use range_core::backend::{self, Metadata};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use std::{io, mem, process};
@@ -13,6 +14,8 @@ pub struct Session {
     /// Below the ids of its own start/end ranges, and above those of earlier sessions.
     pub id: u64,
     pub began: Instant,
+    /// The sites that the throttle had muted already, whose marks this recording has missed.
+    pub muted_before: Vec<&'static Metadata>,
     pub pool: Pool,
     /// Logs that the writer hasn't yet taken over.
     pub new_logs: Mutex<Vec<Arc<Log>>>,
@@ -20,14 +23,7 @@ pub struct Session {
     process: u32,
 }
 
-/// Places for the current session. A forked child may find one locked by a thread that it lacks,
-/// and then moves on to the next.
-static PLACES: [Mutex<Option<Arc<Session>>>; 32] = [const { Mutex::new(None) }; 32];
-static PLACE: AtomicUsize = AtomicUsize::new(0);
-
-fn current() -> &'static Mutex<Option<Arc<Session>>> {
-    &PLACES[PLACE.load(Relaxed) % PLACES.len()]
-}
+static CURRENT: ForkSafe<Arc<Session>> = ForkSafe::new();
 
 /// The id of the session that takes events, or zero.
 static ACTIVE: AtomicU64 = AtomicU64::new(0);
@@ -43,17 +39,15 @@ pub fn active_id() -> u64 {
 }
 
 pub fn active() -> Option<Arc<Session>> {
-    let session = lock(current()).clone();
+    let session = CURRENT.lock().clone();
     session.filter(|session| session.id == active_id())
 }
 
 /// In a forked child: the recording is the parent's, and the child may start its own.
 pub fn disown() {
     ACTIVE.store(0, Relaxed);
-    match current().try_lock() {
-        Ok(mut session) => mem::forget(session.take()),
-        Err(_) => _ = PLACE.fetch_add(1, Relaxed),
-    }
+    CURRENT.forked();
+    mem::forget(CURRENT.lock().take());
 }
 
 /// The right to record, which one caller has at a time.
@@ -64,12 +58,13 @@ impl Claim {
         let session = Arc::new(Session {
             id: next_id(),
             pool: Pool::new(),
+            muted_before: backend::muted_sites(),
             began: Instant::now(),
             new_logs: Mutex::default(),
             path: path.to_owned(),
             process: process::id(),
         });
-        let current = lock(current()).get_or_insert_with(|| session.clone()).clone();
+        let current = CURRENT.lock().get_or_insert_with(|| session.clone()).clone();
         if current.id == session.id {
             return Ok(Self(session));
         }
@@ -100,6 +95,6 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        let _session = lock(current()).take();
+        let _session = CURRENT.lock().take();
     }
 }

@@ -12,7 +12,7 @@ use super::tally::{RowIndex, Tally};
 use crate::lock::lock;
 use crate::summary::Summary;
 use range_core::backend::{Metadata, ReentrancyGuard};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, mem};
@@ -38,12 +38,15 @@ struct Writer<'a> {
     started: BTreeMap<u64, Open>,
     /// Ends that were read before their starts, which are in another thread's log.
     early_ends: HashMap<u64, (u64, Instant)>,
+    /// The names of the sites that have been muted during the recording, or were already.
+    muted: BTreeSet<&'static str>,
 }
 
 pub fn run(session: &Session, file: TraceFile) -> io::Result<Summary> {
     let _guard = ReentrancyGuard::enter();
     let (stacks, started, early_ends, tally) = Default::default();
-    let mut writer = Writer { session, file, tally, stacks, started, early_ends };
+    let muted = session.muted_before.iter().map(|site| site.name()).collect();
+    let mut writer = Writer { session, file, tally, stacks, started, early_ends, muted };
     let mut logs = Vec::new();
     loop {
         let goes_on = session.pool.wait_for_work(PERIOD);
@@ -100,7 +103,10 @@ impl Writer<'_> {
                 None if id > self.session.id => _ = self.early_ends.insert(id, (thread, at)),
                 None => {}
             },
-            Step::Mark(site) => self.write(Phase::Mark, site, details, thread, at),
+            Step::Mark(site) => {
+                self.muted.extend(site.muted_site().map(Metadata::name));
+                self.write(Phase::Mark, site, details, thread, at);
+            }
         }
     }
 
@@ -156,6 +162,10 @@ impl Writer<'_> {
             self.close(Phase::End(id), &open, open.thread, now);
         }
         self.file.finish()?;
-        Ok(Summary { rows: self.tally.into_rows(), unfinished: unfinished as u64 })
+        Ok(Summary {
+            rows: self.tally.into_rows(),
+            unfinished: unfinished as u64,
+            muted: self.muted.into_iter().map(String::from).collect(),
+        })
     }
 }

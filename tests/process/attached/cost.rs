@@ -45,12 +45,14 @@ fn a_range_adds_few_instructions() {
         ("filtered out", &[attached, ("NVTX_RANGE_FILTER", "-leaf")]),
         ("idle", &[attached, ("NVTX_DISABLE", "1")]),
         ("null tool", &[attached]),
+        ("filtered out", &[attached, ("NVTX_RANGE_FILTER", "-name=*")]),
+        ("muted", &[attached, ("NVTX_RANGE_THROTTLE", "3600s")]),
     ];
     for (row, leaf, twin, states) in [
         ("constant name", "constant", "plain", &states[..]),
         ("payload", "payload", "plain", &states),
         ("formatted name", "formatted", "plain", &states),
-        ("async function", "future", "plain_future", &states),
+        ("async function", "future", "plain_future", &states[..5]),
         ("iterator adapter", "adapter", "iterator", &states[..1]),
     ] {
         let plain = instructions(&binary, twin, &[]);

@@ -1,7 +1,7 @@
 //! What real Nsight Systems records. `NSYS` is its path, if it is not on `PATH`.
 
 use super::debug;
-use crate::support::{ROOT, Run, command, scratch, trace};
+use crate::support::{Build, ROOT, Run, command, scratch, trace};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -133,6 +133,23 @@ fn a_static_program_is_warned_and_runs_on() {
     let printed = nsys.arg(scratch("profile")).arg(program).succeeds();
     let all = printed.out + &printed.err;
     assert_eq!(all.matches("will see no ranges: this program is linked statically").count(), 1);
+}
+
+#[test]
+#[ignore = "needs libclang and Nsight Systems"]
+fn the_throttle_leaves_a_thousand_of_a_million_and_every_slow_range() {
+    let program = Build::release(super::FEATURE).program("floods");
+    let counts = "SELECT name, count(*), count(end) FROM ranges GROUP BY 1 ORDER BY 1";
+    let rows = Profile::of(&program, &["-e", "NVTX_RANGE_THROTTLE=5us"], &["flood"]).query(counts);
+    assert_eq!(rows[..2], ["muted: tiny|1|0", "slow|100|100"]);
+    // A batch in which the thread lost its processor for 5 ms is no flood, so there may be more.
+    assert!(
+        (1..10).any(|batches| rows[2] == format!("tiny|{batches}000|{batches}000")),
+        "{rows:?}"
+    );
+
+    let rows = Profile::of(&program, &[], &["open"]).query(counts);
+    assert_eq!(rows, ["muted: nested|2|0", "nested|2020|2020"]);
 }
 
 #[test]

@@ -26,7 +26,13 @@ pub fn command(program: impl AsRef<Path>) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", "ulimit -v 16000000; exec timeout -s KILL 300 \"$@\"", "sh"]);
     command.arg(program.as_ref());
-    for name in ["NVTX_INJECTION64_PATH", "NVTX_DISABLE", "NVTX_RANGE_FILTER", "NVTX_RANGE_BLESS"] {
+    for name in [
+        "NVTX_INJECTION64_PATH",
+        "NVTX_DISABLE",
+        "NVTX_RANGE_FILTER",
+        "NVTX_RANGE_THROTTLE",
+        "NVTX_RANGE_BLESS",
+    ] {
         command.env_remove(name);
     }
     command

@@ -90,7 +90,7 @@ impl Backend for Nvtx {
         handles::forget_all();
     }
 
-    fn direct(&self, site: &'static Site) -> Option<Direct> {
+    fn direct(&self, site: &Site) -> Option<Direct> {
         // SAFETY: the domain is null or the tool's own, and the event's message lives for ever.
         Some(unsafe { Direct::new(api::push, api::pop, site.domain.0, site.event) })
     }

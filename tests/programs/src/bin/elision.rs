@@ -1,4 +1,4 @@
-//! A marked function beside its plain twin. `--cfg par` changes the policy.
+//! A marked function beside its plain twin. `--cfg par` changes the policy and the foreign type.
 #![allow(unexpected_cfgs)]
 
 use range_core::{Policy, Seq, nvtx_block, nvtx_range};
@@ -44,6 +44,25 @@ fn plain_fill(policy: impl Executor, xs: &mut [u32], n: u32) {
     xs.iter_mut().for_each(|x| *x = *x * n + seed);
 }
 
+/// Stands for another crate's backend type.
+#[cfg(not(par))]
+type Foreign<'a> = std::str::Chars<'a>;
+#[cfg(par)]
+type Foreign<'a> = std::str::Bytes<'a>;
+
+#[nvtx_range(
+    "SECRET scale {n}", skip_if(B = [u8, std::str::Chars<'_>], T = u32),
+    domain = "SECRET domain", when = evaluated()
+)]
+fn scale<B, T: Copy + std::ops::MulAssign + std::fmt::Display>(xs: &mut [T], n: T) {
+    #[nvtx_range("SECRET loop")]
+    xs.iter_mut().for_each(|x| *x *= n);
+}
+
+fn plain_scale<T: Copy + std::ops::MulAssign>(xs: &mut [T], n: T) {
+    xs.iter_mut().for_each(|x| *x *= n);
+}
+
 fn evaluated() -> bool {
     println!("evaluated");
     true
@@ -53,12 +72,14 @@ fn evaluated() -> bool {
 #[inline(never)]
 fn twin_marked(xs: &mut [u32], n: u32) {
     fill(Chosen, xs, n);
+    scale::<Foreign<'_>, _>(xs, n);
 }
 
 #[unsafe(no_mangle)]
 #[inline(never)]
 fn twin_plain(xs: &mut [u32], n: u32) {
     plain_fill(Chosen, xs, n);
+    plain_scale(xs, n);
 }
 
 fn main() {

@@ -123,6 +123,7 @@ fn chaos(seed: u64, path: &str) {
         }
         5..10 => shared.lock().unwrap().1.push(nvtx_start!("passed")),
         10..15 => drop(shared.lock().unwrap().1.pop()),
+        15 => range_core::set_throttle(random.bool().then_some(std::time::Duration::MAX)),
         _ => thread::yield_now(),
     };
     on_threads(4, || {

@@ -1,0 +1,153 @@
+//! Compares a filter's entries with a site whose name has been worked out.
+
+use super::syntax::{Entry, Key, entries, segments};
+use crate::metadata::Metadata;
+use crate::name;
+
+/// The strongest matching entry decides, and the last of equals. With no match, a site is in unless
+/// some entry includes something else.
+pub fn admits(filter: &str, site: &Metadata) -> bool {
+    let strength = |entry: &Entry<'_>| {
+        (entry.key, if entry.key == Key::Path { segments(entry.pattern).count() } else { 0 })
+    };
+    // A site with instances has to let through those that may be included by their own names.
+    let may_include_instance = |entry: Entry<'_>| !entry.excludes && entry.key == Key::Name;
+    let is_admitted =
+        match entries(filter).filter(|entry| matches(entry, site)).max_by_key(strength) {
+            Some(entry) => !entry.excludes,
+            None => entries(filter).all(|entry| entry.excludes),
+        };
+    is_admitted || site.has_instances && entries(filter).any(may_include_instance)
+}
+
+/// The entries for which `any_site` finds no site that passes the test it is given.
+pub fn unmatched(
+    filter: &str,
+    any_site: impl Fn(&dyn Fn(&Metadata) -> bool) -> bool,
+) -> impl Iterator<Item = &str> {
+    entries(filter)
+        .filter(move |entry| !any_site(&|site| matches(entry, site)))
+        .map(|entry| entry.text)
+}
+
+fn matches(&Entry { key, pattern, .. }: &Entry<'_>, site: &Metadata) -> bool {
+    let fits = |text| fits(pattern, text);
+    // `app::sort` stands for `app::sort<Par>` too.
+    let mut names = [Some(site), site.origin()].into_iter().flatten().map(Metadata::name);
+    match key {
+        Key::Path => {
+            holds_module(pattern, site.module()) || names.any(|name| holds_name(pattern, name))
+        }
+        Key::Domain => site.domain().is_some_and(fits),
+        Key::Category => site.category().is_some_and(fits),
+        Key::Name => names.any(fits),
+    }
+}
+
+fn holds_module(path: &str, module: &str) -> bool {
+    // People type a package's name, `My-App`, for the crate `my_app`.
+    fn folded(segment: &str) -> impl Iterator<Item = char> {
+        let lowercase = segment.chars().flat_map(char::to_lowercase);
+        lowercase.map(|c| if c == '-' { '_' } else { c })
+    }
+    let mut module = segments(module);
+    segments(path).all(|own| module.next().is_some_and(|segment| folded(segment).eq(folded(own))))
+}
+
+/// Letter case counts, so that the module `app::tensor` doesn't take in the type `app::Tensor`.
+fn holds_name(path: &str, name: &str) -> bool {
+    let (least, mut name) = name::path_of(name);
+    let same = |own: &str, segment: &str| {
+        own.bytes().map(|byte| if byte == b'-' { b'_' } else { byte }).eq(segment.bytes())
+            || own == segment
+    };
+    segments(path).count() >= least
+        && segments(path).all(|own| name.next().is_some_and(|segment| same(own, segment)))
+}
+
+/// Whether `text` is `pattern`, in which `*` stands for any run of characters.
+fn fits(pattern: &str, text: &str) -> bool {
+    let mut pieces = pattern.split('*');
+    let rest = text.strip_prefix(pieces.next().unwrap_or_default());
+    let Some(last) = pieces.next_back() else {
+        return rest == Some("");
+    };
+    let middle = rest.and_then(|rest| rest.strip_suffix(last));
+    middle
+        .and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1)))
+        .is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::form::PushPop;
+    use crate::metadata::Name;
+
+    fn site(name: &'static str) -> Metadata {
+        let options = Metadata::DEFAULT.with_name(Name::Literal(name));
+        options.with_domain("io").with_category("fwd").at::<PushPop>("app::ops", "", 0, || "")
+    }
+
+    #[test]
+    fn a_star_is_any_run_of_characters() {
+        for (pattern, expected) in [
+            ("abcab", true),
+            ("*", true),
+            ("a*b", true),
+            ("*b*a*", true),
+            ("ab**cab*", true),
+            ("abc", false),
+            ("abca*cab", false),
+            ("*c*c*", false),
+            ("A*", false),
+        ] {
+            assert_eq!(fits(pattern, "abcab"), expected, "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_path_holds_the_names_under_it() {
+        for (path, name, expected) in [
+            ("app::Tensor::shape", "app::Tensor::shape", true),
+            ("app::Tensor", "app::Tensor::shape", true),
+            ("my-app::load", "my_app::load", true),
+            ("app::Tensor::shape", "app::Tensor<f32, a::B>::shape", true),
+            ("app::Tensor::add", "<app::Tensor<f32> as core::ops::Add>::add", true),
+            ("app::Tensor::add", "<&app::Tensor as core::ops::Add<&app::Tensor>>::add", true),
+            ("app::Tensor", "<app::Tensor as core::ops::Add>::add", true),
+            ("app::tensor", "app::Tensor::shape", false),
+            ("app::Tensor::shape", "app::Tensor::shapes", false),
+            ("app::Tensor::shape::more", "app::Tensor::shape", false),
+            ("lib", "<lib::Tensor as app::Layer>::forward", false),
+            ("load", "load {path}", false),
+        ] {
+            assert_eq!(holds_name(path, name), expected, "{path} and {name}");
+        }
+    }
+
+    #[test]
+    fn name_beats_category_then_domain_then_the_longest_path() {
+        let entries =
+            ["app", "app::ops", "app::T::shape", "domain=io", "category=f*", "name=*::shape"];
+        let site = site("app::T::shape");
+        for (index, stronger) in entries.iter().enumerate() {
+            for weaker in &entries[..index] {
+                assert!(admits(&std::format!("{stronger},-{weaker}"), &site));
+                assert!(!admits(&std::format!("-{stronger},{weaker}"), &site));
+            }
+        }
+        assert!(admits("-name=app::T::shape,name=*", &site) && !admits("name=*,-name=*", &site));
+        assert!(admits("-domain=gpu", &site) && !admits("domain=gpu", &site));
+    }
+
+    #[test]
+    fn text_may_be_typed_with_spaces_quotes_and_commas() {
+        let site = site("app::sort<Par, f32>");
+        for filter in
+            ["- Name = app::sort<Par, f32> ,app", "app,-NAME=\"*, f32>\"", "-name=*<Par*,app"]
+        {
+            assert!(!admits(filter, &site) && entries(filter).count() == 2, "{filter}");
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Reads a filter's entries.
+
+use crate::excerpt::Excerpt;
+use core::fmt::{self, Debug, Display};
+
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "runtime"), allow(dead_code))]
+pub struct Entry<'a> {
+    /// The entry as it was written.
+    pub text: &'a str,
+    pub excludes: bool,
+    pub key: Key,
+    /// A path, or text in which `*` is any run of characters.
+    pub pattern: &'a str,
+}
+
+/// What an entry is compared with. A later one beats an earlier one.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Key {
+    Path,
+    Domain,
+    Category,
+    Name,
+}
+
+impl<'a> Entry<'a> {
+    fn parse(text: &'a str) -> Self {
+        let (excludes, rest) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
+        let keys = [("name", Key::Name), ("category", Key::Category), ("domain", Key::Domain)];
+        let keyed = rest.split_once('=').and_then(|(word, value)| {
+            let &(_, key) = keys.iter().find(|known| word.trim().eq_ignore_ascii_case(known.0))?;
+            let value = value.trim();
+            let unquoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+            Some((key, unquoted.unwrap_or(value)))
+        });
+        let (key, pattern) = keyed.unwrap_or((Key::Path, rest));
+        Self { text, excludes, key, pattern }
+    }
+
+    fn is_valid(&self) -> bool {
+        let is_name = |segment: &str| {
+            segment.starts_with(|c: char| c.is_alphabetic() || c == '_')
+                && segment.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
+        };
+        match self.key {
+            Key::Path => segments(self.pattern).all(is_name),
+            _ => !self.pattern.is_empty(),
+        }
+    }
+}
+
+pub fn entries(filter: &str) -> impl Iterator<Item = Entry<'_>> {
+    let mut rest = Some(filter);
+    let texts = core::iter::from_fn(move || {
+        let text = rest?;
+        let end = first_separator(text);
+        rest = end.map(|end| &text[end + 1..]);
+        Some(text[..end.unwrap_or(text.len())].trim())
+    });
+    texts.filter(|text| !text.is_empty()).map(Entry::parse)
+}
+
+/// The first comma, other than those in quotes or in a list such as that of `sort<Par, f32>`.
+fn first_separator(text: &str) -> Option<usize> {
+    let (mut depth, mut is_quoted) = (0_usize, false);
+    for (at, char) in text.char_indices() {
+        match char {
+            '"' => is_quoted = !is_quoted,
+            _ if is_quoted => {}
+            '<' => depth += 1,
+            '>' => depth = depth.saturating_sub(1),
+            ',' if depth == 0 => return Some(at),
+            _ => {}
+        }
+    }
+    // What never closes is ordinary text.
+    text.find(',').filter(|_| depth > 0 || is_quoted)
+}
+
+pub fn segments(path: &str) -> impl Iterator<Item = &str> {
+    path.split("::").map(|segment| segment.trim().trim_start_matches("r#"))
+}
+
+pub fn check(filter: &str) -> Result<(), FilterError> {
+    let Some(bad) = entries(filter).find(|entry| !entry.is_valid()) else {
+        return Ok(());
+    };
+    Err(FilterError { entry: Excerpt::of(bad.text), lacks_text: bad.key != Key::Path })
+}
+
+/// A malformed filter, from [`set_filter`](crate::set_filter).
+///
+/// ```
+/// let error = range_core::set_filter("app, app:io").unwrap_err();
+/// assert!(error.to_string().starts_with(r#""app:io" is not a module path"#));
+/// ```
+#[derive(Clone)]
+pub struct FilterError {
+    entry: Excerpt,
+    lacks_text: bool,
+}
+
+impl Display for FilterError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fault = if self.lacks_text { "has no text to match" } else { "is not a module path" };
+        write!(f, "{:?} {fault}; a range filter looks like `app,-app::io`", self.entry)?;
+        f.write_str(" or `-name=*::shape,category=fwd,domain=io`")
+    }
+}
+
+impl Debug for FilterError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "FilterError({self})")
+    }
+}
+
+impl core::error::Error for FilterError {}

@@ -1,0 +1,78 @@
+//! Turns the calls that a backend gets into a [`Capture`].
+
+use super::data::{Capture, Captured, Kind};
+use crate::thread_number::thread_number;
+use range_core::backend::{self, Metadata, Token, Values};
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A token that no other captured range has.
+pub fn new_token() -> Token {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    Token(NEXT.fetch_add(1, Relaxed))
+}
+
+/// One capture in progress.
+pub struct Collector {
+    ranges: Vec<Captured>,
+    /// The index of each open range, by its token.
+    open: HashMap<u64, usize>,
+    /// Each thread's [`Captured::thread`], by its number in the process.
+    threads: HashMap<u64, usize>,
+    /// How many push/pop ranges each of those has open.
+    depths: Vec<usize>,
+}
+
+impl Collector {
+    pub fn new() -> Self {
+        let threads = HashMap::from([(thread_number(), 0)]);
+        Self { ranges: Vec::new(), open: HashMap::new(), threads, depths: vec![0] }
+    }
+
+    /// Adds a range or a mark.
+    pub fn begin(&mut self, site: &Metadata, values: &Values<'_>, Token(token): Token) {
+        let thread = *self.threads.entry(thread_number()).or_insert_with(|| {
+            self.depths.push(0);
+            self.depths.len() - 1
+        });
+        let kind = match site.kind() {
+            backend::Kind::PushPop => Kind::PushPop,
+            backend::Kind::StartEnd => Kind::StartEnd,
+            _ => Kind::Mark,
+        };
+        if kind != Kind::Mark {
+            self.open.insert(token, self.ranges.len());
+        }
+        self.ranges.push(Captured {
+            name: values.name().unwrap_or(site.name()).to_owned(),
+            kind,
+            depth: self.depths[thread],
+            thread,
+            domain: site.domain(),
+            category: site.category(),
+            color: site.color(),
+            payload: values.payload(),
+            args: values.args().map(|(name, value)| (name, value.to_owned())).collect(),
+            is_closed: kind == Kind::Mark,
+        });
+        self.depths[thread] += usize::from(kind == Kind::PushPop);
+    }
+
+    /// A range that began before this capture is ignored.
+    pub fn end(&mut self, Token(token): Token) {
+        if let Some(index) = self.open.remove(&token) {
+            let range = &mut self.ranges[index];
+            range.is_closed = true;
+            self.depths[range.thread] -= usize::from(range.kind == Kind::PushPop);
+        }
+    }
+
+    /// The ranges that were open at a `fork` never end in the child, and nothing nests in them.
+    pub fn forked(&mut self) {
+        self.depths.fill(0);
+    }
+
+    pub fn finish(self) -> Capture {
+        Capture { ranges: self.ranges }
+    }
+}

@@ -1,0 +1,95 @@
+//! What a capture gives a test.
+
+use crate::printable::Printable;
+use range_core::Payload;
+use std::fmt::{self, Display};
+
+/// What [`capture`](crate::capture()) or [`capture_all`](crate::capture_all) saw. It displays as an
+/// indented tree for each thread.
+///
+/// ```
+/// use range_core::{nvtx_block, nvtx_mark};
+///
+/// let seen = range_trace::capture(|| nvtx_block!("outer", { nvtx_mark!("inner", payload = 7) }));
+/// assert_eq!(seen.to_string(), "outer\n  inner = 7\n");
+/// assert_eq!(seen.ranges()[1].depth, 1);
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Capture {
+    pub(super) ranges: Vec<Captured>,
+}
+
+/// One range or mark in a [`Capture`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Captured {
+    /// The name, without the `args`.
+    pub name: String,
+    /// Push/pop, start/end or a mark.
+    pub kind: Kind,
+    /// How many of the capture's push/pop ranges were open around it, on its thread.
+    pub depth: usize,
+    /// The thread that opened it. The capturing one is 0, and the others are numbered as they appear.
+    pub thread: usize,
+    /// `None` is NVTX's global domain.
+    pub domain: Option<&'static str>,
+    /// The category, if it has one.
+    pub category: Option<&'static str>,
+    /// `0xRRGGBB`.
+    pub color: u32,
+    /// The payload, if it has one.
+    pub payload: Option<Payload>,
+    /// The names in `args(..)`, each with its `Debug` text.
+    pub args: Vec<(&'static str, String)>,
+    /// Whether it closed before the capture ended, on a thread that the capture sees. A mark always has.
+    pub is_closed: bool,
+}
+
+/// How a [`Captured`] range was opened.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Kind {
+    /// A range on one thread, which others nest in.
+    PushPop,
+    /// A range that may end on any thread, and has no children.
+    StartEnd,
+    /// An instant.
+    Mark,
+}
+
+impl Capture {
+    /// The names, in opening order.
+    #[must_use]
+    pub fn names(&self) -> Vec<&str> {
+        self.ranges.iter().map(|range| range.name.as_str()).collect()
+    }
+
+    /// The ranges and marks, in opening order.
+    #[must_use]
+    pub fn ranges(&self) -> &[Captured] {
+        &self.ranges
+    }
+}
+
+impl Display for Capture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut ranges = Vec::from_iter(&self.ranges);
+        ranges.sort_by_key(|range| range.thread);
+        let mut shown = 0;
+        for Captured { name, depth, thread, args, payload, .. } in ranges {
+            if std::mem::replace(&mut shown, *thread) != *thread {
+                writeln!(f, "[thread {thread}]")?;
+            }
+            write!(f, "{}{}", "  ".repeat(*depth), Printable(name))?;
+            if !args.is_empty() {
+                let args: Vec<_> =
+                    args.iter().map(|(name, value)| format!("{name}={value}")).collect();
+                write!(f, " ({})", Printable(&args.join(", ")))?;
+            }
+            if let Some(payload) = payload {
+                write!(f, " = {payload}")?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,10 @@
+//! Ranges as data for a test.
+
+mod all_threads;
+mod collector;
+mod data;
+mod this_thread;
+
+pub use all_threads::capture_all;
+pub use data::{Capture, Captured, Kind};
+pub use this_thread::capture;

@@ -1,0 +1,105 @@
+//! `capture`, whose backend listens only on the threads that are inside one.
+
+use super::collector::{Collector, new_token};
+use super::data::Capture;
+use range_core::backend::{self, Backend, Metadata, ReentrancyGuard, Token, Values};
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+
+/// Runs `work`, and gives the ranges and marks that it opened on this thread.
+///
+/// **It sees no other thread**, such as those of rayon's or tokio's pool. A test that there is no
+/// flood would pass whatever they did, so use [`capture_all`](crate::capture_all) for that. Other
+/// threads' lazy options are not evaluated, so tests can run in parallel.
+///
+/// The switch, the filter and the throttle apply. An outer capture also sees what an inner one does.
+///
+/// ```
+/// use range_core::{Par, Policy, Seq, nvtx_range};
+/// use range_trace::capture;
+///
+/// #[nvtx_range("sort", skip_if = Seq)]
+/// fn sort(_: impl Policy, xs: &mut [u8]) {
+///     xs.sort();
+/// }
+///
+/// assert_eq!(capture(|| sort(Par, &mut [2, 1])).names(), ["sort"]);
+/// assert!(capture(|| sort(Seq, &mut [2, 1])).names().is_empty());
+/// ```
+#[must_use]
+pub fn capture<R>(work: impl FnOnce() -> R) -> Capture {
+    let _installed = backend::install(&THIS_THREAD);
+    let mut capture = None;
+    {
+        let _window = Window::open(&mut capture);
+        drop(work());
+    }
+    capture.expect("the window has closed")
+}
+
+thread_local! {
+    /// The captures that this thread is in, the innermost last. With no destructor, this still works
+    /// in those of other thread-locals.
+    static COLLECTORS: RefCell<ManuallyDrop<Vec<Collector>>> =
+        const { RefCell::new(ManuallyDrop::new(Vec::new())) };
+}
+
+/// Ends a capture when it is dropped, also in a panic.
+struct Window<'a>(&'a mut Option<Capture>);
+
+impl<'a> Window<'a> {
+    fn open(result: &'a mut Option<Capture>) -> Self {
+        let _guard = ReentrancyGuard::enter();
+        COLLECTORS.with_borrow_mut(|collectors| collectors.push(Collector::new()));
+        Self(result)
+    }
+}
+
+impl Drop for Window<'_> {
+    fn drop(&mut self) {
+        let _guard = ReentrancyGuard::enter();
+        COLLECTORS.with_borrow_mut(|collectors| {
+            *self.0 = collectors.pop().map(Collector::finish);
+            collectors.shrink_to_fit();
+        });
+    }
+}
+
+fn each(visit: impl FnMut(&mut Collector)) {
+    // It is borrowed only if the allocator forked.
+    COLLECTORS.with(|all| all.try_borrow_mut().map(|mut all| all.iter_mut().for_each(visit))).ok();
+}
+
+struct ThisThread;
+
+static THIS_THREAD: ThisThread = ThisThread;
+
+impl Backend for ThisThread {
+    type Site = &'static Metadata;
+
+    fn register(&self, metadata: &'static Metadata) -> Option<Self::Site> {
+        Some(metadata)
+    }
+
+    fn is_listening(&self) -> bool {
+        COLLECTORS.with_borrow(|collectors| !collectors.is_empty())
+    }
+
+    fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token {
+        let token = new_token();
+        each(|collector| collector.begin(site, values, token));
+        token
+    }
+
+    fn end(&self, _: &Self::Site, token: Token) {
+        each(|collector| collector.end(token));
+    }
+
+    fn mark(&self, site: &Self::Site, values: &Values<'_>) {
+        self.begin(site, values);
+    }
+
+    fn forked(&self) {
+        each(Collector::forked);
+    }
+}
