@@ -23,8 +23,8 @@ pub trait Form {
 pub struct PushPop(PhantomData<*const ()>);
 pub struct StartEnd;
 pub struct Mark;
-/// A push/pop range around each poll of a future.
-pub struct PerPoll;
+/// A call whose options are saved, for ranges that begin later. Its site says of what kind.
+pub struct Later;
 
 impl Form for PushPop {
     const KIND: Kind = Kind::PushPop;
@@ -36,8 +36,4 @@ impl Form for StartEnd {
 
 impl Form for Mark {
     const KIND: Kind = Kind::Mark;
-}
-
-impl Form for PerPoll {
-    const KIND: Kind = Kind::PushPop;
 }

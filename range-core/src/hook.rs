@@ -1,6 +1,6 @@
 //! What an [`Adapter`](crate::Adapter) does around each step: a range, a metric, or several.
 
-use crate::engine::Polls;
+use crate::engine::Saved;
 
 #[doc(hidden)]
 pub trait Hook {
@@ -21,9 +21,9 @@ impl<Inner: Hook, Outer: Hook> Hook for (Inner, Outer) {
     }
 }
 
-impl Hook for Polls {
+impl Hook for Saved {
     #[inline(always)]
     fn around<R>(&self, step: impl FnOnce() -> R) -> R {
-        Polls::around(self, step)
+        Saved::around(self, step)
     }
 }

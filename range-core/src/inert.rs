@@ -1,6 +1,6 @@
 //! The engine without the `runtime` feature: the live one's names, with nothing behind them.
 
-use crate::form::{Form, PerPoll};
+use crate::form::{Form, Later, StartEnd};
 use crate::metadata::Metadata;
 use crate::payload::Payload;
 use core::fmt::{Arguments, Debug};
@@ -40,13 +40,13 @@ impl Site {
     }
 
     #[inline(always)]
-    pub fn per_poll(&self, _skip: bool) -> Polls {
-        Polls
+    pub fn save(&self, _skip: bool) -> Saved {
+        Saved
     }
 
     #[inline(always)]
-    pub fn per_poll_with(&self, _: bool, _: bool, _: impl FnMut(Call<PerPoll>) -> Begun) -> Polls {
-        Polls
+    pub fn save_with(&self, _: bool, _: bool, _: impl FnMut(Call<Later>) -> Begun) -> Saved {
+        Saved
     }
 }
 
@@ -102,12 +102,17 @@ impl<F> Call<F> {
     }
 }
 
-pub struct Polls;
+pub struct Saved;
 
-impl Polls {
+impl Saved {
     #[inline(always)]
     pub fn around<R>(&self, poll: impl FnOnce() -> R) -> R {
         poll()
+    }
+
+    #[inline(always)]
+    pub fn start(self) -> Guard<StartEnd> {
+        Guard(PhantomData)
     }
 }
 

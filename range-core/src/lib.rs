@@ -99,7 +99,7 @@ pub use filter::FilterError;
 pub use id::RangeId;
 pub use macros::{Policy, nvtx_block, nvtx_ids, nvtx_mark, nvtx_range, nvtx_scope, nvtx_start};
 #[cfg(feature = "std")]
-pub use metric::Metric;
+pub use metric::{Metric, WallTimer};
 pub use payload::Payload;
 pub use policy::{Par, Policy, Seq};
 pub use start::StartGuard;

@@ -28,8 +28,9 @@ pub struct Metadata {
 #[derive(Clone, Copy, Debug)]
 #[doc(hidden)]
 pub enum Name {
-    /// The path of the enclosing function. This gives the type name of an item inside it.
-    Function(fn() -> &'static str),
+    /// The path of the enclosing function. `item` gives the type name of an item inside it. Where
+    /// another macro may have renamed the function, `written` is its name in the source.
+    Function { item: fn() -> &'static str, written: Option<&'static str> },
     /// Text that is known already.
     Literal(&'static str),
     /// The name is formatted for each call, and this template stands for all of them.
@@ -48,7 +49,7 @@ impl Metadata {
         match self.name {
             Name::Literal(text) | Name::Template(text) | Name::Derived { text, .. } => text,
             Name::Expression { template, .. } => template,
-            Name::Function(type_name) => type_name(),
+            Name::Function { item, .. } => item(),
         }
     }
 
@@ -125,7 +126,7 @@ impl Metadata {
 #[doc(hidden)]
 impl Metadata {
     pub const DEFAULT: Self = Self {
-        name: Name::Function(|| ""),
+        name: Name::Function { item: || "", written: None },
         has_instances: false,
         color: None,
         kind: Kind::PushPop,
@@ -140,6 +141,10 @@ impl Metadata {
     pub const fn with_name(mut self, name: Name) -> Self {
         self.name = name;
         self
+    }
+
+    pub const fn in_function(self, written: &'static str) -> Self {
+        self.with_name(Name::Function { item: || "", written: Some(written) })
     }
 
     pub const fn with_instances(mut self) -> Self {
@@ -184,8 +189,8 @@ impl Metadata {
         line: u32,
         item: fn() -> &'static str,
     ) -> Self {
-        if let Name::Function(_) = self.name {
-            self.name = Name::Function(item);
+        if let Name::Function { written, .. } = self.name {
+            self.name = Name::Function { item, written };
         }
         (self.kind, self.module, self.file, self.line) = (F::KIND, module, file, line);
         self

@@ -3,44 +3,72 @@
 //! ```text
 //! app::Model<_>::forward::{{closure}}::Here          app::Model::forward
 //! app::io::<impl app::Layer for app::Model>::load    <app::Model as app::Layer>::load
+//! app::__orig_resize::Here, written as `resize`        app::resize
 //! app::sort<range_core::Par, f32>::{{closure}}       app::sort<Par, f32>
 //! ```
 //!
 //! The format of `type_name` is not promised, so text that isn't recognised passes through.
 
+use crate::metadata::{Metadata, Name};
 use core::fmt::{self, Display, Formatter, Write};
 
 #[derive(Clone, Copy)]
-pub enum FunctionName {
-    /// From an item declared in the function, which doesn't know the type arguments.
-    OfItem(&'static str),
-    /// From a closure in the function. Its type arguments show without their modules.
-    #[cfg_attr(not(feature = "runtime"), expect(dead_code))]
-    OfClosure(&'static str),
+pub struct FunctionName {
+    /// The type name of something inside the function.
+    inside: &'static str,
+    /// Whether that is a closure, which knows the type arguments. They show without their modules.
+    is_closure: bool,
+    site: &'static Metadata,
+}
+
+impl FunctionName {
+    /// The name of the function around `site`, whose name is [`Name::Function`].
+    pub fn of(site: &'static Metadata) -> Self {
+        Self { inside: site.name(), is_closure: false, site }
+    }
+
+    /// That of one instantiation of it.
+    #[cfg(feature = "runtime")]
+    pub fn of_closure(site: &'static Metadata, inside: &'static str) -> Self {
+        Self { inside, is_closure: true, site }
+    }
 }
 
 impl Display for FunctionName {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (inside, short) = match *self {
-            Self::OfItem(inside) => (inside, false),
-            Self::OfClosure(inside) => (inside, true),
-        };
-        let path = inside.rsplit_once("::").map_or(inside, |(path, _)| path);
+        let path = self.inside.rsplit_once("::").map_or(self.inside, |(path, _)| path);
         let segments = split(path, "::").filter(|s| !s.starts_with("{{") && *s != "_");
-        // An impl's own types say where its functions belong, whichever module it is written in.
-        let impls = segments.clone().enumerate().filter(|(_, s)| impl_header(s).is_some());
-        let first = impls.last().map_or(0, |(index, _)| index);
+        let mut printer = Printer { f, short: self.is_closure, depth: 0 };
+        let Name::Function { written: Some(written), .. } = self.site.name else {
+            return printer.path(segments);
+        };
 
-        let mut printer = Printer { f, short, depth: 0 };
-        for (index, segment) in segments.skip(first).enumerate() {
-            printer.f.write_str(if index == 0 { "" } else { "::" })?;
-            match impl_header(segment) {
-                Some(header) => printer.impl_header(header)?,
-                None => printer.ty(segment)?,
-            }
-        }
-        Ok(())
+        // A macro may have renamed the function, or moved its body into helpers inside it.
+        let module = self.site.module();
+        let in_module = if path.starts_with(module) { module.split("::").count() } else { 0 };
+        let is_function =
+            |segment: &str| !segment.starts_with(|c: char| c == '<' || c.is_uppercase());
+        let nexts = segments.clone().skip(1).chain([""]);
+        let mut pairs = segments.clone().zip(nexts).enumerate().skip(in_module);
+        let own = pairs.find(|(_, (segment, next))| {
+            without_arguments(segment) == written && is_function(next)
+        });
+        let parents = segments
+            .clone()
+            .take(own.map_or(segments.clone().count().saturating_sub(1), |(at, _)| at));
+        let parents = parents
+            .enumerate()
+            .filter(|(at, segment)| *at < in_module || !segment.starts_with("__"));
+        printer.path(parents.map(|(_, segment)| segment).chain([written]))?;
+        segments
+            .last()
+            .and_then(first_argument_list)
+            .map_or(Ok(()), |(_, list, _)| printer.arguments(list))
     }
+}
+
+fn without_arguments(segment: &str) -> &str {
+    first_argument_list(segment).map_or(segment, |parts| parts.0)
 }
 
 /// The segments of a function's name, without type arguments. Those of `<Type as Trait>::f` are
@@ -56,7 +84,7 @@ pub fn path_of(name: &str) -> (usize, impl Iterator<Item = &str>) {
     let (self_type, rest) = qualified.map_or((None, name), |(ty, rest)| (Some(ty), rest));
     let in_type = self_type.clone().map_or(0, Iterator::count);
     let segments = self_type.into_iter().flatten().chain(split(rest, "::"));
-    (in_type, segments.map(|segment| first_argument_list(segment).map_or(segment, |parts| parts.0)))
+    (in_type, segments.map(without_arguments))
 }
 
 struct Printer<'a, 'f> {
@@ -67,6 +95,20 @@ struct Printer<'a, 'f> {
 }
 
 impl Printer<'_, '_> {
+    fn path<'a>(&mut self, segments: impl Iterator<Item = &'a str> + Clone) -> fmt::Result {
+        // An impl's own types say where its functions belong, whichever module it is written in.
+        let impls = segments.clone().enumerate().filter(|(_, s)| impl_header(s).is_some());
+        let first = impls.last().map_or(0, |(index, _)| index);
+        for (index, segment) in segments.skip(first).enumerate() {
+            self.f.write_str(if index == 0 { "" } else { "::" })?;
+            match impl_header(segment) {
+                Some(header) => self.impl_header(header)?,
+                None => self.ty(segment)?,
+            }
+        }
+        Ok(())
+    }
+
     fn impl_header(&mut self, header: &str) -> fmt::Result {
         let mut parts = split(header, " for ");
         let (Some(implemented), Some(self_type)) = (parts.next(), parts.next()) else {

@@ -3,7 +3,7 @@
 pub use crate::adapter::around_polls;
 pub use crate::constant_name::{NameProbe, NotText};
 pub use crate::engine::{Call, Site};
-pub use crate::form::{Mark, PerPoll, PushPop, StartEnd};
+pub use crate::form::{Mark, PushPop, StartEnd};
 pub use crate::hook::Hook;
 pub use crate::id::{metadata_of, new_id};
 pub use crate::metadata::{Metadata, Name, hash};
@@ -12,10 +12,9 @@ pub use crate::policy::probe::{NoPolicy, Probe, explicit, not_a_variant, require
 pub use crate::policy::{Declared, Lineage, Nameable, lineage_of};
 pub use crate::start::start_guard;
 pub use crate::type_identity::is_same_type;
-pub use range_macros::__nvtx_inherit;
 
 #[cfg(feature = "std")]
-pub use crate::metric::timer::{Timing, wall_timer};
+pub use crate::metric::{timer::Timing, wall_timer};
 #[cfg(feature = "catalog")]
 pub use {
     crate::catalog::listing::{LISTINGS, Listing},

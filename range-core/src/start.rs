@@ -6,7 +6,7 @@ use core::fmt;
 
 /// A start/end range from [`nvtx_start!`](crate::nvtx_start). It ends when dropped, on any thread.
 ///
-/// `T` holds the timers of `metric =`, if any.
+/// With `metric =`, `T` is a `WallTimer`, or a tuple of them for a list of metrics.
 ///
 /// ```
 /// use range_core::{StartGuard, nvtx_start};

@@ -1,8 +1,65 @@
-//! Picks documentation and conditions out of a list of attributes.
+//! Reads lists of attributes.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{Attribute, Expr, ExprLit, Lit, Meta};
+use crate::tokens::stream;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Expr, ExprLit, Lit, Meta, MetaList, Token};
+
+/// The attributes of the compiler and its tools that a function or a container can have.
+const BUILT_IN: &str = "allow automatically_derived cfg cfg_attr clippy cold coverage deny deprecated \
+    diagnostic doc expect export_name forbid ignore inline instruction_set link_section macro_use \
+    must_use no_implicit_prelude no_mangle optimize path rustfmt should_panic target_feature test \
+    track_caller unsafe warn";
+
+pub fn parse(tokens: &[TokenTree]) -> syn::Result<Vec<Attribute>> {
+    if tokens.is_empty() { Ok(Vec::new()) } else { Attribute::parse_outer.parse2(stream(tokens)) }
+}
+
+/// The condition of a `cfg_attr`, and its attributes.
+pub fn split_cfg_attr(list: &MetaList) -> Option<(TokenStream, Vec<Meta>)> {
+    let parts = |input: ParseStream| {
+        let mut condition = TokenStream::new();
+        while input.parse::<Option<Token![,]>>()?.is_none() {
+            input.parse::<TokenTree>()?.to_tokens(&mut condition);
+        }
+        Ok((condition, Vec::from_iter(Punctuated::<Meta, Token![,]>::parse_terminated(input)?)))
+    };
+    list.path.is_ident("cfg_attr").then(|| list.parse_args_with(parts).ok())?
+}
+
+/// For each attribute that passes `test`, the conditions of the `cfg_attr`s around it.
+fn find(attrs: &[Attribute], test: fn(&Meta) -> bool) -> Vec<Vec<TokenStream>> {
+    fn search(meta: &Meta, test: fn(&Meta) -> bool) -> Vec<Vec<TokenStream>> {
+        let Some((condition, inner)) = meta.require_list().ok().and_then(split_cfg_attr) else {
+            return Vec::from_iter(test(meta).then(Vec::new));
+        };
+        let found = inner.iter().flat_map(|meta| search(meta, test));
+        found.map(|conditions| [vec![condition.clone()], conditions].concat()).collect()
+    }
+    attrs.iter().flat_map(|attr| search(&attr.meta, test)).collect()
+}
+
+/// The condition under which a function is naked, if it ever is.
+pub fn naked_if(attrs: &[Attribute]) -> Option<TokenStream> {
+    let cases = find(attrs, |meta| match meta {
+        Meta::List(list) if list.path.is_ident("unsafe") => {
+            list.parse_args::<syn::Ident>().is_ok_and(|word| word == "naked")
+        }
+        _ => false,
+    });
+    (!cases.is_empty()).then(|| quote!(any(#(all(#(#cases),*)),*)))
+}
+
+/// Whether one of these may be a macro, which will get the code after us.
+pub fn has_macro(attrs: &[Attribute]) -> bool {
+    let is_macro = |meta: &Meta| {
+        let first = meta.path().segments.first();
+        !first.is_some_and(|first| BUILT_IN.split(' ').any(|known| first.ident == known))
+    };
+    !find(attrs, is_macro).is_empty()
+}
 
 pub fn cfgs(attrs: &[Attribute]) -> TokenStream {
     let cfgs = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));

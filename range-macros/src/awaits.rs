@@ -1,6 +1,6 @@
 //! Says whether code can suspend, in which case its range must be start/end.
 
-use crate::grouping::names_macro;
+use crate::tokens::{block, is_joint, is_punct, is_word, names_macro, outside_angles};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 
@@ -32,23 +32,28 @@ impl Context {
 
     fn scan(self, tokens: TokenStream) -> bool {
         let tokens = Vec::from_iter(tokens);
-        (1..=tokens.len()).any(|end| match &tokens[..end] {
-            [.., TokenTree::Ident(word)] => word == "await",
-            // An async block's awaits are its own.
-            [.., TokenTree::Ident(word), TokenTree::Group(_)] if word == "async" => false,
-            [.., TokenTree::Ident(word), TokenTree::Ident(_), TokenTree::Group(_)]
-                if word == "async" =>
-            {
-                false
+        let mut at = 0;
+        while at < tokens.len() {
+            let suspends = match &tokens[..=at] {
+                [.., word] if is_word(word, "async") => {
+                    at += async_code_length(&tokens[at..]) - 1;
+                    false
+                }
+                [.., TokenTree::Ident(word)] => word == "await",
+                [.., name, bang, TokenTree::Group(_)]
+                    if names_macro(name, bang) && self.may_hide_await(&name.to_string()) =>
+                {
+                    true
+                }
+                [.., TokenTree::Group(group)] => self.scan(group.stream()),
+                _ => false,
+            };
+            if suspends {
+                return true;
             }
-            [.., name, bang, TokenTree::Group(_)]
-                if names_macro(name, bang) && self.may_hide_await(&name.to_string()) =>
-            {
-                true
-            }
-            [.., TokenTree::Group(group)] => self.scan(group.stream()),
-            _ => false,
-        })
+            at += 1;
+        }
+        false
     }
 
     fn may_hide_await(self, name: &str) -> bool {
@@ -58,4 +63,21 @@ impl Context {
             _ => is_in(AWAITING),
         }
     }
+}
+
+/// How many tokens an async block, function or closure has, from its `async`. Its awaits are its own.
+fn async_code_length(tokens: &[TokenTree]) -> usize {
+    let head = tokens.iter().take_while(|token| matches!(token, TokenTree::Ident(_))).count();
+    if !tokens.get(head).is_some_and(|token| is_punct(token, '|')) {
+        let ends = |token: &TokenTree| block(token).is_some() || is_punct(token, ';');
+        return tokens.iter().position(ends).map_or(1, |at| at + 1);
+    }
+    // A closure's body runs to the next comma that is in no `::<..>`, or to the statement's end.
+    let bar = tokens[head + 1..].iter().position(|token| is_punct(token, '|'));
+    let mut at = bar.map_or(head, |bar| head + 1 + bar);
+    while at < tokens.len() && !is_punct(&tokens[at], ',') && !is_punct(&tokens[at], ';') {
+        let opens_types = is_punct(&tokens[at], '<') && is_joint(&tokens[at - 2], ':');
+        at += opens_types.then(|| outside_angles(&tokens[at..]).next()).flatten().unwrap_or(1);
+    }
+    at
 }

@@ -1,7 +1,7 @@
 //! Collects independent errors, so that one build reports them all.
 
 use proc_macro2::{Span, TokenStream};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use std::fmt::Display;
 use syn::Error;
 
@@ -15,6 +15,12 @@ impl Errors {
 
     pub fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
         result.map_err(|error| self.0.push(error)).ok()
+    }
+
+    /// The errors, for code that exists only under these `cfg` attributes.
+    pub fn under(&self, cfgs: &TokenStream) -> TokenStream {
+        let errors = self.0.iter().map(Error::to_compile_error);
+        quote!(#(#cfgs #errors)*)
     }
 
     pub fn is_empty(&self) -> bool {

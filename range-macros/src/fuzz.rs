@@ -1,7 +1,6 @@
 //! The macros never panic, and what they accept expands to Rust.
 
-use crate::item::{self, Written};
-use crate::{derive, ids, inline};
+use crate::{derive, ids, inline, item};
 use fastrand::Rng;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -16,7 +15,9 @@ const NOISE: &str = r##"name args payload color skip_if policy id crate extends 
     static r#type é _ = , , ; :: < > ! ? . & 'a # () [] {} (,) [,] (a=) "" "{" "}" "{}" "\0" "#é"
     "日本" b"x" c"x" 'c' -1 1e999 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFF #[nvtx_range] #[cfg_attr()]"##;
 
-const ITEMS: [&str; 8] = [
+const ITEMS: [&str; 10] = [
+    "fn f(a: u8) -> Boxed { Box::pin(async { BODY }) }",
+    "#[later] impl A { #[cfg_attr(a, nvtx_range(OPTIONS))] async fn f(&self, (a, _): B) { BODY } }",
     "pub fn f<P: ?Sized>(_: &P, (a, b): (u8, u8), c: impl A) -> u8 { #![inner] BODY }",
     "async unsafe fn f(self: Pin<&mut Self>, mut a: u8, ref b: u8) -> impl A { BODY }",
     "fn f<'async_trait>(&self) -> Boxed { Box::pin(async move { let _: () = { BODY }; }) }",
@@ -59,13 +60,14 @@ fn random_options_and_items() {
     let mut accepted = 0;
     for seed in 0..5000 {
         let random = &mut Rng::with_seed(seed);
-        let [item, statement] = [ITEMS, STATEMENTS].map(|from| pick(random, from.into_iter()));
+        let [item, statement] =
+            [&ITEMS[..], &STATEMENTS].map(|from| pick(random, from.iter().copied()));
         let body = lex(&statement.replace("OPTIONS", &options(random)));
         let item =
             lex(&item.replace("BODY", &body.to_string()).replace("OPTIONS", &options(random)));
         let options = lex(&options(random));
 
-        let expanded = item::expand(Written::Here(options.clone()), item.clone());
+        let expanded = item::expand(options.clone(), item.clone(), "");
         if !expanded.to_string().contains("compile_error") {
             accepted += 1;
             assert!(syn::parse2::<syn::File>(expanded.clone()).is_ok(), "seed {seed}: {expanded}");
@@ -75,8 +77,7 @@ fn random_options_and_items() {
         let at = random.usize(..damaged.len());
         damaged.splice(at..=at, lex(pick(random, NOISE.split_whitespace())));
         for item in [item, TokenStream::from_iter(damaged)] {
-            item::expand(Written::Here(options.clone()), item.clone());
-            item::expand(Written::Outside(options.clone()), item.clone());
+            item::expand(options.clone(), item.clone(), "");
             derive::expand(item.clone());
             ids::expand(item);
         }

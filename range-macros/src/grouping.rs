@@ -4,10 +4,11 @@
 //! the stream it came in. Once we take the stream apart, `$sum * 10` would become `1 + 2 * 10`.
 //! So code that is parsed goes through [`prepare`] before, and [`Ungroup`] after.
 
+use crate::tokens::{is_punct, names_macro};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Ident, Stmt};
+use syn::{Expr, Stmt};
 
 /// Removes the groups around expressions. syn then prints parentheses wherever they are needed.
 pub struct Ungroup;
@@ -48,6 +49,35 @@ pub fn prepare(tokens: TokenStream) -> TokenStream {
         }
     }
     done.into_iter().collect()
+}
+
+/// The same for code that is not parsed. It leaves alone what is in brackets, which keeps both its
+/// fragments and its spans.
+pub fn protect(tokens: &[TokenTree]) -> Vec<TokenTree> {
+    let protected = tokens.iter().enumerate().map(|(at, token)| {
+        let TokenTree::Group(fragment) = token else { return token.clone() };
+        let (before, next) = (&tokens[..at], tokens.get(at + 1));
+        let is_alone = before
+            .last()
+            .is_none_or(|last| ['=', ';', ',', ':'].iter().any(|&char| is_punct(last, char)))
+            && next.is_none_or(|next| is_punct(next, ';') || is_punct(next, ','));
+        match fragment.delimiter() {
+            Delimiter::None if needs_parentheses(before, fragment, next) => {
+                regroup(Delimiter::Parenthesis, fragment.span(), fragment.stream()).into()
+            }
+            Delimiter::None if !is_alone && !is_type(fragment) => {
+                refill_unparsed(fragment, fragment.stream()).into()
+            }
+            _ => token.clone(),
+        }
+    });
+    protected.collect()
+}
+
+fn is_type(fragment: &Group) -> bool {
+    // `&A` may be either, and a type needs no parentheses that `needs_parentheses` didn't ask for.
+    syn::parse2(fragment.stream())
+        .is_ok_and(|ty: syn::Type| !matches!(ty, syn::Type::TraitObject(_)))
 }
 
 pub fn regroup(delimiter: Delimiter, span: Span, contents: TokenStream) -> Group {
@@ -96,11 +126,6 @@ fn is_macro_input(before: &[TokenTree]) -> bool {
     }
 }
 
-/// Whether these are the `name!` of a macro call. `if !(..)` is none.
-pub fn names_macro(name: &TokenTree, bang: &TokenTree) -> bool {
-    is_punct(bang, '!') && syn::parse2::<Ident>(name.clone().into()).is_ok()
-}
-
 fn needs_parentheses(before: &[TokenTree], fragment: &Group, next: Option<&TokenTree>) -> bool {
     let binds_tightly = match before {
         // `x as (usize) < 3`
@@ -117,19 +142,6 @@ fn needs_parentheses(before: &[TokenTree], fragment: &Group, next: Option<&Token
     };
     let is_loose = |token| ['+', '|', '.'].iter().any(|&operator| is_punct(&token, operator));
     binds_tightly && fragment.stream().into_iter().any(is_loose)
-}
-
-/// Whether an identifier in `tokens`, at any depth, passes `test`.
-pub fn any_word(tokens: TokenStream, test: &impl Fn(&Ident) -> bool) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Group(group) => any_word(group.stream(), test),
-        TokenTree::Ident(word) => test(&word),
-        _ => false,
-    })
-}
-
-pub fn is_punct(token: &TokenTree, char: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == char)
 }
 
 /// The tokens of a list whose last is a `$item` or `$block` fragment, with that one opened.

@@ -15,10 +15,15 @@ use crate::options::{Mode, Options};
 use crate::policies::Candidates;
 use crate::range::{Lifespan, Range};
 use crate::span::generated;
+use crate::tokens::is_word;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
 pub fn block(input: TokenStream) -> TokenStream {
+    // This is what a marked function leaves of a call that it has expanded.
+    if matches!(&Vec::from_iter(input.clone())[..], [only] if is_word(only, "__nvtx_nothing")) {
+        return TokenStream::new();
+    }
     let mut errors = Errors::default();
     let Some((options, braces)) = split_block(input) else {
         errors.add(Span::call_site(), "end with a block, as in `nvtx_block!(\"name\", { .. })`");
@@ -28,13 +33,12 @@ pub fn block(input: TokenStream) -> TokenStream {
     let mut nested = Nested::new(&Options::default(), &candidates, Context::Unknown, &mut errors);
     let options = nested.options(options, Form::Code, &braces);
     options.check_policy_is_named(nested.errors);
-    match nested.block(options, &braces, Span::call_site(), quote!()) {
-        Some(block) if errors.is_empty() => block.into_token_stream(),
-        _ => {
-            let block = strip_marks(braces.into_token_stream());
-            if errors.is_empty() { block } else { quote!({ #errors #block }) }
-        }
+    let block = nested.block(options, &braces, Span::call_site(), quote!());
+    if errors.is_empty() {
+        return block.into_token_stream();
     }
+    let block = strip_marks(braces.into_token_stream());
+    quote!({ #errors #block })
 }
 
 pub fn scope(options: TokenStream) -> TokenStream {

@@ -1,104 +1,223 @@
-//! `#[nvtx_range]` on an item: finds out what the item is, and what it inherits.
+//! `#[nvtx_range]` on an item, and on all the members of an `impl`, `trait` or inline `mod`.
+//!
+//! ```text
+//! #[nvtx_range(domain = "io")]       impl Reader {
+//! impl Reader {                          fn open() { /* the range "open", in "io" */ }
+//!     #[nvtx_range("open")]              fn read() { /* its range, in "io" */ }
+//!     fn open() {}                   }
+//!     fn read() {}
+//! }
+//! ```
+//!
+//! The outermost mark expands everything at once, and takes the marks of the members with it. So it
+//! sees the code as written, and a later macro sees only functions that have a prologue.
 
-use crate::body::split_last_block;
-use crate::container::{self, Layer};
+use crate::attrs::{self, cfgs, has_macro, naked_if};
 use crate::errors::Errors;
-use crate::function::{Function, Surroundings};
-use crate::grouping;
-use crate::marks::strip_marks;
-use crate::options::Options;
-use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::quote;
-use syn::Attribute;
-use syn::parse::{ParseStream, Parser};
+use crate::function::Function;
+use crate::grouping::refill;
+use crate::marks::{Mark, strip_marks, take_marks_or};
+use crate::options::check::Form;
+use crate::options::{Options, SkipIf};
+use crate::outline::{Item, Keyword, items};
+use crate::scope::Scope;
+use crate::signature::{Generics, Signature};
+use crate::tokens::{is_word, split_inner_attrs, stream};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::{Attribute, parse_quote};
 
-/// Where the attribute that is expanding was written.
-pub enum Written {
-    Here(TokenStream),
-    /// On a container, which passed it on as a [`Layer`].
-    Outside(TokenStream),
+/// `alias` is the name that the attribute was invoked by.
+pub fn expand(options: TokenStream, item: TokenStream, alias: &str) -> TokenStream {
+    let mut own = Some(options);
+    let items = items(&Vec::from_iter(item)).into_iter();
+    items.map(|item| expand_item(item, own.take(), &Scope::default(), alias)).collect()
 }
 
-/// On an error the item is emitted beside it, so that editors and later errors still see it.
-pub fn expand(written: Written, item: TokenStream) -> TokenStream {
-    let mut errors = Errors::default();
-    let tokens = grouping::open_last_fragment(item.clone());
-    let (head, body) = split_last_block(&tokens);
-    let attributes = |input: ParseStream| Ok((Attribute::parse_outer(input)?, input.parse()?));
-    let Ok((mut attrs, head)) = attributes.parse2(head.iter().cloned().collect()) else {
-        return item;
+/// Only rustc knows whether the condition of a `cfg_attr` holds, so it gets a copy for each case.
+fn expand_item(item: Item, own: Option<TokenStream>, scope: &Scope, alias: &str) -> TokenStream {
+    let mut attrs = match attrs::parse(&item.attrs) {
+        Ok(attrs) => attrs,
+        Err(error) => {
+            return [error.into_compile_error(), item.into_token_stream()].into_iter().collect();
+        }
     };
-    let head: TokenStream = grouping::prepare(head);
+    let marks = take_marks_or(alias, &mut attrs);
+    let condition_of = |Mark { conditions, .. }: &Mark| {
+        (!conditions.is_empty()).then(|| quote!(all(#(#conditions),*)))
+    };
+    let naked = naked_if(&attrs);
+    let conditions =
+        Vec::from_iter(naked.iter().cloned().chain(marks.iter().filter_map(condition_of)));
 
-    let mut layers = Layer::take_all(&mut attrs);
-    let own = match written {
-        Written::Here(options) => Some(options),
-        Written::Outside(layer) => {
-            layers.splice(..0, Layer::parse(layer));
-            None
+    let copies = (0..1 << conditions.len()).map(|case: usize| {
+        let mut holds = (0..).map(|index| case >> index & 1 == 1);
+        let cfgs = conditions.iter().zip(holds.clone()).map(|(condition, holds)| match holds {
+            true => parse_quote!(#[cfg(#condition)]),
+            false => parse_quote!(#[cfg(not(#condition))]),
+        });
+        let attrs = cfgs.chain(attrs.iter().cloned()).collect();
+        let is_naked = naked.is_some() && holds.next() == Some(true);
+        let marks =
+            marks.iter().filter(|mark| mark.conditions.is_empty() || holds.next() == Some(true));
+        Marked {
+            item: &item,
+            attrs,
+            own: own.clone(),
+            marks: marks.collect(),
+            is_naked,
+            scope,
+            alias,
         }
-    };
-
-    let unmarked = quote!(#(#attrs)* #head #body);
-    let expanded = match keyword(&head) {
-        Some(Keyword::Fn) => {
-            let (options, outer) = merge(own, layers, &mut errors);
-            let function = Function::parse(attrs, head, body, &mut errors);
-            let expanded =
-                function.and_then(|function| function.expand(options, &outer, &mut errors));
-            expanded.filter(|_| errors.is_empty()).unwrap_or_else(|| strip_marks(unmarked))
-        }
-        Some(Keyword::Container) => container::expand(own, layers, unmarked, &mut errors),
-        None => {
-            let span = head.into_iter().next().map_or_else(Span::call_site, |token| token.span());
-            let message = "`#[nvtx_range]` goes on a function, `impl`, `trait` or inline `mod`, \
-                           or on code inside a marked function; elsewhere, use `nvtx_block!`";
-            errors.add(span, message);
-            unmarked
-        }
-    };
-    quote!(#errors #expanded)
+        .expand()
+    });
+    copies.collect()
 }
 
-/// A function's options, and the generics of the marked `impl` or `trait` that it is in.
-fn merge(
+/// An item, with the marks that apply to it.
+struct Marked<'a> {
+    item: &'a Item,
+    /// Its other attributes.
+    attrs: Vec<Attribute>,
+    /// The options of the attribute that rustc is expanding, if it is on this item.
     own: Option<TokenStream>,
-    layers: Vec<Layer>,
-    errors: &mut Errors,
-) -> (Options, Surroundings) {
-    let mut options = own.map(|own| Options::parse(own, errors));
-    let mut around = Surroundings::default();
-    for layer in layers {
-        // Its errors were reported where it was written.
-        let outer = Options::parse(layer.options, &mut Errors::default());
-        match &mut options {
-            Some(options) => options.inherit_from_container(&outer),
-            None => options = Some(outer.passed_on()),
-        }
-        around.generics.params.extend(layer.generics.params);
-        around.has_self |= layer.has_self;
-        around.declared.extend(layer.declared);
-    }
-    (options.unwrap_or_default(), around)
+    marks: Vec<&'a Mark>,
+    is_naked: bool,
+    scope: &'a Scope,
+    alias: &'a str,
 }
 
-enum Keyword {
-    Fn,
-    Container,
-}
-
-fn keyword(head: &TokenStream) -> Option<Keyword> {
-    for token in head.clone() {
-        let TokenTree::Ident(word) = token else {
-            // `pub(crate)` and an ABI can come first. Punctuation can't.
-            if let TokenTree::Punct(_) = token { return None } else { continue }
+impl Marked<'_> {
+    /// On an error the item is emitted beside it, so that editors and later errors still see it.
+    fn expand(&self) -> TokenStream {
+        let mut errors = Errors::default();
+        let written = self.own.iter().chain(self.marks.iter().map(|mark| &mark.options));
+        let options =
+            Vec::from_iter(written.map(|options| Options::parse(options.clone(), &mut errors)));
+        let expanded = match self.item.keyword() {
+            (Keyword::Fn, at) => self.function(at, options, &mut errors),
+            (Keyword::Other, _) if options.is_empty() => None,
+            (Keyword::Other, _) => {
+                let message = "`#[nvtx_range]` goes on a function, `impl`, `trait` or inline `mod`, \
+                               or on code inside a marked function; elsewhere, use `nvtx_block!`";
+                errors.add(
+                    self.item.head.first().map_or_else(Span::call_site, TokenTree::span),
+                    message,
+                );
+                None
+            }
+            _ => self.container(options, &mut errors),
         };
-        match &*word.to_string() {
-            "fn" => return Some(Keyword::Fn),
-            "impl" | "trait" | "mod" => return Some(Keyword::Container),
-            "pub" | "default" | "const" | "async" | "unsafe" | "safe" | "extern" | "auto" => {}
-            _ => return None,
-        }
+        let (attrs, cfgs) = (&self.attrs, cfgs(&self.attrs));
+        let (head, braces) = (stream(&self.item.head), &self.item.braces);
+        let item = match expanded {
+            _ if !errors.is_empty() => strip_marks(quote!(#head #braces)),
+            Some(expanded) => expanded,
+            None => quote!(#head #braces),
+        };
+        let errors = errors.under(&cfgs);
+        quote!(#errors #(#attrs)* #item)
     }
-    None
+
+    /// `None` leaves the function as it is.
+    fn function(
+        &self,
+        keyword_at: usize,
+        own: Vec<Options>,
+        errors: &mut Errors,
+    ) -> Option<TokenStream> {
+        let keyword = self.item.head[keyword_at].span();
+        let Some(signature) = Signature::read(self.item.head.clone(), keyword_at) else {
+            errors.add(keyword, "a range needs a function with a name and a list of arguments");
+            return None;
+        };
+        let obstacle = match (signature.qualifier("const"), &self.item.braces) {
+            (Some(word), _) => Some((
+                word.span(),
+                "a `const fn` cannot have a range; remove `const`, or mark its callers",
+            )),
+            (_, None) => Some((
+                signature.name.span(),
+                "this function has no body to put a range in; mark its implementations",
+            )),
+            _ => self
+                .is_naked
+                .then_some((keyword, "a naked function cannot have a range; mark its callers")),
+        };
+        if let Some((span, message)) = obstacle {
+            // A container's mark is for the members that can have a range.
+            if !own.is_empty() {
+                errors.add(span, message);
+            }
+            return None;
+        }
+
+        let has_later_macro = self.scope.has_later_macro || has_macro(&self.attrs);
+        let mut own = own.into_iter();
+        let first = self.scope.options_for(own.next(), &signature.generics);
+        // Each further mark gives a range of its own, and inherits nothing.
+        let others = Vec::from_iter(
+            own.map(|own| Scope::default().options_for(Some(own), &signature.generics)),
+        );
+        let mut function = Function {
+            attrs: &self.attrs,
+            signature,
+            braces: self.item.braces.clone()?,
+            outer: self.scope.generics.as_ref(),
+            has_later_macro,
+            preamble: self.marks.iter().map(|mark| mark.empty_use()).collect(),
+        };
+        [first].into_iter().chain(others).for_each(|options| function.add_range(options, errors));
+        Some(function.into_token_stream())
+    }
+
+    fn container(&self, own: Vec<Options>, errors: &mut Errors) -> Option<TokenStream> {
+        own.iter().for_each(|options| options.check(Form::Container, errors));
+        let Some(braces) = &self.item.braces else {
+            if let (false, [.., name, _]) = (own.is_empty(), &self.item.head[..]) {
+                errors
+                    .add(name.span(), "a macro can't see into another file; mark the items there");
+            }
+            return None;
+        };
+        if !errors.is_empty() {
+            return None;
+        }
+        let mut scope = self.scope.clone();
+        if own.iter().any(|options| matches!(options.skip_if, Some(SkipIf::Types(_)))) {
+            declare_generics(self.item, &mut scope.declared);
+        }
+        scope.layers.splice(..0, own);
+        scope.generics = generics_of(self.item);
+        scope.has_later_macro |= has_macro(&self.attrs);
+
+        let (inner_attrs, members) = members(braces);
+        let members =
+            members.into_iter().map(|member| expand_item(member, None, &scope, self.alias));
+        let (head, braces) =
+            (stream(&self.item.head), refill(braces, quote!(#inner_attrs #(#members)*)));
+        let (cfgs, uses) = (cfgs(&self.attrs), self.marks.iter().map(|mark| mark.empty_use()));
+        Some(quote!(#head #braces #(#cfgs const _: () = { #uses };)*))
+    }
+}
+
+/// The inner attributes of a container, and its members.
+fn members(braces: &Group) -> (TokenStream, Vec<Item>) {
+    let contents = Vec::from_iter(braces.stream());
+    let (inner_attrs, rest) = split_inner_attrs(&contents);
+    (stream(inner_attrs), items(rest))
+}
+
+/// The generics of a function, `impl` or `trait`.
+fn generics_of(item: &Item) -> Option<Generics> {
+    let (Keyword::Fn | Keyword::ImplOrTrait, at) = item.keyword() else { return None };
+    let after_name = at + if is_word(&item.head[at], "impl") { 1 } else { 2 };
+    Some(Generics::read(item.head.get(after_name..)?).0)
+}
+
+fn declare_generics(item: &Item, names: &mut Vec<Ident>) {
+    names.extend(generics_of(item).iter().flat_map(Generics::names).cloned());
+    if let (Keyword::ImplOrTrait | Keyword::Mod, Some(braces)) = (item.keyword().0, &item.braces) {
+        members(braces).1.iter().for_each(|member| declare_generics(member, names));
+    }
 }

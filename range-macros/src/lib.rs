@@ -8,7 +8,6 @@
 mod attrs;
 mod awaits;
 mod body;
-mod container;
 mod derive;
 mod errors;
 mod function;
@@ -22,24 +21,30 @@ mod marks;
 mod metadata;
 mod nested;
 mod options;
+mod outline;
 mod policies;
 mod range;
 mod receiver;
+mod scope;
+mod signature;
 mod span;
+mod statements;
+mod tokens;
 mod unique;
 
 use proc_macro::TokenStream;
 
 #[proc_macro_attribute]
 pub fn nvtx_range(options: TokenStream, item: TokenStream) -> TokenStream {
-    item::expand(item::Written::Here(options.into()), item.into()).into()
+    item::expand(options.into(), item.into(), &own_name()).into()
 }
 
-/// What a marked `impl`, `trait` or `mod` puts on its members.
-#[doc(hidden)]
-#[proc_macro_attribute]
-pub fn __nvtx_inherit(layer: TokenStream, item: TokenStream) -> TokenStream {
-    item::expand(item::Written::Outside(layer.into()), item.into()).into()
+/// The last word of the path that the attribute is invoked by. Whoever has imported it under
+/// another name marks the members by that name too, and only the source says what it is.
+fn own_name() -> String {
+    let source = proc_macro::Span::call_site().source_text().unwrap_or_default();
+    let path = source.split(['(', ']']).next().unwrap_or_default();
+    path.rsplit(['[', ':']).next().unwrap_or_default().trim().into()
 }
 
 /// Calls a macro with a name that no other copy of the calling crate gets.

@@ -1,12 +1,13 @@
-//! Finds `#[nvtx_range]` among the attributes of nested code, also inside `cfg_attr`.
+//! Finds `#[nvtx_range]` among the attributes of members and nested code, also inside `cfg_attr`.
 
-use crate::grouping::{is_punct, refill, refill_unparsed};
+use crate::attrs::split_cfg_attr;
+use crate::grouping::{refill, refill_unparsed};
+use crate::tokens::{any_word, has_word, is_punct};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use std::fmt::Display;
-use syn::parse::ParseStream;
-use syn::punctuated::Punctuated;
-use syn::{Attribute, Meta, Path, Token};
+use syn::{Attribute, Meta, Path};
+
+pub const ATTRIBUTE: &str = "nvtx_range";
 
 pub struct Mark {
     pub path: Path,
@@ -15,20 +16,43 @@ pub struct Mark {
     pub conditions: Vec<TokenStream>,
 }
 
+impl Mark {
+    /// An item that has no effect, except that the import of the attribute stays used.
+    pub fn empty_use(&self) -> TokenStream {
+        let path = &self.path;
+        quote!(#[#path(skip)] fn __nvtx_marked() {})
+    }
+}
+
+/// Whether code has the name of the attribute or of `nvtx_block!` in it.
+pub fn may_have_marks(code: TokenStream) -> bool {
+    any_word(code, &|word| matches!(&*word.to_string(), ATTRIBUTE | "nvtx_block"))
+}
+
 pub fn is_named(path: &Path, name: &str) -> bool {
     path.segments.last().is_some_and(|last| last.ident == name)
 }
 
 /// Removes the marks from `attrs`, and gives them outermost first.
 pub fn take_marks(attrs: &mut Vec<Attribute>) -> Vec<Mark> {
+    take_marks_or(ATTRIBUTE, attrs)
+}
+
+/// The same, where the attribute has also been imported as `alias`.
+pub fn take_marks_or(alias: &str, attrs: &mut Vec<Attribute>) -> Vec<Mark> {
     let mut marks = Vec::new();
-    attrs.retain_mut(|attr| extract(&mut attr.meta, &[], &mut marks));
+    attrs.retain_mut(|attr| extract(alias, &mut attr.meta, &[], &mut marks));
     marks
 }
 
-/// Says whether anything is left of `meta`.
-fn extract(meta: &mut Meta, conditions: &[TokenStream], marks: &mut Vec<Mark>) -> bool {
-    if is_named(meta.path(), "nvtx_range") {
+/// Moves the marks in `meta` to `marks`. Returns `false` if nothing is left of it.
+fn extract(
+    alias: &str,
+    meta: &mut Meta,
+    conditions: &[TokenStream],
+    marks: &mut Vec<Mark>,
+) -> bool {
+    if is_named(meta.path(), ATTRIBUTE) || is_named(meta.path(), alias) {
         let options = match &*meta {
             Meta::Path(_) => TokenStream::new(),
             Meta::List(list) => list.tokens.clone(),
@@ -38,28 +62,16 @@ fn extract(meta: &mut Meta, conditions: &[TokenStream], marks: &mut Vec<Mark>) -
         return false;
     }
     let Meta::List(list) = meta else { return true };
-    let parts = |input: ParseStream| {
-        let mut condition = TokenStream::new();
-        while input.parse::<Option<Token![,]>>()?.is_none() {
-            input.parse::<TokenTree>()?.to_tokens(&mut condition);
-        }
-        Ok((condition, Vec::from_iter(Punctuated::<Meta, Token![,]>::parse_terminated(input)?)))
-    };
-    let Some((condition, mut inner)) =
-        list.parse_args_with(parts).ok().filter(|_| list.path.is_ident("cfg_attr"))
-    else {
-        return true;
-    };
+    let Some((condition, mut inner)) = split_cfg_attr(list) else { return true };
     let conditions = [conditions, std::slice::from_ref(&condition)].concat();
-    inner.retain_mut(|meta| extract(meta, &conditions, marks));
+    inner.retain_mut(|meta| extract(alias, meta, &conditions, marks));
     list.tokens = quote!(#condition, #(#inner),*);
     !inner.is_empty()
 }
 
 /// For code that has an error: removes its marks, which rustc would add errors of its own for.
 pub fn strip_marks(tokens: TokenStream) -> TokenStream {
-    let has_marks = |tokens: &dyn Display| tokens.to_string().contains("nvtx_range");
-    if !has_marks(&tokens) {
+    if !has_word(tokens.clone(), ATTRIBUTE) {
         return tokens;
     }
     let mut kept: Vec<TokenTree> = Vec::new();
@@ -71,12 +83,12 @@ pub fn strip_marks(tokens: TokenStream) -> TokenStream {
         let is_attribute = group.delimiter() == Delimiter::Bracket
             && kept.last().is_some_and(|last| is_punct(last, '#'));
         if is_attribute && let Ok(mut meta) = syn::parse2(group.stream()) {
-            if extract(&mut meta, &[], &mut Vec::new()) {
+            if extract(ATTRIBUTE, &mut meta, &[], &mut Vec::new()) {
                 kept.push(refill(group, meta.into_token_stream()).into());
             } else {
                 kept.pop();
             }
-        } else if group.delimiter() == Delimiter::None || has_marks(group) {
+        } else if group.delimiter() == Delimiter::None || has_word(group.stream(), ATTRIBUTE) {
             kept.push(refill_unparsed(group, strip_marks(group.stream())).into());
         } else {
             kept.push(token);

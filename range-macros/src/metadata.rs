@@ -23,6 +23,11 @@ pub fn metadata(options: &Options) -> TokenStream {
         let name = source_of(name, &private);
         metadata.extend(quote!(.with_name(#private::Name::#name)));
     }
+    let has_default_name = options.name.is_none() && !matches!(options.id, Some(Id::Own(_)));
+    if let Some(name) = options.function_name.as_ref().filter(|_| has_default_name) {
+        let name = name.to_string();
+        metadata.extend(quote!(.in_function(#name)));
+    }
     if options.generics || matches!(options.name, Some(Name::MaybeConstant(_))) {
         metadata.extend(quote!(.with_instances()));
     }

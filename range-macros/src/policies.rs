@@ -15,12 +15,14 @@
 
 use crate::attrs::cfgs;
 use crate::options::{Key, Options, SkipIf};
+use crate::signature::{Arg, ArgKind, Generics, Signature};
 use crate::span::{generated, generated_at};
-use proc_macro2::{Span, TokenStream, TokenTree};
+use crate::tokens::has_word;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::cell::Cell;
 use syn::spanned::Spanned;
-use syn::{FnArg, Generics, Ident, Pat, Signature, Type, parse_quote};
+use syn::{Ident, Pat, Type, parse_quote};
 
 #[derive(Clone, Default)]
 pub struct Candidates {
@@ -34,31 +36,33 @@ pub struct Candidates {
 
 impl Candidates {
     /// `outer` has the parameters of a marked `impl` or `trait`. An argument `_` may get a name.
-    pub fn new(signature: &mut Signature, outer: &Generics) -> Self {
+    pub fn new(signature: &mut Signature, outer: Option<&Generics>) -> Self {
         let mut candidates = Self::default();
-        for param in outer.type_params().chain(signature.generics.type_params()) {
-            candidates.types.push((cfgs(&param.attrs), param.ident.to_token_stream()));
+        let generics = || outer.into_iter().chain([&signature.generics]);
+        for (cfgs, param) in generics().flat_map(|generics| &generics.types) {
+            candidates.types.push((cfgs.clone(), param.to_token_stream()));
         }
-        let generics = &signature.generics;
-        let where_clause = &generics.where_clause;
-        let has_unsized = mentions(quote!(#outer #generics #where_clause), "?");
-        for (index, input) in signature.inputs.iter_mut().enumerate() {
-            match input {
-                FnArg::Receiver(receiver) => {
-                    let name = Ident::from(receiver.self_token);
-                    candidates.values.push((cfgs(&receiver.attrs), name));
-                }
-                FnArg::Typed(arg) => {
-                    let (cfgs, ty) = (cfgs(&arg.attrs), arg.ty.to_token_stream());
-                    let is_nameable = !mentions(ty.clone(), "impl");
-                    let needs_value = !is_nameable || mentions(ty.clone(), "dyn") || has_unsized;
-                    match needs_value.then(|| binding(&mut arg.pat, index)).flatten() {
+        let has_unsized = generics().any(|generics| generics.has_unsized);
+        let (mut args, mut is_changed) = (signature.args(), false);
+        for (index, Arg { attrs, kind }) in args.iter_mut().enumerate() {
+            let cfgs = cfgs(attrs);
+            match kind {
+                ArgKind::Receiver(this, _) => candidates.values.push((cfgs, this.clone())),
+                ArgKind::Typed(pattern, ty) => {
+                    let is_nameable = !has_word(ty.clone(), "impl");
+                    let needs_value = !is_nameable || has_word(ty.clone(), "dyn") || has_unsized;
+                    is_changed |= needs_value && matches!(**pattern, Pat::Wild(_));
+                    match needs_value.then(|| binding(pattern, index)).flatten() {
                         Some(name) => candidates.values.push((cfgs, name)),
-                        None if is_nameable => candidates.types.push((cfgs, ty)),
+                        None if is_nameable => candidates.types.push((cfgs, ty.clone())),
                         None => {}
                     }
                 }
+                ArgKind::Unnamed(ty) => candidates.types.push((cfgs, ty.clone())),
             }
+        }
+        if is_changed {
+            signature.set_args(&args);
         }
         candidates
     }
@@ -174,11 +178,4 @@ fn binding(pattern: &mut Pat, index: usize) -> Option<Ident> {
         }
         _ => None,
     }
-}
-
-fn mentions(tokens: TokenStream, word: &str) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Group(group) => mentions(group.stream(), word),
-        token => token.to_string() == word,
-    })
 }

@@ -7,13 +7,13 @@
 //! ```
 
 use crate::metadata::{line, metadata, summary};
-use crate::options::{Id, Mode, Name, Options};
+use crate::options::{Id, Mode, Name, Options, SkipIf};
 use crate::policies::Candidates;
 use crate::span::{generated, generated_at};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, ExprReference, Ident, Token};
+use syn::{Attribute, Expr, ExprReference, Ident, LitStr, Token};
 
 /// How long a guard may live.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,10 +42,24 @@ impl Range<'_> {
         nest(range, self.timers(lifespan))
     }
 
-    /// A guard that the user holds.
+    /// A guard for an async block, and what the function has to bind to `saved` before that block,
+    /// if any option reads its arguments.
+    pub fn guard_from_saved(&self, saved: &Ident) -> (Option<TokenStream>, TokenStream) {
+        let probes = matches!(self.options.skip_if, Some(SkipIf::Policies(_)));
+        if self.options.skip || !probes && self.lazy_options().is_none() {
+            return (None, self.guard(Lifespan::AnyThread));
+        }
+        let guard = nest(quote!(#saved.start()), self.timers(Lifespan::AnyThread));
+        (Some(self.save(&quote!(StartEnd))), guard)
+    }
+
+    /// A guard that the user holds. Its timers are one, or a tuple, so that its type can be written.
     pub fn start_guard(&self) -> TokenStream {
         let private = self.options.private(generated());
-        let timers = nest(quote!(()), self.timers(Lifespan::AnyThread));
+        let timers = match &self.timers(Lifespan::AnyThread)[..] {
+            [only] => only.clone(),
+            timers => quote!((#(#timers),*)),
+        };
         let range = self.open(quote!(StartEnd));
         quote!(#private::start_guard(#range, #timers))
     }
@@ -56,17 +70,21 @@ impl Range<'_> {
 
     /// What `around_polls` takes.
     pub fn poll_hook(&self) -> TokenStream {
-        let (site, skips) = (self.site(&quote!(PerPoll)), self.candidates.skips(self.options));
-        let has_when = self.options.when.is_some();
-        let range = match self.lazy_options() {
-            _ if self.options.skip => self.no_range(),
-            Some(lazy) => quote!(#site.per_poll_with(#skips, #has_when, #lazy)),
-            None => quote!(#site.per_poll(#skips)),
-        };
+        let range = if self.options.skip { self.no_range() } else { self.save(&quote!(PushPop)) };
         nest(
             range,
             self.options.metrics.iter().flatten().map(|metric| self.timing(metric)).collect(),
         )
+    }
+
+    /// Evaluates the options now, for ranges that begin later.
+    fn save(&self, form: &TokenStream) -> TokenStream {
+        let (site, skips) = (self.site(form), self.candidates.skips(self.options));
+        let has_when = self.options.when.is_some();
+        match self.lazy_options() {
+            Some(lazy) => quote!(#site.save_with(#skips, #has_when, #lazy)),
+            None => quote!(#site.save(#skips)),
+        }
     }
 
     fn no_range(&self) -> TokenStream {
@@ -163,11 +181,17 @@ fn formatted(name: &Name) -> Option<TokenStream> {
     match name {
         Name::Literal(_) | Name::Constant(_) => None,
         Name::Template(literal) => {
-            // As an argument of its own, `self` can be renamed for async-trait.
-            let text = literal.value().replace("{{", "");
-            let has_self = text.contains("{self}") || text.contains("{self:");
-            let this = has_self.then(|| quote_spanned!(literal.span()=> , self = self));
-            Some(quote!(::core::format_args!(#literal #this)))
+            // Macros such as async-trait rename the token `self`, but can't see it in a string.
+            let (text, this) = (literal.value(), Ident::new("self", literal.span()));
+            let rename = |piece: &str| {
+                piece.replace("{self}", "{__nvtx_self}").replace("{self:", "{__nvtx_self:")
+            };
+            let renamed = Vec::from_iter(text.split("{{").map(rename)).join("{{");
+            if renamed == text {
+                return Some(quote!(::core::format_args!(#literal)));
+            }
+            let literal = LitStr::new(&renamed, literal.span());
+            Some(quote!(::core::format_args!(#literal, __nvtx_self = #this)))
         }
         Name::MaybeConstant(expr) | Name::Display(expr) => {
             let name = borrowed(expr);

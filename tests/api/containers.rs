@@ -60,3 +60,41 @@ fn the_nearer_option_wins() {
         Vec::from_iter(seen.ranges().iter().map(|r| (r.domain.unwrap(), r.category.unwrap())));
     assert_eq!(looks, [("outer", "outer"), ("outer", "impl"), ("outer", "impl")]);
 }
+
+#[test]
+fn members_may_be_marked_by_another_name_for_the_attribute() {
+    use range_core::nvtx_range as range;
+    struct Pump;
+    #[range(payload = 1)]
+    impl Pump {
+        #[range("own")]
+        fn run() {}
+
+        #[range(skip)]
+        fn quiet() {}
+    }
+    assert_eq!(tree(|| (Pump::run(), Pump::quiet())), "own = 1\n");
+}
+
+#[nvtx_range(domain = "outer")]
+mod conditional {
+    #[cfg_attr(test, range_core::nvtx_range(category = "on"))]
+    pub mod on {
+        #[cfg_attr(test, cfg_attr(not(test), range_core::nvtx_range(skip)), inline)]
+        pub fn run() {}
+    }
+
+    #[cfg_attr(not(test), unsafe(naked))]
+    pub extern "C" fn clothed() {}
+
+    #[cfg(not(test))]
+    #[range_core::nvtx_range(no_such_option)]
+    const fn never_compiled() {}
+}
+
+#[test]
+fn a_condition_decides_whether_a_mark_or_a_mistake_counts() {
+    let seen = capture(|| (conditional::on::run(), conditional::clothed()));
+    let looks = Vec::from_iter(seen.ranges().iter().map(|r| (r.domain, r.category)));
+    assert_eq!(looks, [(Some("outer"), Some("on")), (Some("outer"), None)]);
+}

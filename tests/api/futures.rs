@@ -62,6 +62,16 @@ fn a_block_that_may_suspend_is_start_end() {
         assert!(!(1..2).is_empty());
         #[nvtx_range]
         block_on(async { pause().await });
+        #[nvtx_range]
+        {
+            let _later =
+                (async |_: u8, _: u8| Result::<u8, u8>::Ok(1).map(|_| pause()).unwrap().await, 1);
+            async fn _item() {
+                pause().await
+            }
+        }
+        #[nvtx_range]
+        (async || pause().await, pause().await).0().await;
         let future = #[nvtx_range]
         async {};
         future.await;
@@ -71,7 +81,10 @@ fn a_block_that_may_suspend_is_start_end() {
         };
         future.await;
     }
-    assert_eq!(kinds(blocks()), [StartEnd, StartEnd, PushPop, PushPop, StartEnd, PushPop, PushPop]);
+    assert_eq!(
+        kinds(blocks()),
+        [StartEnd, StartEnd, PushPop, PushPop, PushPop, StartEnd, StartEnd, PushPop, PushPop]
+    );
 }
 
 #[async_trait]
@@ -109,4 +122,28 @@ fn async_trait_works_in_either_order() {
     assert_eq!(tree(|| block_on(1_u8.put("a"))), "put a\nput a\n");
     assert_eq!(tree(|| block_on(().put("a"))), "<() as futures::Store>::put\n");
     assert_eq!((tree(|| ().put("a")), kinds(().put("a"))), (String::new(), vec![StartEnd]));
+}
+
+type Boxed<T> = std::pin::Pin<Box<dyn Future<Output = T> + Send>>;
+
+#[test]
+fn a_body_that_is_one_boxed_block_has_its_range_around_the_work() {
+    // The future is `'static`, so it must not capture `text` for the options' sake.
+    #[nvtx_range("{text}", payload = n)]
+    #[nvtx_range("second")]
+    fn boxed(text: &str, n: u8) -> Boxed<u8> {
+        std::boxed::Box::pin(async move {
+            pause().await;
+            n
+        })
+    }
+    #[nvtx_range("eager")]
+    fn eager(n: u8) -> Boxed<u8> {
+        let n = n + 1;
+        Box::pin(async move { n })
+    }
+    assert_eq!(tree(|| boxed("a", 1)), "");
+    assert_eq!(tree(|| block_on(boxed(&String::from("a"), 1))), "second\na = 1\n");
+    let seen = capture(|| (block_on(boxed("a", 1)), block_on(eager(1))));
+    assert_eq!(Vec::from_iter(seen.ranges().iter().map(|r| r.kind)), [StartEnd, StartEnd, PushPop]);
 }

@@ -1,7 +1,9 @@
 //! A sleep only bounds a time from below, and a time measured around it from above.
 
 use crate::{block_on, fail, fails, pause, poll};
-use range_core::{Metric, Seq, nvtx_block, nvtx_range, nvtx_scope, nvtx_start};
+use range_core::{
+    Metric, Seq, StartGuard, WallTimer, nvtx_block, nvtx_range, nvtx_scope, nvtx_start,
+};
 use std::sync::Arc;
 use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
@@ -131,4 +133,16 @@ fn a_skipped_container_still_times_its_members() {
     }
     assert_eq!(crate::tree(|| (Quiet::timed(), Quiet::left_alone())), "");
     assert_eq!(TIME.count(), 1);
+}
+
+#[test]
+fn a_guard_with_metrics_can_be_a_field() {
+    struct Request<'a> {
+        _both: StartGuard<(WallTimer<&'a Metric>, WallTimer<std::sync::Arc<Metric>>)>,
+    }
+    let (all, own) = (Metric::new(), std::sync::Arc::new(Metric::new()));
+    let request = Request { _both: range_core::nvtx_start!(metric = [all, own]) };
+    assert_eq!((all.count(), own.count()), (0, 0));
+    drop(request);
+    assert_eq!((all.count(), own.count()), (1, 1));
 }

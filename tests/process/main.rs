@@ -12,6 +12,7 @@ mod imports;
 mod recording;
 mod shapes;
 mod support;
+mod syntax;
 
 #[path = "."]
 mod nvtx_sys {

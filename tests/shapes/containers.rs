@@ -42,6 +42,11 @@ mod shapes {
 
     fn never_called() {}
 
+    #[cfg_attr(all(), unsafe(naked))]
+    extern "C" fn naked_here() {
+        std::arch::naked_asm!("")
+    }
+
     #[unsafe(naked)]
     extern "C" fn naked() {
         std::arch::naked_asm!("")

@@ -55,13 +55,13 @@ pub struct Entry {
 }
 
 impl Entry {
-    fn new(listing: &Listing) -> Self {
+    fn new(listing: &'static Listing) -> Self {
         let &Listing { metadata, is_id, docs } = listing;
         let (name, expression) = match metadata.name {
             Name::Literal(_) | Name::Template(_) | Name::Derived { .. } => {
                 (metadata.name().to_string(), None)
             }
-            Name::Function(item) => (FunctionName::OfItem(item()).to_string(), None),
+            Name::Function { .. } => (FunctionName::of(&listing.metadata).to_string(), None),
             Name::Expression { template, write } => {
                 let mut text = String::new();
                 (write(&mut text).map_or_else(|_| template.to_string(), |()| text), Some(template))

@@ -29,7 +29,7 @@ pub struct Call<F> {
 }
 
 /// What a form of range does with the values of a call.
-pub trait Deliver: Form {
+pub trait Deliver {
     type Outcome;
 
     /// The outcome of a call that has no range.
@@ -58,7 +58,7 @@ begins_a_range!(PushPop, StartEnd, Mark);
 
 impl Site {
     #[inline(always)]
-    pub fn open_with<F: Deliver<Outcome = Open<F>>>(
+    pub fn open_with<F: Form + Deliver<Outcome = Open<F>>>(
         &'static self,
         skip: bool,
         options: impl FnMut(Call<F>) -> Open<F>,
@@ -118,7 +118,7 @@ impl<F: Deliver> Call<F> {
 
     /// For `generics`. Returns `false` if nobody wants the range of this instantiation.
     pub fn select_type(&mut self, closure: &'static str) -> bool {
-        self.select(instance::of_type(self.route.metadata, closure))
+        self.select(instance::of_type(self.site, self.route.metadata, closure))
     }
 
     /// For a name that may be a constant, whose `text` this is if it is a `&str`. Returns `false`

@@ -53,9 +53,15 @@ fn find(
 }
 
 /// The instance for one instantiation. `closure` is the type name of a closure in the function.
-pub fn of_type(parent: &'static Metadata, closure: &'static str) -> &'static Site {
+pub fn of_type(
+    site: &'static Site,
+    parent: &'static Metadata,
+    closure: &'static str,
+) -> &'static Site {
     find(parent, address(closure), Key::Type(address(closure), closure.len()), || {
-        let text = intern(|name| _ = write!(name, "{}", FunctionName::OfClosure(closure)));
+        let text = intern(|name| {
+            _ = write!(name, "{}", FunctionName::of_closure(&site.metadata, closure))
+        });
         Name::Derived { text, origin: parent }
     })
 }

@@ -22,8 +22,8 @@ pub fn with_name_worked_out(written: &'static Metadata) -> &'static Metadata {
         let mut copy = *written;
         copy.name = match written.name {
             Name::Literal(_) | Name::Template(_) | Name::Derived { .. } => written.name,
-            Name::Function(item) => {
-                let path = intern(|name| _ = write!(name, "{}", FunctionName::OfItem(item())));
+            Name::Function { .. } => {
+                let path = intern(|name| _ = write!(name, "{}", FunctionName::of(written)));
                 if written.has_instances { Name::Template(path) } else { Name::Literal(path) }
             }
             Name::Expression { template, write } => {

@@ -21,10 +21,10 @@ mod gate;
 mod guard;
 mod instance;
 mod known;
-mod polls;
 mod registry;
 mod resolve;
 mod route;
+mod saved;
 mod site;
 mod slot;
 mod throttle;
@@ -33,11 +33,11 @@ mod unmatched;
 
 pub use call::Call;
 pub use guard::Guard;
-pub use polls::Polls;
 pub use registry::{Installed, install, is_enabled, set_enabled, set_filter};
 #[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
 pub use resolve::install_for_ever;
 pub use resolve::is_listening;
+pub use saved::Saved;
 pub use site::{Site, SiteRef};
 pub use throttle::{muted_sites, set_throttle};
 

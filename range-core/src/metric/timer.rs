@@ -1,4 +1,4 @@
-//! The guards behind `metric =`.
+//! What `metric =` accepts, and its guard on one thread.
 
 use super::stack::{self, Key, Use};
 use super::total::Metric;
@@ -58,7 +58,7 @@ macro_rules! through {
 through!(&&'a T, &'a &mut T, &'a Box<T>, &'a Rc<T>, &'a LazyLock<T>);
 
 #[inline]
-fn nanos_since(start: Instant) -> u64 {
+pub fn nanos_since(start: Instant) -> u64 {
     start.elapsed().as_nanos() as u64
 }
 
@@ -121,22 +121,5 @@ impl<M: Deref<Target: Borrow<Metric>>> Hook for (M,) {
     #[inline]
     fn around<R>(&self, step: impl FnOnce() -> R) -> R {
         Timing::of::<&Metric>((*self.0).borrow()).around(step)
-    }
-}
-
-/// Times a span that may end on another thread, and so knows nothing of nesting.
-pub struct WallTimer<M: Deref<Target = Metric>> {
-    metric: M,
-    start: Instant,
-}
-
-#[inline]
-pub fn wall_timer<S: Source>(source: S) -> WallTimer<S::Held> {
-    WallTimer { metric: source.hold(), start: Instant::now() }
-}
-
-impl<M: Deref<Target = Metric>> Drop for WallTimer<M> {
-    fn drop(&mut self) {
-        self.metric.add(nanos_since(self.start));
     }
 }

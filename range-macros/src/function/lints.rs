@@ -1,30 +1,31 @@
 //! Keeps a prologue from drawing clippy lints that the plain function doesn't get.
 
-use crate::attrs::cfgs;
 use crate::options::Options;
+use crate::signature::{ArgKind, Signature};
 use crate::span::generated_at;
-use proc_macro2::{Group, TokenStream};
+use crate::tokens::{has_word, is_punct, is_word, may_use};
+use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::quote;
-use syn::{FnArg, Pat, Signature};
+use syn::Pat;
 
 /// `extra_unused_type_parameters` spares an empty body, as in `fn assert_send<T: Send>() {}`.
 pub fn use_type_parameters(signature: &Signature, braces: &Group) -> TokenStream {
-    let params = signature.generics.type_params().filter(|_| braces.stream().is_empty());
-    let uses = params.map(|param| {
-        let (cfgs, name) = (cfgs(&param.attrs), &param.ident);
-        quote!(#cfgs let _ = ::core::marker::PhantomData::<#name>;)
-    });
-    uses.collect()
+    let params = signature.generics.types.iter().filter(|_| braces.stream().is_empty());
+    params.map(|(cfgs, name)| quote!(#cfgs let _ = ::core::marker::PhantomData::<#name>;)).collect()
 }
 
 /// `non_canonical_clone_impl` and `non_canonical_partial_ord_impl` want one exact body, but pass
 /// over braces that a macro wrote.
 pub fn excuse_canonical_body(signature: &Signature, braces: &mut Group) {
-    let text = || braces.stream().to_string().replace(' ', "");
-    let is_canonical = signature.ident == "clone" && text() == "*self"
-        || signature.ident == "partial_cmp"
-            && text().starts_with("Some(")
-            && text().contains("cmp(");
+    let is_clone = signature.name == "clone";
+    let is_canonical = (is_clone || signature.name == "partial_cmp")
+        && match &Vec::from_iter(braces.stream())[..] {
+            [star, this] if is_clone => is_punct(star, '*') && is_word(this, "self"),
+            [some, TokenTree::Group(order)] => {
+                is_word(some, "Some") && has_word(order.stream(), "cmp")
+            }
+            _ => false,
+        };
     if is_canonical {
         braces.set_span(generated_at(braces.span()));
     }
@@ -32,16 +33,20 @@ pub fn excuse_canonical_body(signature: &Signature, braces: &mut Group) {
 
 /// `used_underscore_binding` would see our use of an `_argument`. If that is its only one, it
 /// becomes ours.
-pub fn adopt_unused_arguments(signature: &mut Signature, body: &str, options: &Options) {
-    for input in &mut signature.inputs {
-        if let FnArg::Typed(arg) = input
-            && let Pat::Ident(binding) = &mut *arg.pat
-            && let name = binding.ident.to_string()
-            && name.starts_with('_')
-            && !body.contains(&name)
+pub fn adopt_unused_arguments(signature: &mut Signature, body: &Group, options: &Options) {
+    let (mut args, mut is_changed) = (signature.args(), false);
+    for arg in &mut args {
+        if let ArgKind::Typed(pattern, _) = &mut arg.kind
+            && let Pat::Ident(binding) = &mut **pattern
+            && binding.ident.to_string().starts_with('_')
+            && !may_use(body.stream(), &binding.ident)
             && !options.mention(&binding.ident)
         {
             binding.ident.set_span(generated_at(binding.ident.span()));
+            is_changed = true;
         }
+    }
+    if is_changed {
+        signature.set_args(&args);
     }
 }

@@ -10,173 +10,190 @@
 //! That is all, for an `async fn` too. With no closure, wrapper or copy of the return type,
 //! inference, coercions, drop order and lints stay as they were.
 
-mod async_trait;
+mod future;
 mod lints;
 mod per_poll;
 
 use crate::awaits::Context;
 use crate::body::Body;
 use crate::errors::Errors;
-use crate::grouping::Ungroup;
+use crate::marks::may_have_marks;
 use crate::nested::Nested;
 use crate::options::check::Form;
-use crate::options::{Mode, Options, SkipIf};
+use crate::options::{Key, Mode, Options, SkipIf};
 use crate::policies::Candidates;
 use crate::range::{Lifespan, Range};
+use crate::receiver::rename_self;
+use crate::signature::{Generics, Signature};
 use crate::span::generated;
-use async_trait::Boxed;
+use crate::tokens::has_word;
 use proc_macro2::{Group, Ident, TokenStream};
-use quote::quote;
-use syn::parse::{ParseStream, Parser};
-use syn::visit_mut::VisitMut;
-use syn::{Attribute, Generics, Signature, Token, Visibility};
+use quote::{ToTokens, quote};
+use syn::Attribute;
+use syn::ext::IdentExt;
 
-pub struct Function {
-    attrs: Vec<Attribute>,
-    /// The visibility, and `default`.
-    prefix: TokenStream,
-    signature: Signature,
-    braces: Group,
+pub struct Function<'a> {
+    pub attrs: &'a [Attribute],
+    pub signature: Signature,
+    pub braces: Group,
+    /// The generics of the marked `impl` or `trait` that it is in.
+    pub outer: Option<&'a Generics>,
+    /// Whether another attribute macro may get the function after us.
+    pub has_later_macro: bool,
+    /// Items for the top of the body.
+    pub preamble: TokenStream,
 }
 
-/// What the marked containers around a function say of its scope.
-#[derive(Default)]
-pub struct Surroundings {
-    /// Those of its `impl` or `trait`.
-    pub generics: Generics,
-    /// Whether it is in an `impl` or `trait` at all.
-    pub has_self: bool,
-    /// The generic parameters of anything in those containers, and `Self`.
-    pub declared: Vec<Ident>,
+/// Where a function does its work.
+#[derive(Clone, Copy, PartialEq)]
+enum Work {
+    Call,
+    AsyncFn,
+    /// The first async block of its body.
+    AsyncBlock,
 }
 
-impl Surroundings {
-    fn has(&self, word: &Ident) -> bool {
-        any_param(&self.generics, word) || self.has_self && word == "Self"
-    }
-}
-
-fn any_param(generics: &Generics, word: &Ident) -> bool {
-    generics.type_params().any(|param| param.ident == *word)
-        || generics.const_params().any(|param| param.ident == *word)
-}
-
-impl Function {
-    /// `None` with no error added means a syntax error, which is rustc's to report.
-    pub fn parse(
-        attrs: Vec<Attribute>,
-        head: TokenStream,
-        braces: Option<&Group>,
-        errors: &mut Errors,
-    ) -> Option<Self> {
-        let parts = |input: ParseStream| {
-            let visibility: Visibility = input.parse()?;
-            let default: Option<Token![default]> = input.parse()?;
-            let signature: Signature = input.parse()?;
-            input.parse::<Option<Token![;]>>()?;
-            Ok((quote!(#visibility #default), signature))
-        };
-        let (prefix, mut signature) = parts.parse2(head).ok()?;
-        Ungroup.visit_signature_mut(&mut signature);
-        if let Some(constness) = signature.constness {
-            let message = "a `const fn` cannot have a range; remove `const`, or mark its callers";
-            errors.add(constness.span, message);
+impl Function<'_> {
+    pub fn add_range(&mut self, mut options: Options, errors: &mut Errors) {
+        if self.has_later_macro {
+            options.function_name = Some(self.signature.name.unraw());
         }
-        if braces.is_none() {
-            let message = "this function has no body to put a range in; mark its implementations";
-            errors.add(signature.ident.span(), message);
-        }
-        Some(Self { attrs, prefix, signature, braces: braces?.clone() })
-    }
-
-    pub fn expand(
-        mut self,
-        mut options: Options,
-        outer: &Surroundings,
-        errors: &mut Errors,
-    ) -> Option<TokenStream> {
-        let const_params =
-            outer.generics.const_params().chain(self.signature.generics.const_params());
-        options.add_const_params(const_params.map(|param| param.ident.clone()));
-        let is_own = |word: &Ident| any_param(&self.signature.generics, word) || outer.has(word);
-        options.keep_range_without(|word| outer.declared.contains(word) && !is_own(word));
         let options = &options;
-        lints::excuse_canonical_body(&self.signature, &mut self.braces);
-        let boxed = Boxed::find(&self.signature, &self.braces);
-        let is_async = self.signature.asyncness.is_some() || boxed.is_some();
-        let kind = Kind::of(options, is_async);
-        options.check(if is_async { Form::Future } else { Form::Code }, errors);
-        let candidates = self.candidates(options, &outer.generics, kind);
-
-        let for_blocks = candidates.for_blocks();
-        let mut nested = Nested::new(options, &for_blocks, Context::of(is_async), errors);
-        nested.renames_self = boxed.is_some();
-        let body =
-            Body::new(boxed.as_ref().map_or(&self.braces, |boxed| &boxed.body), &mut nested)?;
-        if !body.has_marks {
+        let has_marks = may_have_marks(self.braces.stream());
+        let has_guard = !options.skip || options.metrics.is_some();
+        let work = self.work(options);
+        options.check(if work == Work::Call { Form::Code } else { Form::Future }, errors);
+        if !has_marks {
             options.check_policy_is_used(errors);
         }
-        let mut prologue = for_blocks.probe_values(options);
+        if !has_guard && !has_marks && self.preamble.is_empty() {
+            return;
+        }
+
+        lints::excuse_canonical_body(&self.signature, &mut self.braces);
+        let is_per_poll = has_guard && work != Work::Call && options.mode == Some(Mode::PerPoll);
+        let candidates = self.candidates(options, has_marks, is_per_poll);
+        let for_blocks = candidates.for_blocks();
+        let mut nested =
+            Nested::new(options, &for_blocks, Context::of(work == Work::AsyncFn), errors);
+        nested.renames_self = self.is_from_async_trait();
+        let body = Body::new(&self.braces, has_marks.then_some(&mut nested));
+
+        let preamble = std::mem::take(&mut self.preamble);
+        let mut prologue = if preamble.is_empty() {
+            preamble
+        } else {
+            quote!(let __nvtx_uses: () = { #preamble };)
+        };
+        prologue.extend(for_blocks.probe_values(options));
         prologue.extend(lints::use_type_parameters(&self.signature, &self.braces));
 
-        let (place, attrs) =
-            (self.signature.ident.span(), &[&self.attrs[..], &body.inner_attrs].concat());
-        let range = Range { options, candidates: &candidates, place, attrs };
-        let local = Ident::new("__nvtx_guard", generated());
-        prologue.extend(kind.guard(&range, errors).map(|guard| quote!(let #local = #guard;)));
-
-        let private = options.private(generated());
-        let wrap = |future| quote!(#prologue #private::around_polls(#local, #future));
-        let braces = match (boxed, kind) {
-            (None, Kind::PerPoll) => per_poll::rewrite(&mut self.signature, body, options, wrap),
-            (None, _) => body.with_prologue(&prologue),
-            (Some(boxed), Kind::PerPoll) => boxed.wrap_future(&body, wrap),
-            (Some(boxed), _) => boxed.with_prologue(&body, prologue),
+        let attrs = &[self.attrs, &body.inner_attrs].concat();
+        let range =
+            Range { options, candidates: &candidates, place: self.signature.name.span(), attrs };
+        if has_guard && work != Work::Call && !is_per_poll {
+            options.check_wall_time(errors);
+        }
+        self.braces = match work {
+            _ if !has_guard => body.with_prologue(&prologue),
+            _ if is_per_poll => self.around_polls(work, body, prologue, &range),
+            Work::Call => body.with_prologue(&bind(prologue, &range.guard(Lifespan::OneThread))),
+            Work::AsyncFn => body.with_prologue(&bind(prologue, &range.guard(Lifespan::AnyThread))),
+            Work::AsyncBlock => self.inside_async_block(body, prologue, &range),
         };
-        let Self { attrs, prefix, signature, .. } = self;
-        Some(quote!(#(#attrs)* #prefix #signature #braces))
     }
 
-    /// Most functions have no `skip_if`, and then their arguments are left alone.
-    fn candidates(&mut self, options: &Options, outer: &Generics, kind: Kind) -> Candidates {
-        let body = self.braces.to_string();
-        let may_skip =
-            matches!(options.skip_if, Some(SkipIf::Policies(_))) || body.contains("skip_if");
-        if may_skip || kind == Kind::PerPoll {
-            lints::adopt_unused_arguments(&mut self.signature, &body, options);
+    fn work(&self, options: &Options) -> Work {
+        let body = || self.braces.stream();
+        if self.signature.qualifier("async").is_some() {
+            return Work::AsyncFn;
         }
-        if may_skip { Candidates::new(&mut self.signature, outer) } else { Candidates::default() }
+        // Without `per_poll`, the range of a function that awaits its own future is right as it is.
+        let is_told = options.given(Key::PerPoll).is_some() && future::comes_first(body());
+        let is_hidden = self.is_from_async_trait() && has_word(body(), "async");
+        if is_told || is_hidden || future::is_boxed(body()) { Work::AsyncBlock } else { Work::Call }
     }
-}
 
-/// What a function's own guard is around.
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Nothing,
-    Call,
-    Future,
-    PerPoll,
-}
+    fn is_from_async_trait(&self) -> bool {
+        self.signature.generics.lifetimes.iter().any(|name| name == "async_trait")
+    }
 
-impl Kind {
-    fn of(options: &Options, is_async: bool) -> Self {
-        match (is_async, options.mode) {
-            _ if options.skip && options.metrics.is_none() => Self::Nothing,
-            (false, _) => Self::Call,
-            (true, Some(Mode::PerPoll)) => Self::PerPoll,
-            (true, _) => Self::Future,
+    /// Most functions have no policy to find, and then their arguments are left alone.
+    fn candidates(&mut self, options: &Options, has_marks: bool, is_per_poll: bool) -> Candidates {
+        let may_skip = matches!(options.skip_if, Some(SkipIf::Policies(_)))
+            || has_marks && has_word(self.braces.stream(), "skip_if");
+        if may_skip || is_per_poll {
+            lints::adopt_unused_arguments(&mut self.signature, &self.braces, options);
+        }
+        if may_skip {
+            Candidates::new(&mut self.signature, self.outer)
+        } else {
+            Candidates::default()
         }
     }
 
-    fn guard(self, range: &Range<'_>, errors: &mut Errors) -> Option<TokenStream> {
-        match self {
-            Self::Nothing => None,
-            Self::Call => Some(range.guard(Lifespan::OneThread)),
-            Self::Future => {
-                range.options.check_wall_time(errors);
-                Some(range.guard(Lifespan::AnyThread))
+    fn around_polls(
+        &mut self,
+        work: Work,
+        mut body: Body,
+        prologue: TokenStream,
+        range: &Range<'_>,
+    ) -> Group {
+        let (private, hook) = (range.options.private(generated()), guard());
+        let prologue = bind(prologue, &range.poll_hook());
+        let wrap = |future| quote!(#private::around_polls(#hook, #future));
+        if work == Work::AsyncBlock {
+            body.statements = future::replace(body.statements, |keywords, braces| {
+                wrap(quote!(#keywords #braces))
+            });
+            return body.with_prologue(&prologue);
+        }
+        let stays_async = self.has_later_macro;
+        per_poll::rewrite(&mut self.signature, body, range.options, stays_async, |future| {
+            let (future, awaited) = (wrap(future), stays_async.then(|| quote!(.await)));
+            quote!(#prologue #future #awaited)
+        })
+    }
+
+    /// The range runs from the block's first poll, as that of an `async fn` does.
+    fn inside_async_block(
+        &self,
+        mut body: Body,
+        mut prologue: TokenStream,
+        range: &Range<'_>,
+    ) -> Group {
+        let own = Ident::new("__nvtx_saved", generated());
+        body.statements = future::replace(body.statements, |keywords, braces| {
+            let in_method = self.is_from_async_trait().then(|| {
+                let prologue = bind(prologue.clone(), &range.guard(Lifespan::AnyThread));
+                future::with_prologue_after_arguments(&braces, &rename_self(prologue))
+            });
+            if let Some(braces) = in_method.flatten() {
+                prologue = TokenStream::new();
+                return quote!(#keywords #braces);
             }
-            Self::PerPoll => Some(range.poll_hook()),
-        }
+            // The block must capture no argument that it didn't before, so options come before it.
+            let (saved, guard) = range.guard_from_saved(&own);
+            prologue.extend(saved.map(|saved| quote!(let #own = #saved;)));
+            let braces = Body::plain(&braces).with_prologue(&bind(TokenStream::new(), &guard));
+            quote!(#keywords #braces)
+        });
+        body.with_prologue(&prologue)
+    }
+}
+
+fn guard() -> Ident {
+    Ident::new("__nvtx_guard", generated())
+}
+
+fn bind(prologue: TokenStream, value: &TokenStream) -> TokenStream {
+    let guard = guard();
+    quote!(#prologue let #guard = #value;)
+}
+
+impl ToTokens for Function<'_> {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.signature.to_tokens(tokens);
+        self.braces.to_tokens(tokens);
     }
 }

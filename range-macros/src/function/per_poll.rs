@@ -13,34 +13,42 @@
 //!
 //! The arguments are rebound as rustc does it for an `async fn`, which keeps their drop order.
 //! Our `impl` has this crate's edition, 2024, so it captures every lifetime in any caller's.
+//!
+//! A later macro may need the `async fn`, or read its arguments. So before one, the signature stays,
+//! and the function awaits the wrapped block.
 
 use crate::attrs::cfgs;
 use crate::body::{Body, braces};
 use crate::options::Options;
+use crate::signature::{Arg, ArgKind, Signature};
 use crate::span::generated;
 use proc_macro2::{Group, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, Pat, PatIdent, ReturnType, Signature, Type, parse_quote};
+use syn::{Pat, PatIdent, Type, parse_quote};
 
+/// `wrap` gives the function's statements, from the async block.
 pub fn rewrite(
     signature: &mut Signature,
     mut body: Body,
     options: &Options,
+    stays_async: bool,
     wrap: impl FnOnce(TokenStream) -> TokenStream,
 ) -> Group {
-    let private = options.private(generated());
-    let inputs = signature.inputs.iter_mut().enumerate();
-    let rebound: TokenStream = inputs.map(|(index, input)| rebind(index, input, options)).collect();
-    let never_returns =
-        matches!(&signature.output, ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)));
-    let mut output: Type = match &signature.output {
-        _ if never_returns => parse_quote!(#private::Never),
-        ReturnType::Default => parse_quote!(()),
-        ReturnType::Type(_, output) => (**output).clone(),
-    };
-    signature.asyncness = None;
-    signature.output = parse_quote!(-> impl ::core::future::Future<Output = #output>);
+    let mut args = signature.args();
+    let rebound =
+        args.iter_mut().enumerate().map(|(index, arg)| rebind(index, arg, options, stays_async));
+    let rebound: TokenStream = rebound.collect();
+    signature.set_args(&args);
+
+    let written = signature.return_type().unwrap_or_else(|| quote!(()));
+    let mut output = syn::parse2(written.clone()).unwrap_or(Type::Verbatim(written.clone()));
+    let never_returns = matches!(output, Type::Never(_));
+    if !stays_async {
+        let private = options.private(generated());
+        let output = if never_returns { quote!(#private::Never) } else { written };
+        signature.desugar(&quote!(impl ::core::future::Future<Output = #output>));
+    }
 
     // An async block takes its type from its first `return`. The real ones then coerce to it.
     InferOpaque.visit_type_mut(&mut output);
@@ -52,34 +60,43 @@ pub fn rewrite(
     let inner_attrs = std::mem::take(&mut body.inner_attrs);
     // As a statement, it also keeps `unused_braces` off a one-line body.
     let block = body.with_prologue(&quote!(let () = { #first_return };));
-    let future = wrap(quote!(async move { #rebound #block }));
-    braces(block.span(), quote!(#(#inner_attrs)* #future))
+    // Coverage counts only the code of a block whose braces are the user's.
+    let (span, future) = (block.span(), braces(block.span(), quote!(#rebound #block)));
+    let statements = wrap(quote!(async move #future));
+    braces(span, quote!(#(#inner_attrs)* #statements))
 }
 
-fn rebind(index: usize, input: &mut FnArg, options: &Options) -> TokenStream {
-    let arg = match input {
-        FnArg::Typed(arg) => arg,
-        FnArg::Receiver(receiver) => {
-            // Mentioned first and whole, it is captured first and whole.
-            let this = receiver.self_token;
-            return quote!(let _ = &#this;);
-        }
+/// With `keeps_signature`, an argument loses only its `mut`. One with a pattern is then not rebound.
+fn rebind(index: usize, arg: &mut Arg, options: &Options, keeps_signature: bool) -> TokenStream {
+    let own = match &mut arg.kind {
+        ArgKind::Typed(pattern, _) => &mut **pattern,
+        // Mentioned first and whole, it is captured first and whole.
+        ArgKind::Receiver(this, _) => return quote!(let _ = &#this;),
+        ArgKind::Unnamed(_) => return TokenStream::new(),
     };
-    let attrs = std::mem::take(&mut arg.attrs);
-    let cfgs = cfgs(&attrs);
-    arg.attrs.extend(attrs.iter().filter(|attr| attr.path().is_ident("cfg")).cloned());
-    let pattern = (*arg.pat).clone();
-    if let Pat::Ident(PatIdent { by_ref: None, subpat: None, mutability, ident, .. }) =
-        &mut *arg.pat
-    {
+    let (cfgs, pattern) = (cfgs(&arg.attrs), own.clone());
+    let is_lint = |attr: &mut syn::Attribute| {
+        ["allow", "deny", "expect", "forbid", "warn"]
+            .iter()
+            .any(|level| attr.path().is_ident(level))
+    };
+    let mut moves = |attr: &mut syn::Attribute| {
+        if keeps_signature { is_lint(attr) } else { !attr.path().is_ident("cfg") }
+    };
+    if let Pat::Ident(PatIdent { by_ref: None, subpat: None, mutability, ident, .. }) = own {
         *mutability = None;
+        let attrs = arg.attrs.extract_if(.., &mut moves);
         // The options use the outer binding, but it is this one that the lint would blame.
         let used = options.mention(ident).then(|| quote!(#cfgs let _ = #ident;));
-        return quote!(#(#attrs)* let #pattern = #ident; #used);
+        return quote!(#cfgs #(#attrs)* let #pattern = #ident; #used);
     }
-    let whole = format_ident!("__nvtx_arg{index}", span = generated());
-    *arg.pat = parse_quote!(#whole);
-    quote!(#cfgs let mut #whole = #whole; #(#attrs)* let #pattern = #whole;)
+    if keeps_signature {
+        return TokenStream::new();
+    }
+    let (whole, attrs) =
+        (format_ident!("__nvtx_arg{index}", span = generated()), arg.attrs.extract_if(.., moves));
+    *own = parse_quote!(#whole);
+    quote!(#cfgs let mut #whole = #whole; #cfgs #(#attrs)* let #pattern = #whole;)
 }
 
 struct InferOpaque;

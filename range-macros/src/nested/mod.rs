@@ -3,19 +3,23 @@
 //! Stable Rust allows no attribute macro there, but the function's own runs first and removes
 //! them. This module walks the body, and [`wrap`] puts a guard on what it finds.
 
+mod unparsed;
 mod wrap;
 
+use crate::attrs;
 use crate::awaits::Context;
 use crate::body::{Body, split_block};
 use crate::errors::Errors;
 use crate::grouping::attrs_of;
-use crate::marks::{Mark, is_named, take_marks};
+use crate::marks::{Mark, is_named, may_have_marks, take_marks};
 use crate::options::check::Form;
 use crate::options::{Mode, Options};
 use crate::policies::Candidates;
 use crate::range::{Lifespan, Range};
 use crate::receiver::rename_self;
 use crate::span::generated;
+use crate::statements::is_item;
+use crate::tokens::{has_word, is_punct, split_attrs};
 use proc_macro2::{Group, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -68,7 +72,7 @@ impl<'a> Nested<'a> {
         let mut options = Options::parse(tokens, self.errors);
         options.inherit_from_enclosing(&self.enclosing);
         options.check(form, self.errors);
-        if options.policy.is_some() && !code.to_token_stream().to_string().contains("skip_if") {
+        if options.policy.is_some() && !has_word(code.to_token_stream(), "skip_if") {
             options.check_policy_is_used(self.errors);
         }
         options
@@ -97,7 +101,8 @@ impl<'a> Nested<'a> {
         target: Target,
         code: &impl ToTokens,
     ) -> Vec<Guard> {
-        let guard = |Mark { path, options, conditions }| {
+        let guard = |mark: Mark| {
+            let (empty_use, Mark { path, options, conditions }) = (mark.empty_use(), mark);
             let options = self.options(options, target.form, code);
             let span = path.segments.last().span();
             let range =
@@ -106,12 +111,7 @@ impl<'a> Nested<'a> {
             let is_per_poll = options.mode == Some(Mode::PerPoll);
             self.guards += 1;
             let local = format_ident!("__nvtx_guard{}", self.guards, span = generated());
-            // An empty use of the attribute keeps its import used.
-            let value = quote!({
-                #[#path(skip)]
-                fn __nvtx_marked() {}
-                #value
-            });
+            let value = quote!({ #empty_use #value });
             if conditions.is_empty() {
                 self.enclosing = options;
                 return Guard { local, value, is_per_poll, span };
@@ -187,24 +187,25 @@ impl<'a> Nested<'a> {
         let (options, braces) = split_block(call.tokens.clone())?;
         let options = self.options(options, Form::Code, &braces);
         // An empty use of the macro keeps its import used.
-        self.block(options, &braces, path.span(), quote!(#path!(skip, {});))
+        let empty_use = quote!(#path!(__nvtx_nothing););
+        Some(self.block(options, &braces, path.span(), empty_use))
     }
 
-    /// The block of an `nvtx_block!`, with its guard. `None` means a syntax error.
+    /// The block of an `nvtx_block!`, with its guard.
     pub fn block(
         &mut self,
         options: Options,
         braces: &Group,
         place: Span,
         preamble: TokenStream,
-    ) -> Option<Group> {
+    ) -> Group {
         let range = Range { options: &options, candidates: self.candidates, place, attrs: &[] };
         let guard = self.guard(&range, self.context, self.context.may_suspend(braces));
         let enclosing = std::mem::replace(&mut self.enclosing, options);
-        let body = Body::new(braces, self);
+        let body = Body::new(braces, may_have_marks(braces.stream()).then_some(&mut *self));
         self.enclosing = enclosing;
         let prologue = quote_spanned!(generated()=> #preamble let __nvtx_guard = #guard;);
-        Some(body?.with_prologue(&prologue))
+        body.with_prologue(&prologue)
     }
 
     /// A statement that may declare variables, which a block around it would hide.
@@ -213,7 +214,26 @@ impl<'a> Nested<'a> {
         let guards = self.guards(marks, attrs, self.code(&statement), &statement);
         self.visit_stmt_mut(&mut statement);
         self.enclosing = enclosing;
-        wrap::declaration(&statement, attrs, &guards)
+        Stmt::Expr(Expr::Verbatim(wrap::declaration(&statement, attrs, &guards)), None)
+    }
+
+    /// A statement that syn can't parse.
+    fn unparsed(&mut self, statement: &TokenStream) -> TokenStream {
+        let tokens = Vec::from_iter(statement.clone());
+        let (attrs, rest) = split_attrs(&tokens);
+        let (Ok(mut attrs), false) = (attrs::parse(attrs), is_item(rest)) else {
+            return statement.clone();
+        };
+        let (enclosing, marks) = (self.enclosing.clone(), take_marks(&mut attrs));
+        let guards = self.guards(marks, &attrs, self.code(statement), statement);
+        // Any of its blocks may be the body of a closure or an async block.
+        let context = std::mem::replace(&mut self.context, Context::Unknown);
+        let rest = unparsed::reject_stray_marks(rest.to_vec(), self.errors);
+        let code = unparsed::visit_blocks(&rest, &mut |braces| {
+            Body::new(braces, Some(&mut *self)).with_prologue(&quote!())
+        });
+        (self.enclosing, self.context) = (enclosing, context);
+        wrap::unparsed(code, &attrs, &guards, rest.last().is_some_and(|last| is_punct(last, ';')))
     }
 }
 
@@ -244,6 +264,7 @@ impl VisitMut for Nested<'_> {
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
         wrap::normalize(statement);
         let attrs = match statement {
+            Stmt::Expr(Expr::Verbatim(tokens), None) => return *tokens = self.unparsed(tokens),
             Stmt::Expr(expr, None) => return self.expr(expr, Position::Tail),
             Stmt::Expr(expr, Some(_)) => return self.expr(expr, Position::Statement),
             Stmt::Local(local) => &mut local.attrs,

@@ -125,13 +125,30 @@ pub fn expr(expr: &mut Expr, guard: &Guard, position: Position, private: &TokenS
     };
 }
 
-pub fn declaration(statement: &Stmt, attrs: &[Attribute], guards: &[Guard]) -> Stmt {
+pub fn declaration(
+    statement: &impl ToTokens,
+    attrs: &[Attribute],
+    guards: &[Guard],
+) -> TokenStream {
     let cfgs = cfgs(attrs);
-    let wrapped = guards.iter().rfold(statement.to_token_stream(), |inner, guard| {
+    guards.iter().rfold(statement.to_token_stream(), |inner, guard| {
         let (binding, local) = (guard.binding(), &guard.local);
         quote!(#cfgs #binding #inner #cfgs ::core::mem::drop(#local);)
-    });
-    Stmt::Expr(Expr::Verbatim(wrapped), None)
+    })
+}
+
+/// A statement that is only tokens. Without a semicolon it declares nothing, and may be a value.
+pub fn unparsed(
+    code: TokenStream,
+    attrs: &[Attribute],
+    guards: &[Guard],
+    has_semicolon: bool,
+) -> TokenStream {
+    let Some(outermost) = guards.first().filter(|_| !has_semicolon) else {
+        return declaration(&quote!(#(#attrs)* #code), attrs, guards);
+    };
+    let bindings = guards.iter().map(Guard::binding);
+    block_expr(attrs.to_vec(), outermost.span, quote!(#(#bindings)* #code)).into_token_stream()
 }
 
 /// Moves marks from where the grammar puts them to what the user meant.

@@ -5,10 +5,9 @@ mod color;
 pub mod parse;
 mod value;
 
-use crate::grouping::any_word;
+use crate::tokens::{any_word, may_use};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, LitStr, Path, Type};
 
@@ -119,6 +118,8 @@ pub struct Options {
     pub exclude: Option<Expr>,
     pub skip: bool,
     pub krate: Option<Path>,
+    /// The function's name as it is written, if a later macro may change that.
+    pub function_name: Option<Ident>,
     /// The const parameters that are known to be in scope.
     const_params: Vec<Ident>,
 }
@@ -156,6 +157,7 @@ impl Options {
         fill(&mut self.skip_if, &outer.skip_if);
         fill(&mut self.policy, &outer.policy);
         fill(&mut self.krate, &outer.krate);
+        fill(&mut self.function_name, &outer.function_name);
         self.add_const_params(outer.const_params.iter().cloned());
         if self.id.is_none() {
             fill(&mut self.domain, &outer.domain);
@@ -196,8 +198,7 @@ impl Options {
         });
         let args = self.args.iter().flatten().map(|(_, value)| value);
         let values = args.chain(self.metrics.iter().flatten());
-        let text = quote!(#name, #payload, #when, #exclude, #(#values),*).to_string();
-        text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| variable.unraw() == word)
+        may_use(quote!(#name, #payload, #when, #exclude, #(#values),*), variable)
     }
 
     /// The path of range-core.

@@ -1,7 +1,8 @@
 //! Reads and checks the value of each option.
 
 use super::{Key, Name, SkipIf, color};
-use crate::grouping::{Ungroup, any_word};
+use crate::grouping::Ungroup;
+use crate::tokens::any_word;
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::ext::IdentExt;
