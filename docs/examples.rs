@@ -13,6 +13,7 @@ pages! {
     options = "options.md",
     policies = "policies.md",
     futures = "async.md",
+    other_macros = "other-macros.md",
     nsight = "nsight.md",
     libraries = "libraries.md",
     recording = "recording.md",

@@ -10,6 +10,9 @@ const FUNCTIONS: usize = 1000;
 /// What `cargo check` runs.
 const CHECK: &[&str] = &["--emit=metadata", "-Cincremental=incremental"];
 
+/// The title of the row whose functions are in one `impl`, which has the attribute.
+const METHOD: &str = "method of a marked `impl`";
+
 /// Each row's title, attribute, qualifier and first statement.
 const ROWS: &[[&str; 4]] = &[
     ["compiled out", "#[range_core::nvtx_range]", "", ""],
@@ -17,6 +20,7 @@ const ROWS: &[[&str; 4]] = &[
     ["payload", "#[range_core::nvtx_range(payload = n)]", "", ""],
     ["formatted name", "#[range_core::nvtx_range(\"leaf {n}\")]", "", ""],
     ["async function", "#[range_core::nvtx_range]", "async", ""],
+    [METHOD, "#[range_core::nvtx_range]", "", ""],
     ["nvtx crate", "", "", "let _range = nvtx::LocalRange::new(c\"leaf\");"],
     ["tracing", "#[tracing::instrument(skip_all)]", "", ""],
     ["tracing, a field", "#[tracing::instrument]", "", ""],
@@ -64,17 +68,21 @@ impl Builds {
         [title, attribute, qualifier, statement]: [&str; 4],
         arguments: &[&str],
     ) -> f64 {
+        let (path, open, attribute, close) = match title {
+            METHOD => ("S::", format!("struct S;\n{attribute} impl S {{\n"), "", "}\n"),
+            _ => ("", String::new(), attribute, ""),
+        };
         let functions = (0..FUNCTIONS).map(|f| {
             format!("{attribute} #[inline(never)] {qualifier} fn f{f}(n: u64) -> u64 {{ {statement} black_box(n) ^ {f} }}\n")
         });
         let calls = (0..FUNCTIONS).map(|f| match qualifier {
-            "" => format!("black_box(f{f} as fn(u64) -> u64);\n"),
+            "" => format!("black_box({path}f{f} as fn(u64) -> u64);\n"),
             _ => format!("black_box(&f{f}(1) as &dyn Future<Output = u64>);\n"),
         });
         let (functions, calls) = (String::from_iter(functions), String::from_iter(calls));
         fs::write(
             self.folder.join("sites.rs"),
-            format!("use std::hint::black_box;\n{functions}fn main() {{\n{calls}}}"),
+            format!("use std::hint::black_box;\n{open}{functions}{close}fn main() {{\n{calls}}}"),
         )
         .unwrap();
 

@@ -29,6 +29,9 @@
 /// | a statement or expression in a marked function | around it |
 /// | a closure in a marked function | around each call |
 ///
+/// Write it above any other attribute macro. It then sees the code as written, and leaves nothing
+/// behind for that macro.
+///
 /// # Options
 ///
 /// A *lazy* option is evaluated only while a tool listens to this range. It can borrow the

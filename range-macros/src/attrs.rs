@@ -7,11 +7,15 @@ use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, ExprLit, Lit, Meta, MetaList, Token};
 
-/// The attributes of the compiler and its tools that a function or a container can have.
-const BUILT_IN: &str = "allow automatically_derived cfg cfg_attr clippy cold coverage deny deprecated \
-    diagnostic doc expect export_name forbid ignore inline instruction_set link_section macro_use \
-    must_use no_implicit_prelude no_mangle optimize path rustfmt should_panic target_feature test \
-    track_caller unsafe warn";
+/// The attributes of the compiler and its tools that a function or a container can have, sorted.
+#[rustfmt::skip]
+const BUILT_IN: &[&str] = &[
+    "allow", "automatically_derived", "cfg", "cfg_attr", "clippy", "cold", "coverage", "deny",
+    "deprecated", "diagnostic", "doc", "expect", "export_name", "forbid", "ignore", "inline",
+    "instruction_set", "link_section", "macro_use", "must_use", "no_implicit_prelude", "no_mangle",
+    "optimize", "path", "rustfmt", "should_panic", "target_feature", "test", "track_caller",
+    "unsafe", "warn",
+];
 
 pub fn parse(tokens: &[TokenTree]) -> syn::Result<Vec<Attribute>> {
     if tokens.is_empty() { Ok(Vec::new()) } else { Attribute::parse_outer.parse2(stream(tokens)) }
@@ -32,7 +36,8 @@ pub fn split_cfg_attr(list: &MetaList) -> Option<(TokenStream, Vec<Meta>)> {
 /// For each attribute that passes `test`, the conditions of the `cfg_attr`s around it.
 fn find(attrs: &[Attribute], test: fn(&Meta) -> bool) -> Vec<Vec<TokenStream>> {
     fn search(meta: &Meta, test: fn(&Meta) -> bool) -> Vec<Vec<TokenStream>> {
-        let Some((condition, inner)) = meta.require_list().ok().and_then(split_cfg_attr) else {
+        let list = if let Meta::List(list) = meta { Some(list) } else { None };
+        let Some((condition, inner)) = list.and_then(split_cfg_attr) else {
             return Vec::from_iter(test(meta).then(Vec::new));
         };
         let found = inner.iter().flat_map(|meta| search(meta, test));
@@ -56,7 +61,7 @@ pub fn naked_if(attrs: &[Attribute]) -> Option<TokenStream> {
 pub fn has_macro(attrs: &[Attribute]) -> bool {
     let is_macro = |meta: &Meta| {
         let first = meta.path().segments.first();
-        !first.is_some_and(|first| BUILT_IN.split(' ').any(|known| first.ident == known))
+        !first.is_some_and(|first| BUILT_IN.binary_search(&&*first.ident.to_string()).is_ok())
     };
     !find(attrs, is_macro).is_empty()
 }
@@ -75,4 +80,9 @@ pub fn docs(attrs: &[Attribute]) -> impl Iterator<Item = &Expr> {
 
 pub fn is_blank(doc: &Expr) -> bool {
     matches!(doc, Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) if text.value().trim().is_empty())
+}
+
+#[test]
+fn the_built_in_attributes_are_sorted() {
+    assert!(BUILT_IN.is_sorted());
 }

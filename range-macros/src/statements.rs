@@ -41,8 +41,20 @@ pub fn ends_well(tokens: &[TokenTree]) -> bool {
         TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis => quote!(()),
         _ => token.to_token_stream(),
     });
+    // Most bodies need no parse: only an operator or a keyword can leave something unfinished.
+    let is_keyword = |token: &TokenTree| {
+        let TokenTree::Ident(word) = token else { return false };
+        matches!(
+            &*word.to_string(),
+            "as" | "else" | "fn" | "for" | "if" | "let" | "match" | "while"
+        )
+    };
+    let is_plain =
+        !matches!(last.last(), Some(TokenTree::Punct(_))) && !last.iter().any(is_keyword);
     // One token is a statement, and nesting it would trip `unused_braces`.
-    last.len() < 2 || Block::parse_within.parse2(grouping::prepare(outline.collect())).is_ok()
+    last.len() < 2
+        || is_plain
+        || Block::parse_within.parse2(grouping::prepare(outline.collect())).is_ok()
 }
 
 /// Whether an item, or a macro that may expand to some, starts any of the statements.

@@ -26,9 +26,14 @@ fn marked_and_plain(compiler: &str, text: &str, success: bool) -> [String; 2] {
 
 #[test]
 fn a_syntax_error_is_reported_once_and_the_item_stays() {
-    for body in
-        ["let x = 1 let y = 2; x + y", "1 +", "let x = ; 1", "\n#[range_core::nvtx_range]\n{ 1 + }"]
-    {
+    for body in [
+        "let x = 1 let y = 2; x + y",
+        "1 +",
+        "if true",
+        "let x = 1",
+        "let x = ; 1",
+        "\n#[range_core::nvtx_range]\n{ 1 + }",
+    ] {
         let function = format!("pub fn broken() -> u8 {{ {body} }}");
         for (item, path) in [(function.clone(), ""), (format!("impl S {{ {function} }}"), "S::")] {
             let text = format!(
