@@ -61,7 +61,7 @@ pub fn naked_if(attrs: &[Attribute]) -> Option<TokenStream> {
 pub fn has_macro(attrs: &[Attribute]) -> bool {
     let is_macro = |meta: &Meta| {
         let first = meta.path().segments.first();
-        !first.is_some_and(|first| BUILT_IN.binary_search(&&*first.ident.to_string()).is_ok())
+        first.is_none_or(|first| BUILT_IN.binary_search(&&*first.ident.to_string()).is_err())
     };
     !find(attrs, is_macro).is_empty()
 }
