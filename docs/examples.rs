@@ -11,6 +11,7 @@ macro_rules! pages {
 pages! {
     readme = "../README.md",
     options = "options.md",
+    values = "values.md",
     policies = "policies.md",
     futures = "async.md",
     other_macros = "other-macros.md",

@@ -10,7 +10,7 @@ use core::task::{Context, Poll};
 #[cfg(feature = "std")]
 use core::{borrow::Borrow, ops::Deref};
 
-/// The iterator or future `T`, with a range or a metric around each step.
+/// The iterator, future or stream `T`, with a range or a metric around each step.
 ///
 /// `H` is `&'static RangeId` after `in_nvtx_range`, and `(M,)` after `with_metric(M)`.
 ///
@@ -28,8 +28,22 @@ use core::{borrow::Borrow, ops::Deref};
 #[derive(Clone, Debug)]
 #[must_use = "iterators and futures do nothing unless consumed"]
 pub struct Adapter<T, H> {
-    inner: T,
-    hook: H,
+    pub(crate) inner: T,
+    pub(crate) hook: H,
+}
+
+impl<T, H: Hook> Adapter<T, H> {
+    /// Runs one step of a pinned `T`.
+    #[inline]
+    pub(crate) fn step<R>(self: Pin<&mut Self>, step: impl FnOnce(Pin<&mut T>) -> R) -> R {
+        // SAFETY: `inner` is pinned with its adapter, which has no `Drop`, is `Unpin` only if
+        // `inner` is, and moves nothing out of a pinned self.
+        let (inner, hook) = unsafe {
+            let Self { inner, hook } = self.get_unchecked_mut();
+            (Pin::new_unchecked(inner), hook)
+        };
+        hook.around(|| step(inner))
+    }
 }
 
 #[doc(hidden)]
@@ -147,12 +161,6 @@ impl<F: Future, H: Hook> Future for Adapter<F, H> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
-        // SAFETY: `inner` is pinned with its adapter, which has no `Drop`, is `Unpin` only if
-        // `inner` is, and moves nothing out of a pinned self.
-        let (inner, hook) = unsafe {
-            let Self { inner, hook } = self.get_unchecked_mut();
-            (Pin::new_unchecked(inner), hook)
-        };
-        hook.around(|| inner.poll(context))
+        self.step(|future| future.poll(context))
     }
 }

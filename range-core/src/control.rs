@@ -2,6 +2,7 @@
 
 use crate::engine;
 use crate::filter::{self, FilterError};
+use core::fmt::Display;
 use core::time::Duration;
 
 /// Switches all ranges on or off, at any time and from any thread.
@@ -84,20 +85,36 @@ pub fn set_throttle(least: Option<Duration>) {
     engine::set_throttle(least);
 }
 
-/// The connection to NVTX.
-pub mod nvtx {
-    /// Sends ranges to NVTX from now on, although no tool announced itself.
-    ///
-    /// Nsight sets `NVTX_INJECTION64_PATH`, and needs no such call. This is for a tool that is
-    /// linked in, or named in that variable after the first range has run. NVTX looks for its
-    /// tool only once, so set the variable first. Only the `nvtx` feature finds a tool that is
-    /// linked in. With neither it nor `nvtx-dlopen`, this does nothing.
-    ///
-    /// ```
-    /// range_core::nvtx::attach();
-    /// ```
-    pub fn attach() {
-        #[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
-        crate::engine::install_for_ever(crate::backends::nvtx::load);
-    }
+/// Sets the hook that makes a range with the option `sync` cover the device work that it launched.
+///
+/// While a tool listens to such a range, it calls the hook before it opens and before it closes.
+/// Marked code in the hook opens no range. A panic in it propagates, and leaves no range open.
+///
+/// ```
+/// # struct Device;
+/// # impl Device { fn synchronize(&self) -> Result<(), ()> { Ok(()) } fn launch(&self) {} }
+/// # let device = Device;
+/// range_core::set_sync(move || _ = device.synchronize());
+///
+/// #[range_core::nvtx_range(sync)]
+/// fn matmul(device: &Device) {
+///     device.launch();
+/// }
+/// ```
+pub fn set_sync(hook: impl Fn() + Send + Sync + 'static) {
+    engine::set_sync(hook);
+}
+
+/// Names this thread in every tool that listens now or later.
+///
+/// Nsight cuts the name that `std::thread` gives at 15 bytes, and keeps all of this one. Unless
+/// ranges are compiled out, it is formatted at once, for the sake of a later tool.
+///
+/// ```
+/// let index = 3;
+/// range_core::name_thread(format_args!("decoder for stream {index}"));
+/// ```
+#[inline]
+pub fn name_thread(name: impl Display) {
+    engine::name_thread(&name);
 }

@@ -13,6 +13,8 @@ pub enum Kind {
     StartEnd,
     /// An instant.
     Mark,
+    /// A number that changes over time.
+    Counter,
 }
 
 pub trait Form {
@@ -23,6 +25,7 @@ pub trait Form {
 pub struct PushPop(PhantomData<*const ()>);
 pub struct StartEnd;
 pub struct Mark;
+pub struct Counter;
 /// A call whose options are saved, for ranges that begin later. Its site says of what kind.
 pub struct Later;
 
@@ -36,4 +39,8 @@ impl Form for StartEnd {
 
 impl Form for Mark {
     const KIND: Kind = Kind::Mark;
+}
+
+impl Form for Counter {
+    const KIND: Kind = Kind::Counter;
 }

@@ -1,9 +1,10 @@
 //! The engine without the `runtime` feature: the live one's names, with nothing behind them.
 
+use crate::field::Field;
 use crate::form::{Form, Later, StartEnd};
 use crate::metadata::Metadata;
 use crate::payload::Payload;
-use core::fmt::{Arguments, Debug};
+use core::fmt::{Arguments, Debug, Display};
 use core::marker::PhantomData;
 
 /// Type-checks a range's constant options, and gives its `&'static Site`.
@@ -71,6 +72,24 @@ impl<F> Drop for Guard<F> {
     fn drop(&mut self) {}
 }
 
+impl<F> Guard<F> {
+    #[inline(always)]
+    pub fn target(&self) -> Option<Target<'_>> {
+        None
+    }
+}
+
+pub struct Target<'a>(PhantomData<&'a ()>);
+
+impl Target<'_> {
+    pub fn evaluate(self, _: impl FnMut(Self)) {}
+
+    pub fn record(self, _: &[Field<'_>]) {}
+}
+
+#[inline(always)]
+pub fn with_current_poll(_: impl FnOnce(Target<'_>)) {}
+
 pub struct Begun;
 
 pub struct Call<F>(PhantomData<F>);
@@ -92,10 +111,15 @@ impl<F> Call<F> {
         Begun
     }
 
+    pub fn begin_with_fields(self, _: &[Field<'_>], _: Option<Payload>) -> Begun {
+        Begun
+    }
+
     pub fn begin_with_text(
         self,
         _: Option<Arguments<'_>>,
         _: &[&dyn Debug],
+        _: &[Field<'_>],
         _: Option<Payload>,
     ) -> Begun {
         Begun
@@ -107,6 +131,11 @@ pub struct Saved;
 impl Saved {
     #[inline(always)]
     pub fn around<R>(&self, poll: impl FnOnce() -> R) -> R {
+        poll()
+    }
+
+    #[inline(always)]
+    pub fn around_as_current<R>(&self, poll: impl FnOnce() -> R) -> R {
         poll()
     }
 
@@ -131,3 +160,9 @@ pub fn is_listening() -> bool {
 pub fn set_filter(_: &str) {}
 
 pub fn set_throttle(_: Option<core::time::Duration>) {}
+
+#[inline(always)]
+pub fn set_sync(_: impl Fn() + Send + Sync + 'static) {}
+
+#[inline(always)]
+pub fn name_thread(_: &dyn Display) {}

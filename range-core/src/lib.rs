@@ -26,6 +26,7 @@
 //! | `runtime` | Live ranges, in pure Rust. The range-trace crate turns it on. |
 //! | `nvtx-dlopen` | `runtime`, and ranges go to NVTX. The build needs only Rust. |
 //! | `nvtx` | The same through NVIDIA's nvtx-sys, whose build needs libclang and a C compiler. |
+//! | `stream` | `NvtxStream`, the adapters for a `futures_core::Stream`. |
 //! | `catalog` | `catalog()`, a list of every range linked into the program. |
 //!
 //! A live range that no tool listens to costs a load and a branch, and evaluates none of its
@@ -52,6 +53,8 @@ mod duration;
 #[cfg(feature = "std")]
 mod errno;
 mod excerpt;
+#[doc(hidden)]
+mod field;
 mod filter;
 #[doc(hidden)]
 mod form;
@@ -69,17 +72,22 @@ mod metadata;
 mod metric;
 #[cfg(any(feature = "runtime", feature = "catalog"))]
 mod name;
+pub mod nvtx;
 mod payload;
 mod policy;
+#[doc(hidden)]
+mod record;
 #[cfg(feature = "runtime")]
 mod seam;
 mod start;
+#[cfg(feature = "stream")]
+mod stream;
 #[cfg(feature = "runtime")]
 mod support;
 #[doc(hidden)]
 mod type_identity;
 #[cfg(feature = "runtime")]
-mod value;
+mod values;
 
 // The two engines export the same names, so the rest of the crate needn't know which it has.
 #[cfg(not(feature = "runtime"))]
@@ -94,12 +102,19 @@ pub mod __private;
 pub use adapter::{Adapter, NvtxFuture, NvtxIterator};
 #[cfg(feature = "catalog")]
 pub use catalog::{Catalog, Entry, catalog};
-pub use control::{is_enabled, is_listening, nvtx, set_enabled, set_filter, set_throttle};
+pub use control::{
+    is_enabled, is_listening, name_thread, set_enabled, set_filter, set_sync, set_throttle,
+};
 pub use filter::FilterError;
 pub use id::RangeId;
-pub use macros::{Policy, nvtx_block, nvtx_ids, nvtx_mark, nvtx_range, nvtx_scope, nvtx_start};
+pub use macros::{
+    Policy, nvtx_block, nvtx_counter, nvtx_ids, nvtx_mark, nvtx_range, nvtx_record, nvtx_scope,
+    nvtx_start,
+};
 #[cfg(feature = "std")]
 pub use metric::{Metric, WallTimer};
 pub use payload::Payload;
 pub use policy::{Par, Policy, Seq};
 pub use start::StartGuard;
+#[cfg(feature = "stream")]
+pub use stream::NvtxStream;

@@ -42,7 +42,8 @@
 /// | `"load"`, `name = "load"` | A constant name. |
 /// | `name = STEP`, `name = concat!(..)`, `name = const { .. }` | A constant name too. |
 /// | `"load {path:?}"`, `name = expr` | Lazy: a name formatted for each call. |
-/// | `args(rows = xs.len(), path)` | Lazy: `Debug` values, shown after the name. |
+/// | `fields(shape = x.dims(), cached, path = ?path)` | Lazy: typed values, which stay out of the name. `?` is `Debug`, and `%` is `Display`. |
+/// | `args(rows = xs.len(), path)` | Lazy: `Debug` values, which NVTX gets as part of the name. |
 /// | `payload = expr` | Lazy: an integer or float. |
 /// | `when = expr` | Lazy: no range unless it is true. |
 /// | `domain = "io"`, `category = "read"` | Constant text. |
@@ -52,6 +53,7 @@
 /// | `skip_if = const { N < 64 }` | No code if the constant is true. |
 /// | `policy = P`, `policy = [P, Q]` | The types that `skip_if` compares. A method needs it for a parameter of its `impl`. |
 /// | `generics` | The default name shows the type arguments. |
+/// | `sync` | Waits for the device at both ends, by the hook of [`set_sync`](crate::set_sync). |
 /// | `per_poll` | Push/pop around each poll. |
 /// | `start_end` | Start/end in place of push/pop. |
 /// | `id = READ` | Name, domain, category and colour from [`nvtx_ids!`]. |
@@ -105,6 +107,38 @@ pub use range_macros::nvtx_start;
 /// range_core::nvtx_mark!("epoch {epoch} done", payload = loss);
 /// ```
 pub use range_macros::nvtx_mark;
+
+/// Adds fields to the nearest range around it in a marked function, or to that of a guard.
+///
+/// They are written as in `fields(..)`, and evaluated only if that range went to a tool. A later
+/// value replaces an earlier one of the same name. `crate = path` says where range-core is.
+///
+/// ```
+/// use range_core::{nvtx_range, nvtx_record, nvtx_start};
+///
+/// #[nvtx_range]
+/// fn query(sql: &str) -> Vec<u8> {
+///     let rows = vec![1, 2, 3];
+///     nvtx_record!(rows = rows.len(), status = "ok");
+///     rows
+/// }
+///
+/// let request = nvtx_start!("request");
+/// let rows = query("select 1");
+/// nvtx_record!(request; first = ?rows.first());
+/// ```
+pub use range_macros::nvtx_record;
+
+/// Takes a sample of a counter, which a tool plots over time.
+///
+/// The name is written as a range's is, and the number is evaluated only while a tool listens. It
+/// also takes `domain`, `when`, `skip_if`, `policy` and `crate`.
+///
+/// ```
+/// let queue = vec![1, 2, 3];
+/// range_core::nvtx_counter!("queue depth", queue.len(), domain = "server");
+/// ```
+pub use range_macros::nvtx_counter;
 
 /// Declares documented ranges, for `id =` and `in_nvtx_range`.
 ///

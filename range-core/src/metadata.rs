@@ -14,6 +14,10 @@ pub struct Metadata {
     pub(crate) name: Name,
     /// Whether calls of this site go to other sites, one for each instantiation or constant name.
     pub(crate) has_instances: bool,
+    /// Whether it has the option `sync`.
+    pub(crate) syncs: bool,
+    /// Whether values may be recorded on its ranges after they begin.
+    pub(crate) may_record: bool,
     pub(crate) color: Option<u32>,
     pub(crate) kind: Kind,
     domain: Option<&'static str>,
@@ -59,7 +63,7 @@ impl Metadata {
         matches!(self.name, Name::Template(_))
     }
 
-    /// Whether this is a push/pop range, a start/end range or a mark.
+    /// Whether this is a push/pop range, a start/end range, a mark or a counter.
     #[must_use]
     pub fn kind(&self) -> Kind {
         self.kind
@@ -128,6 +132,8 @@ impl Metadata {
     pub const DEFAULT: Self = Self {
         name: Name::Function { item: || "", written: None },
         has_instances: false,
+        syncs: false,
+        may_record: false,
         color: None,
         kind: Kind::PushPop,
         domain: None,
@@ -149,6 +155,16 @@ impl Metadata {
 
     pub const fn with_instances(mut self) -> Self {
         self.has_instances = true;
+        self
+    }
+
+    pub const fn with_sync(mut self) -> Self {
+        self.syncs = true;
+        self
+    }
+
+    pub const fn with_records(mut self) -> Self {
+        self.may_record = true;
         self
     }
 

@@ -46,6 +46,21 @@ pub fn payload<T: Number + ?Sized>(number: &T) -> Payload {
     number.widen()
 }
 
+#[diagnostic::on_unimplemented(
+    message = "a counter's sample must be a primitive integer or float, not `{Self}`",
+    label = "not a number"
+)]
+pub trait Sample: Number {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Number + ?Sized> Sample for T {}
+
+#[doc(hidden)]
+#[inline(always)]
+pub fn sample<T: Sample + ?Sized>(number: &T) -> Payload {
+    number.widen()
+}
+
 macro_rules! numbers {
     ($variant:ident: $($number:ty)*) => {$(
         #[diagnostic::do_not_recommend]

@@ -3,13 +3,15 @@
 pub use crate::adapter::around_polls;
 pub use crate::constant_name::{NameProbe, NotText};
 pub use crate::engine::{Call, Site};
-pub use crate::form::{Mark, PushPop, StartEnd};
+pub use crate::field::{Field, convert::field};
+pub use crate::form::{Counter, Mark, PushPop, StartEnd};
 pub use crate::hook::Hook;
 pub use crate::id::{metadata_of, new_id};
 pub use crate::metadata::{Metadata, Name, hash};
-pub use crate::payload::payload;
+pub use crate::payload::{payload, sample};
 pub use crate::policy::probe::{NoPolicy, Probe, explicit, not_a_variant, require_policy, skips};
 pub use crate::policy::{Declared, Lineage, Nameable, lineage_of};
+pub use crate::record::{CurrentPoll, EndsWithStatement, LeftOut, RecordedPolls, record};
 pub use crate::start::start_guard;
 pub use crate::type_identity::is_same_type;
 

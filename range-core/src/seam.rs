@@ -1,7 +1,7 @@
 //! The trait between the engine and whatever listens to ranges.
 
 use crate::metadata::Metadata;
-use crate::value::Values;
+use crate::values::{Fields, Values};
 use core::ffi::{c_int, c_void};
 use core::mem::MaybeUninit;
 use core::ptr;
@@ -28,15 +28,34 @@ pub trait Backend: Sync + 'static {
     /// Begins a range, and gives the token for its [`end`](Self::end).
     fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token;
 
+    /// Adds fields to an open range. A later value replaces an earlier one of the same name.
+    ///
+    /// A push/pop range gets them on its own thread, though it may not be the innermost there.
+    fn record(&self, _site: &Self::Site, _token: Token, _fields: Fields<'_>) {}
+
     /// Ends a range. Every range that began gets this, even if the backend is no longer installed.
     fn end(&self, site: &Self::Site, token: Token);
 
     /// Marks an instant.
     fn mark(&self, _site: &Self::Site, _values: &Values<'_>) {}
 
+    /// Takes a sample of a counter, which is the [`payload`](Values::payload).
+    fn sample(&self, _site: &Self::Site, _values: &Values<'_>) {}
+
+    /// Names the thread that has this [`thread_id`](crate::backend::thread_id). A backend also
+    /// hears, as it is installed, of the living threads that were named before.
+    fn name_thread(&self, _thread_id: u64, _name: &str) {}
+
     /// Runs in the child of a `fork`, where only the forking thread lives on, if the backend has
     /// ever been installed. The ranges that are open belong to the parent, and don't end here.
     fn forked(&self) {}
+
+    /// [`is_listening`](Self::is_listening), for one site that has no [`direct`](Self::direct).
+    #[doc(hidden)]
+    #[inline]
+    fn is_listening_to(&self, _site: &Self::Site) -> bool {
+        self.is_listening()
+    }
 
     /// C functions that do the same as `begin` with no values and `end`, if the site is push/pop.
     ///

@@ -21,13 +21,13 @@ use core::fmt;
 #[must_use = "the range ends when this guard is dropped; bind it with `let`"]
 pub struct StartGuard<T = ()> {
     _timers: T,
-    _range: Guard<StartEnd>,
+    pub(crate) range: Guard<StartEnd>,
 }
 
 #[doc(hidden)]
 #[inline(always)]
-pub fn start_guard<T>(_range: Guard<StartEnd>, _timers: T) -> StartGuard<T> {
-    StartGuard { _timers, _range }
+pub fn start_guard<T>(range: Guard<StartEnd>, _timers: T) -> StartGuard<T> {
+    StartGuard { _timers, range }
 }
 
 impl<T> fmt::Debug for StartGuard<T> {

@@ -16,7 +16,8 @@ pub enum Context {
 /// Macros that hide no `.await` of their own.
 const PLAIN: &str = "assert assert_eq assert_ne cfg concat dbg debug_assert debug_assert_eq \
     debug_assert_ne eprint eprintln format format_args matches panic pin print println stringify \
-    todo unimplemented unreachable vec write writeln nvtx_block nvtx_mark nvtx_scope nvtx_start";
+    todo unimplemented unreachable vec write writeln nvtx_block nvtx_counter nvtx_mark \
+    nvtx_record nvtx_scope nvtx_start";
 
 /// Macros of tokio and futures that are only of use in async code.
 const AWAITING: &str = "join try_join select select_biased pending poll";

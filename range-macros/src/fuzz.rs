@@ -1,6 +1,6 @@
 //! The macros never panic, and what they accept expands to Rust.
 
-use crate::{derive, ids, inline, item};
+use crate::{derive, ids, inline, item, record};
 use fastrand::Rng;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -9,7 +9,7 @@ const OPTIONS: &str = r##"name = n; "a"; "{n}"; "{self:?}"; args(n, m = 1 + 2); 
     domain = "d"; category = C; color = "red"; color = 1; skip_if = Seq; skip_if = [A, B];
     skip_if = const { N < 1 }; skip_if(P = u8, Self::A = [B, C<u8>]); skip_if = Ab::C;
     name = STEP; name = const { N }; name = concat!(1); policy = P; generics; per_poll; start_end; id = ID; metric = M;
-    metric = [M, self.m]; exclude = X; skip; crate = a::b"##;
+    metric = [M, self.m]; exclude = X; fields(n, ?m, a = %b.c); sync; skip; crate = a::b"##;
 
 const NOISE: &str = r##"name args payload color skip_if policy id crate extends self Self const async fn
     static r#type é _ = , , ; :: < > ! ? . & 'a # () [] {} (,) [,] (a=) "" "{" "}" "{}" "\0" "#é"
@@ -28,12 +28,14 @@ const ITEMS: [&str; 10] = [
     "/** Docs. */ static ID = OPTIONS;",
 ];
 
-const STATEMENTS: [&str; 8] = [
+const STATEMENTS: [&str; 10] = [
     "#[nvtx_range(OPTIONS)] let x = f().await;",
     "#[cfg_attr(a, nvtx_range(OPTIONS), b)] for x in y { g!(x); }",
     "let f = #[nvtx_range(OPTIONS)] async move { 1 };",
     "g(#[nvtx_range(OPTIONS)] |x| x, S { #[nvtx_range] a: 1 });",
     "#[nvtx_range(OPTIONS)] x += 1;",
+    "nvtx_scope!(OPTIONS); #[nvtx_range(OPTIONS)] let x = m!(nvtx_record!(a));",
+    "g(#[cfg_attr(a, nvtx_range(OPTIONS))] h(nvtx_record!(OPTIONS)));",
     "#[nvtx_range(OPTIONS)] m!(a);",
     "nvtx_block!(OPTIONS, { struct S; 1 });",
     "match x { #[nvtx_range(OPTIONS)] _ => return };",
@@ -81,7 +83,8 @@ fn random_options_and_items() {
             derive::expand(item.clone());
             ids::expand(item);
         }
-        for expand in [inline::block, inline::scope, inline::start, inline::mark] {
+        record::expand(quote!(guard; #options));
+        for expand in [inline::block, inline::scope, inline::start, inline::mark, inline::counter] {
             expand(options.clone());
             expand(quote!(#options, { #body }));
         }

@@ -1,4 +1,4 @@
-//! `nvtx_block!`, `nvtx_scope!`, `nvtx_start!` and `nvtx_mark!`.
+//! `nvtx_block!`, `nvtx_scope!`, `nvtx_start!`, `nvtx_mark!` and `nvtx_counter!`.
 //!
 //! ```text
 //! nvtx_block!(options, { body })       { let __nvtx_guard = /* the range */; body }
@@ -8,16 +8,20 @@
 use crate::awaits::Context;
 use crate::body::split_block;
 use crate::errors::Errors;
+use crate::grouping;
 use crate::marks::strip_marks;
+use crate::nearest::{Nearest, SCOPE_AS};
 use crate::nested::Nested;
 use crate::options::check::Form;
 use crate::options::{Mode, Options};
 use crate::policies::Candidates;
 use crate::range::{Lifespan, Range};
 use crate::span::generated;
-use crate::tokens::is_word;
-use proc_macro2::{Span, TokenStream};
+use crate::tokens::{is_word, stream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::{ParseStream, Parser};
+use syn::{Expr, Token};
 
 pub fn block(input: TokenStream) -> TokenStream {
     // This is what a marked function leaves of a call that it has expanded.
@@ -37,40 +41,78 @@ pub fn block(input: TokenStream) -> TokenStream {
     if errors.is_empty() {
         return block.into_token_stream();
     }
-    let block = strip_marks(braces.into_token_stream());
+    let block = Nearest::silence(strip_marks(braces.into_token_stream()));
     quote!({ #errors #block })
 }
 
-pub fn scope(options: TokenStream) -> TokenStream {
-    let guard = expand(options, Form::Scope, |range, errors| {
+pub fn scope(input: TokenStream) -> TokenStream {
+    // A marked function that records gives the range a name.
+    let tokens = Vec::from_iter(input.clone());
+    let (local, input) = match &tokens[..] {
+        [word, TokenTree::Ident(local), rest @ ..] if is_word(word, SCOPE_AS) => {
+            (Some(local), stream(rest))
+        }
+        _ => (None, input),
+    };
+    let (guard, mut binding) = (quote_spanned!(generated()=> __nvtx_guard), None);
+    let adjust = |options: &mut Options| options.may_record = local.is_some();
+    let value = expand(input, Form::Scope, adjust, |range, errors| {
+        let nearest = Nearest::new(range.options, false, 0).zip(local.cloned());
+        binding = nearest
+            .and_then(|(mut nearest, local)| (nearest.local = local, nearest.bind(&guard)).1);
         if range.options.mode != Some(Mode::StartEnd) {
             return range.guard(Lifespan::OneThread);
         }
         range.options.check_wall_time(errors);
         range.guard(Lifespan::AnyThread)
     });
-    quote_spanned!(generated()=> let __nvtx_guard = #guard;)
+    quote_spanned!(generated()=> let #guard = #value; #binding)
 }
 
 pub fn start(options: TokenStream) -> TokenStream {
-    expand(options, Form::Start, |range, errors| {
+    let adjust = |options: &mut Options| options.may_record = true;
+    expand(options, Form::Start, adjust, |range, errors| {
         range.options.check_wall_time(errors);
         range.start_guard()
     })
 }
 
 pub fn mark(options: TokenStream) -> TokenStream {
-    let mark = expand(options, Form::Mark, |range, _| range.mark());
+    let mark = expand(options, Form::Mark, |_| (), |range, _| range.mark());
     quote_spanned!(generated()=> { let __nvtx_mark = #mark; })
+}
+
+/// A counter is a mark whose first two options have no keys.
+pub fn counter(input: TokenStream) -> TokenStream {
+    let with_keys = |input: ParseStream| {
+        let name = input.parse::<Expr>()?;
+        input.parse::<Token![,]>()?;
+        let (number, rest) = (input.parse::<Expr>()?, input.parse::<TokenStream>()?);
+        match (&name, &number) {
+            (Expr::Assign(_), _) | (_, Expr::Assign(_)) => Err(input.error("")),
+            _ => Ok(quote!(name = #name, payload = #number #rest)),
+        }
+    };
+    let Ok(options) = with_keys.parse2(grouping::prepare(input)) else {
+        let mut errors = Errors::default();
+        let example = "`nvtx_counter!(\"queue depth\", queue.len())`";
+        errors.add(Span::call_site(), format!("start with a name and a number, as in {example}"));
+        return quote!({ #errors });
+    };
+    let adjust = |options: &mut Options| options.is_counter = true;
+    let sample = expand(options, Form::Counter, adjust, |range, _| range.sample());
+    quote_spanned!(generated()=> { let __nvtx_sample = #sample; })
 }
 
 fn expand(
     options: TokenStream,
     form: Form,
+    adjust: impl FnOnce(&mut Options),
     value: impl FnOnce(&Range<'_>, &mut Errors) -> TokenStream,
 ) -> TokenStream {
     let mut errors = Errors::default();
-    let options = Options::parse(options, &mut errors);
+    let mut options = Options::parse(options, &mut errors);
+    adjust(&mut options);
     options.check(form, &mut errors);
     options.check_policy_is_used(&mut errors);
     options.check_policy_is_named(&mut errors);

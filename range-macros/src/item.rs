@@ -17,6 +17,7 @@ use crate::errors::Errors;
 use crate::function::Function;
 use crate::grouping::refill;
 use crate::marks::{Mark, strip_marks, take_marks_or};
+use crate::nearest::Nearest;
 use crate::options::check::Form;
 use crate::options::{Options, SkipIf};
 use crate::outline::{Item, Keyword, items};
@@ -111,7 +112,7 @@ impl Marked<'_> {
         let (attrs, cfgs) = (&self.attrs, cfgs(&self.attrs));
         let (head, braces) = (stream(&self.item.head), &self.item.braces);
         let item = match expanded {
-            _ if !errors.is_empty() => strip_marks(quote!(#head #braces)),
+            _ if !errors.is_empty() => Nearest::silence(strip_marks(quote!(#head #braces))),
             Some(expanded) => expanded,
             None => quote!(#head #braces),
         };

@@ -19,12 +19,14 @@ mod inline;
 mod item;
 mod marks;
 mod metadata;
+mod nearest;
 mod nested;
 mod options;
 mod outline;
 mod policies;
 mod range;
 mod receiver;
+mod record;
 mod scope;
 mod signature;
 mod span;
@@ -72,6 +74,16 @@ pub fn nvtx_start(options: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn nvtx_mark(options: TokenStream) -> TokenStream {
     inline::mark(options.into()).into()
+}
+
+#[proc_macro]
+pub fn nvtx_record(input: TokenStream) -> TokenStream {
+    record::expand(input.into()).into()
+}
+
+#[proc_macro]
+pub fn nvtx_counter(input: TokenStream) -> TokenStream {
+    inline::counter(input.into()).into()
 }
 
 #[proc_macro]

@@ -24,9 +24,9 @@ impl Mark {
     }
 }
 
-/// Whether code has the name of the attribute or of `nvtx_block!` in it.
+/// Whether code has the name of the attribute, `nvtx_block!` or `nvtx_record!` in it.
 pub fn may_have_marks(code: TokenStream) -> bool {
-    any_word(code, &|word| matches!(&*word.to_string(), ATTRIBUTE | "nvtx_block"))
+    any_word(code, &|word| matches!(&*word.to_string(), ATTRIBUTE | "nvtx_block" | "nvtx_record"))
 }
 
 pub fn is_named(path: &Path, name: &str) -> bool {

@@ -31,6 +31,8 @@ pub fn metadata(options: &Options) -> TokenStream {
     if options.generics || matches!(options.name, Some(Name::MaybeConstant(_))) {
         metadata.extend(quote!(.with_instances()));
     }
+    metadata.extend(options.sync.then(|| quote!(.with_sync())));
+    metadata.extend(options.may_record.then(|| quote!(.with_records())));
     if let Some(args) = &options.args {
         let names = args.iter().map(|(name, _)| name.to_string());
         metadata.extend(quote!(.with_args(&[#(#names),*])));

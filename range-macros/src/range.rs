@@ -7,7 +7,7 @@
 //! ```
 
 use crate::metadata::{line, metadata, summary};
-use crate::options::{Id, Mode, Name, Options, SkipIf};
+use crate::options::{Field, Format, Id, Mode, Name, Options, SkipIf};
 use crate::policies::Candidates;
 use crate::span::{generated, generated_at};
 use proc_macro2::{Span, TokenStream};
@@ -68,9 +68,18 @@ impl Range<'_> {
         self.open(quote!(Mark))
     }
 
+    pub fn sample(&self) -> TokenStream {
+        self.open(quote!(Counter))
+    }
+
     /// What `around_polls` takes.
     pub fn poll_hook(&self) -> TokenStream {
-        let range = if self.options.skip { self.no_range() } else { self.save(&quote!(PushPop)) };
+        let (private, saved) = (self.options.private(generated()), self.save(&quote!(PushPop)));
+        let range = match self.options {
+            Options { skip: true, .. } => self.no_range(),
+            Options { may_record: true, .. } => quote!(#private::RecordedPolls(#saved)),
+            _ => saved,
+        };
         nest(
             range,
             self.options.metrics.iter().flatten().map(|metric| self.timing(metric)).collect(),
@@ -111,7 +120,7 @@ impl Range<'_> {
 
     /// The closure that evaluates them, if there are any.
     fn lazy_options(&self) -> Option<TokenStream> {
-        let Options { name, args, payload, when, generics, .. } = self.options;
+        let Options { name, args, fields, payload, when, generics, .. } = self.options;
         let (private, call) =
             (self.options.private(generated()), Ident::new("__nvtx_call", generated()));
         let select = match name {
@@ -122,18 +131,23 @@ impl Range<'_> {
             _ => generics.then(|| quote!(#call.select_type(::core::any::type_name_of_val(&|| ())))),
         };
         let name = name.as_ref().and_then(formatted);
-        let payload = payload.as_ref().map(|payload| self.call(quote!(payload), payload));
+        let number = if self.options.is_counter { quote!(sample) } else { quote!(payload) };
+        let payload = payload.as_ref().map(|payload| self.call(number, payload));
+        let fields = fields.as_deref().unwrap_or_default();
         let has_text = name.is_some() || args.is_some();
-        if !has_text && payload.is_none() && when.is_none() && select.is_none() {
+        if !has_text && fields.is_empty() && payload.is_none() && when.is_none() && select.is_none()
+        {
             return None;
         }
 
         let (name, payload) = (optional(name), optional(payload));
         // Only a sized value coerces to `dyn`, so a `str` needs a second reference.
         let args = args.iter().flatten().map(|(_, value)| borrowed(&borrowed(value)));
-        let begin = match has_text {
-            true => quote!(#call.begin_with_text(#name, &[#(#args),*], #payload)),
-            false => quote!(#call.begin(#payload)),
+        let list = field_list(fields, self.options);
+        let begin = match (has_text, fields) {
+            (true, _) => quote!(#call.begin_with_text(#name, &[#(#args),*], #list, #payload)),
+            (false, []) => quote!(#call.begin(#payload)),
+            (false, _) => quote!(#call.begin_with_fields(#list, #payload)),
         };
         // In a local, the range ends if dropping the options' temporaries panics.
         let open = Ident::new("__nvtx_open", generated());
@@ -174,6 +188,20 @@ impl Range<'_> {
         let (private, argument) = (self.options.private(span), borrowed(argument));
         quote_spanned!(span=> #private::#function(#argument))
     }
+}
+
+/// A slice of range-core's `Field`.
+pub fn field_list(fields: &[Field], options: &Options) -> TokenStream {
+    let fields = fields.iter().map(|Field { name, format, value }| {
+        let span = generated_at(value.span());
+        let (private, value) = (options.private(span), borrowed(value));
+        match format {
+            Format::Typed => quote_spanned!(span=> #private::field(#name, #value)),
+            Format::Debug => quote_spanned!(span=> #private::Field::debug(#name, &#value)),
+            Format::Display => quote_spanned!(span=> #private::Field::display(#name, &#value)),
+        }
+    });
+    quote!(&[#(#fields),*])
 }
 
 /// The `format_args!` of a name that may differ from call to call.
@@ -221,7 +249,7 @@ fn nest(first: TokenStream, rest: Vec<TokenStream>) -> TokenStream {
     })
 }
 
-fn borrowed(expr: &Expr) -> Expr {
+pub fn borrowed(expr: &Expr) -> Expr {
     Expr::Reference(ExprReference {
         attrs: Vec::new(),
         and_token: Token![&](generated_at(expr.span())),

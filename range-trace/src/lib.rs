@@ -26,8 +26,10 @@ mod printable;
 mod record;
 mod summary;
 mod thread_number;
+mod value;
 
-pub use capture::{Capture, Captured, Kind, capture, capture_all};
+pub use capture::{Capture, Captured, Kind, Sample, capture, capture_all};
 pub use range_core::Payload;
 pub use record::{Recording, record};
 pub use summary::{Row, Summary};
+pub use value::Value;

@@ -35,3 +35,36 @@ fn futures_get_a_range_and_a_count_for_each_poll() {
     let seen = std::thread::scope(|scope| scope.spawn(|| tree(|| block_on(future))).join());
     assert_eq!((&*seen.unwrap(), metric.count()), ("read\nread\n", 2));
 }
+
+#[test]
+fn a_stream_gets_a_range_and_a_metric_for_each_poll() {
+    use futures_core::Stream;
+    use range_core::NvtxStream;
+    use std::pin::{Pin, pin};
+    use std::task::{Context, Poll, Waker};
+
+    struct Frames(Vec<Poll<Option<u8>>>);
+
+    impl Stream for Frames {
+        type Item = u8;
+
+        fn poll_next(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Option<u8>> {
+            self.0.remove(0)
+        }
+
+        fn size_hint(&self) -> (usize, Option<usize>) {
+            (1, Some(1))
+        }
+    }
+
+    range_core::nvtx_ids! {
+        /// Decodes a frame.
+        static DECODE = "decode";
+    }
+    let (busy, polls) = (range_core::Metric::new(), [Poll::Pending, Some(7).into(), None.into()]);
+    let mut frames = pin!(Frames(polls.to_vec()).in_nvtx_range(&DECODE).with_metric(&busy));
+    assert_eq!(frames.size_hint(), (1, Some(1)));
+    let mut poll = |_| frames.as_mut().poll_next(&mut Context::from_waker(Waker::noop()));
+    assert_eq!(crate::tree(|| assert_eq!(polls.map(&mut poll), polls)), "decode\n".repeat(3));
+    assert_eq!(busy.count(), 3);
+}

@@ -6,6 +6,8 @@ mod blocks;
 mod captures;
 mod constants;
 mod containers;
+mod counters;
+mod fields;
 mod functions;
 mod futures;
 mod ids;
@@ -13,6 +15,8 @@ mod lazy;
 mod metrics;
 mod names;
 mod policies;
+mod records;
+mod sync;
 mod types;
 
 use range_trace::{Captured, capture};

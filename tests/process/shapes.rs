@@ -58,8 +58,7 @@ fn idle_and_with_an_nvtx_tool() {
 #[test]
 fn with_the_catalog_and_lazy_options() {
     let edit = |_: &str, text: &str| {
-        let options =
-            r#"#[nvtx_range(args(n = 1), payload = 2, when = true, generics, domain = "d")]"#;
+        let options = r#"#[nvtx_range(args(n = 1), fields(m = "a"), sync, payload = 2, when = true, generics, domain = "d")]"#;
         Some(text.replace("#[nvtx_range]", options))
     };
     each_shape(&Build::debug("runtime,catalog"), "2024", edit, run);

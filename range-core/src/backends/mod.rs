@@ -1,6 +1,10 @@
 //! The backends that install themselves, when a profiler announces itself in the environment.
 
 #[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
+mod joined;
+#[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
+mod library;
+#[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
 pub mod nvtx;
 mod variables;
 

@@ -85,7 +85,12 @@ pub fn check(filter: &str) -> Result<(), FilterError> {
     let Some(bad) = entries(filter).find(|entry| !entry.is_valid()) else {
         return Ok(());
     };
-    Err(FilterError { entry: Excerpt::of(bad.text), lacks_text: bad.key != Key::Path })
+    let fault = match bad.key {
+        Key::Path if bad.text.contains(['<', '*']) => "is not a module path; put `name=` before it",
+        Key::Path => "is not a module path",
+        _ => "has no text to match",
+    };
+    Err(FilterError { entry: Excerpt::of(bad.text), fault })
 }
 
 /// A malformed filter, from [`set_filter`](crate::set_filter).
@@ -97,13 +102,12 @@ pub fn check(filter: &str) -> Result<(), FilterError> {
 #[derive(Clone)]
 pub struct FilterError {
     entry: Excerpt,
-    lacks_text: bool,
+    fault: &'static str,
 }
 
 impl Display for FilterError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fault = if self.lacks_text { "has no text to match" } else { "is not a module path" };
-        write!(f, "{:?} {fault}; a range filter looks like `app,-app::io`", self.entry)?;
+        write!(f, "{:?} {}; a range filter looks like `app,-app::io`", self.entry, self.fault)?;
         f.write_str(" or `-name=*::shape,category=fwd,domain=io`")
     }
 }

@@ -7,12 +7,13 @@ use crate::seam::{Backend, Token};
 use crate::support::heap;
 use crate::support::map::{Map, address, hash_pair};
 use crate::support::once::Once;
-use crate::value::Values;
+use crate::values::{Fields, Values};
 use core::any::Any;
 
 /// A [`Backend`] whose type is forgotten.
 pub trait AnyBackend: Any + Sync {
     fn bind(&'static self, metadata: &'static Metadata) -> Option<Route>;
+    fn name_thread(&self, thread_id: u64, name: &str);
     fn is_listening(&self) -> bool;
     fn forked(&self);
 }
@@ -20,15 +21,19 @@ pub trait AnyBackend: Any + Sync {
 impl<B: Backend> AnyBackend for B {
     fn bind(&'static self, metadata: &'static Metadata) -> Option<Route> {
         let site = self.register(metadata)?;
-        if metadata.kind() == Kind::Mark {
-            return Some(Route::new(
-                metadata,
-                heap::leak(Bound::<B, true> { backend: self, site }),
-                None,
-            ));
-        }
-        let bound = heap::leak(Bound::<B, false> { backend: self, site });
-        Some(Route::new(metadata, bound, self.direct(&bound.site)))
+        let (sink, direct): (&dyn Sink, _) = match metadata.kind() {
+            Kind::Mark => (heap::leak(Bound::<B, MARK> { backend: self, site }), None),
+            Kind::Counter => (heap::leak(Bound::<B, COUNTER> { backend: self, site }), None),
+            Kind::PushPop | Kind::StartEnd => {
+                let bound = heap::leak(Bound::<B, RANGE> { backend: self, site });
+                (bound, self.direct(&bound.site))
+            }
+        };
+        Some(Route::new(metadata, sink, direct))
+    }
+
+    fn name_thread(&self, thread_id: u64, name: &str) {
+        Backend::name_thread(self, thread_id, name);
     }
 
     fn is_listening(&self) -> bool {
@@ -40,23 +45,33 @@ impl<B: Backend> AnyBackend for B {
     }
 }
 
+// As a constant, what a site is for costs its calls no test.
+const RANGE: u8 = 0;
+const MARK: u8 = 1;
+const COUNTER: u8 = 2;
+
 #[repr(C)]
-struct Bound<B: Backend, const IS_MARK: bool> {
+struct Bound<B: Backend, const USE: u8> {
     site: B::Site,
     backend: &'static B,
 }
 
-impl<B: Backend, const IS_MARK: bool> Sink for Bound<B, IS_MARK> {
+impl<B: Backend, const USE: u8> Sink for Bound<B, USE> {
     fn listening(&self, all: &'static Route) -> Option<&'static Route> {
-        Backend::is_listening(self.backend).then_some(all)
+        self.backend.is_listening_to(&self.site).then_some(all)
     }
 
     fn begin(&self, values: &Values<'_>) -> Token {
-        if IS_MARK {
-            self.backend.mark(&self.site, values);
-            return Token::default();
+        match USE {
+            MARK => self.backend.mark(&self.site, values),
+            COUNTER => self.backend.sample(&self.site, values),
+            _ => return self.backend.begin(&self.site, values),
         }
-        self.backend.begin(&self.site, values)
+        Token::default()
+    }
+
+    fn record(&self, token: Token, fields: Fields<'_>) {
+        self.backend.record(&self.site, token, fields);
     }
 
     fn end(&self, token: Token) {

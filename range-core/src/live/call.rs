@@ -12,12 +12,13 @@ use super::instance;
 use super::route::Route;
 use super::site::Site;
 use crate::errno::ErrnoGuard;
-use crate::form::{Form, Mark, PushPop, StartEnd};
+use crate::field::Field;
+use crate::form::{Counter, Form, Mark, PushPop, StartEnd};
 use crate::payload::Payload;
 use crate::support::atomic_ref::Peeked;
 use crate::support::reentrancy::ReentrancyGuard;
 use crate::support::text::{STORAGE, Text};
-use crate::value::{Formatted, Values};
+use crate::values::{Details, Fields, Values};
 use core::fmt::{Arguments, Debug, Write};
 use core::marker::PhantomData;
 
@@ -44,7 +45,9 @@ macro_rules! begins_a_range {
             type Outcome = Open<Self>;
 
             #[inline]
-fn declined() -> Open<Self> { Open::nowhere() }
+            fn declined() -> Open<Self> {
+                Open::nowhere()
+            }
 
             #[inline]
             fn deliver(_: &Site, route: &'static Route, values: &Values<'_>) -> Open<Self> {
@@ -54,7 +57,7 @@ fn declined() -> Open<Self> { Open::nowhere() }
     )*};
 }
 
-begins_a_range!(PushPop, StartEnd, Mark);
+begins_a_range!(PushPop, StartEnd, Mark, Counter);
 
 impl Site {
     #[inline(always)]
@@ -135,7 +138,17 @@ impl<F: Deliver> Call<F> {
 
     #[inline]
     pub fn begin(self, payload: Option<Payload>) -> F::Outcome {
-        F::deliver(self.site, self.route, &Values { payload, formatted: None })
+        F::deliver(self.site, self.route, &Values { payload, details: None })
+    }
+
+    /// For a constant name and no args.
+    #[inline]
+    pub fn begin_with_fields(self, fields: &[Field<'_>], payload: Option<Payload>) -> F::Outcome {
+        let Some(fields) = Fields::without_text(fields) else {
+            return self.begin_with_text(None, &[], fields, payload);
+        };
+        let details = Details { site: self.route.metadata, parts: "", fields };
+        F::deliver(self.site, self.route, &Values { payload, details: Some(&details) })
     }
 
     /// A `Display` or `Debug` that fails keeps what it wrote.
@@ -144,21 +157,23 @@ impl<F: Deliver> Call<F> {
         self,
         name: Option<Arguments<'_>>,
         args: &[&dyn Debug],
+        fields: &[Field<'_>],
         payload: Option<Payload>,
     ) -> F::Outcome {
-        let mut storage = STORAGE;
+        let (site, mut storage) = (self.route.metadata, STORAGE);
         let mut text = Text::new(&mut storage);
-        match name.filter(|_| self.route.metadata.is_template()) {
-            Some(name) => _ = text.write_fmt(name),
-            None if args.is_empty() => return self.begin(payload),
+        match name.filter(|_| site.is_template()) {
+            Some(name) => _ = (text.write_fmt(name), text.end_part()),
+            None if !args.is_empty() => text.end_part(),
+            None if fields.is_empty() => return self.begin(payload),
             None => {}
         }
-        text.end_part();
         for arg in args {
             _ = write!(text, "{arg:?}");
             text.end_part();
         }
-        let formatted = Formatted { site: self.route.metadata, parts: text.as_str() };
-        F::deliver(self.site, self.route, &Values { payload, formatted: Some(&formatted) })
+        let (fields, parts) = Fields::format(fields, &mut text);
+        let details = Details { site, parts, fields };
+        F::deliver(self.site, self.route, &Values { payload, details: Some(&details) })
     }
 }

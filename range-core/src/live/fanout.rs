@@ -2,12 +2,12 @@
 
 use super::route::{Route, Sink};
 use super::slot;
-use super::tokens::{pack, unpack};
+use super::tokens::{pack, peek, unpack};
 use crate::metadata::Metadata;
 use crate::seam::Token;
 use crate::support::atomic_ref::AtomicRef;
 use crate::support::map::{Map, address, hash_pair};
-use crate::value::Values;
+use crate::values::{Fields, Values};
 use core::ptr;
 
 struct Pair {
@@ -50,6 +50,13 @@ impl Sink for Pair {
 
     fn begin(&self, values: &Values<'_>) -> Token {
         pack([self.outer.sink.begin(values), self.inner.sink.begin(values)])
+    }
+
+    fn record(&self, token: Token, fields: Fields<'_>) {
+        // SAFETY: the range is open.
+        let [outer, inner] = unsafe { peek(token) };
+        self.outer.sink.record(outer, fields.clone());
+        self.inner.sink.record(inner, fields);
     }
 
     fn end(&self, token: Token) {

@@ -1,11 +1,12 @@
 //! Ending a range.
 
+use super::record::Target;
 use super::route::{Route, UNRESOLVED};
 use crate::errno::ErrnoGuard;
 use crate::form::{Form, Kind};
 use crate::seam::Token;
 use crate::support::reentrancy::ReentrancyGuard;
-use crate::value::Values;
+use crate::values::Values;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
@@ -33,12 +34,18 @@ impl<F: Form> Open<F> {
     pub(super) fn begin(route: &'static Route, values: &Values<'_>) -> Self {
         Self::new(route, route.sink.begin(values))
     }
+
+    #[inline(always)]
+    pub(super) fn target(&self) -> Target<'_> {
+        // SAFETY: the range is open for as long as `self` lives.
+        unsafe { Target::new(self.route, self.token) }
+    }
 }
 
 impl<F: Form> Drop for Open<F> {
     #[inline(always)]
     fn drop(&mut self) {
-        if !matches!(F::KIND, Kind::Mark) {
+        if matches!(F::KIND, Kind::PushPop | Kind::StartEnd) {
             end::<F>(self.token, self.route);
         }
     }
@@ -59,6 +66,13 @@ impl<F: Form> Guard<F> {
     #[inline(always)]
     pub(super) fn new(open: Open<F>) -> Self {
         Self { is_open: true, open: MaybeUninit::new(open) }
+    }
+
+    /// Where `nvtx_record!` sends its fields, if the range is open.
+    #[inline(always)]
+    pub fn target(&self) -> Option<Target<'_>> {
+        // SAFETY: `new` set both fields.
+        self.is_open.then(|| unsafe { self.open.assume_init_ref() }.target())
     }
 }
 

@@ -16,29 +16,36 @@
 mod batch;
 mod binding;
 mod call;
+mod current_poll;
 mod fanout;
 mod gate;
 mod guard;
 mod instance;
 mod known;
+mod record;
 mod registry;
 mod resolve;
 mod route;
 mod saved;
 mod site;
 mod slot;
+mod synced;
+mod thread_names;
 mod throttle;
 mod tokens;
 mod unmatched;
 
 pub use call::Call;
+pub use current_poll::with_current_poll;
 pub use guard::Guard;
+pub use record::Target;
 pub use registry::{Installed, install, is_enabled, set_enabled, set_filter};
 #[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
-pub use resolve::install_for_ever;
-pub use resolve::is_listening;
+pub use resolve::{install_for_ever, with_tools};
+pub use resolve::{is_listening, name_thread};
 pub use saved::Saved;
 pub use site::{Site, SiteRef};
+pub use synced::set_sync;
 pub use throttle::{muted_sites, set_throttle};
 
 /// Declares a static site with this metadata, and gives a reference to it.

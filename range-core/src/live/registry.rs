@@ -7,6 +7,7 @@ use super::binding;
 use super::gate::Gates;
 use super::route::{Route, UNRESOLVED};
 use super::slot::{self, Slot};
+use super::thread_names;
 use crate::duration;
 use crate::errno::ErrnoGuard;
 use crate::filter;
@@ -20,13 +21,15 @@ use core::fmt;
 use core::mem::ManuallyDrop;
 use core::sync::atomic::{AtomicBool, Ordering};
 use core::time::Duration;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub struct Registry {
     pub filter: Option<HeapStr>,
     /// `NVTX_RANGE_FILTER`, while it is in force and this is the process that read it.
     pub filter_to_check: Option<&'static str>,
     pub throttle: Throttle,
+    /// The hook of `set_sync`.
+    pub sync: Option<Arc<dyn Fn() + Send + Sync>>,
     pub gates: Gates<Route>,
 }
 
@@ -43,6 +46,7 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     filter: None,
     filter_to_check: None,
     throttle: Throttle { least: Duration::ZERO, round: 1 },
+    sync: None,
     gates: Gates::new(&UNRESOLVED),
 });
 
@@ -156,7 +160,9 @@ pub fn set_filter(filter: &str) {
 pub fn install<B: Backend>(backend: &'static B) -> Installed {
     let _guards = (ReentrancyGuard::enter(), ErrnoGuard::new());
     let slot = Slot::of(backend);
-    with(|registry| slot.add_install().then(|| registry.gates.reset()));
+    if with(|registry| slot.add_install().then(|| registry.gates.reset())).is_some() {
+        thread_names::replay(backend);
+    }
     Installed(slot)
 }
 
@@ -200,5 +206,6 @@ extern "C" fn in_child() {
     drop(locked);
     let _guards = (ReentrancyGuard::enter(), ErrnoGuard::new());
     binding::forked();
+    thread_names::forked();
     slot::all().for_each(|slot| slot.backend.forked());
 }

@@ -6,7 +6,7 @@
 use crate::metadata::Metadata;
 use crate::seam::{Direct, Token};
 use crate::support::reentrancy;
-use crate::value::Values;
+use crate::values::{Fields, Values};
 use core::cell::Cell;
 use core::panic::RefUnwindSafe;
 use core::ptr;
@@ -36,8 +36,10 @@ pub trait Sink: Sync {
     /// The route to those of them that listen on this thread now. `all` leads to this sink.
     fn listening(&self, all: &'static Route) -> Option<&'static Route>;
 
-    /// Begins a range, or marks an instant.
+    /// Begins a range, marks an instant, or samples a counter.
     fn begin(&self, values: &Values<'_>) -> Token;
+
+    fn record(&self, token: Token, fields: Fields<'_>);
 
     fn end(&self, token: Token);
 }
@@ -55,6 +57,8 @@ impl Sink for Nowhere {
     fn begin(&self, _: &Values<'_>) -> Token {
         Token::default()
     }
+
+    fn record(&self, _: Token, _: Fields<'_>) {}
 
     fn end(&self, _: Token) {}
 }

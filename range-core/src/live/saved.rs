@@ -10,33 +10,31 @@ use super::site::Site;
 use crate::form::{Form, Later, PushPop, StartEnd};
 use crate::payload::Payload;
 use crate::support::atomic_ref::Peeked;
-use crate::support::heap::HeapStr;
-use crate::value::{Formatted, Values};
+use crate::values::{Kept, Values};
 
 pub struct Saved {
     /// `None` if the range is skipped, or its `when` wasn't found true.
     site: Option<&'static Site>,
     payload: Option<Payload>,
-    text: Option<HeapStr>,
+    details: Option<Kept>,
 }
 
 impl Deliver for Later {
     type Outcome = Saved;
 
     fn declined() -> Saved {
-        Saved { site: None, payload: None, text: None }
+        Saved { site: None, payload: None, details: None }
     }
 
     fn deliver(site: &'static Site, _: &Route, values: &Values<'_>) -> Saved {
-        let text = values.formatted.map(|text| HeapStr::new(text.parts));
-        Saved { site: Some(site), payload: values.payload, text }
+        Saved { site: Some(site), payload: values.payload, details: values.details.map(Kept::new) }
     }
 }
 
 impl Site {
     #[inline(always)]
     pub fn save(&'static self, skip: bool) -> Saved {
-        Saved { site: (!skip).then_some(self), payload: None, text: None }
+        Saved { site: (!skip).then_some(self), payload: None, details: None }
     }
 
     /// If nobody listens yet, later ranges do without the options. Only `when` can't be done without.
@@ -72,7 +70,7 @@ impl Saved {
     }
 
     #[inline(always)]
-    fn open<F: Form>(&self) -> Option<Open<F>> {
+    pub(super) fn open<F: Form>(&self) -> Option<Open<F>> {
         let site = self.site?;
         self.begin(site, site.gate.peek()?)
     }
@@ -80,8 +78,8 @@ impl Saved {
     #[cold]
     fn begin<F: Form>(&self, site: &'static Site, route: Peeked<Route>) -> Option<Open<F>> {
         site.if_listening(route.get(), |route| {
-            let text = self.text.as_deref().map(|parts| Formatted { site: route.metadata, parts });
-            Open::begin(route, &Values { payload: self.payload, formatted: text.as_ref() })
+            let details = self.details.as_ref().map(Kept::details);
+            Open::begin(route, &Values { payload: self.payload, details })
         })
     }
 }

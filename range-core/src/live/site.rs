@@ -13,7 +13,7 @@ use crate::metadata::Metadata;
 use crate::seam::Token;
 use crate::support::atomic_ref::Peeked;
 use crate::support::reentrancy::{self, ReentrancyGuard};
-use crate::value::Values;
+use crate::values::Values;
 use core::ptr::NonNull;
 
 /// The static behind one range in the source.

@@ -7,14 +7,14 @@ use super::batch::Batch;
 use super::fanout;
 use super::registry::{self, Throttle};
 use super::route::{Route, Sink};
-use super::tokens::{pack, unpack};
+use super::tokens::{pack, peek, unpack};
 use crate::form::Kind;
 use crate::metadata::{Metadata, Name};
 use crate::seam::Token;
 use crate::support::atomic_ref::AtomicRef;
 use crate::support::map::{Map, address, hash_pair};
 use crate::support::text::intern;
-use crate::value::Values;
+use crate::values::{Fields, Values};
 use core::ptr;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
@@ -134,6 +134,11 @@ impl Sink for Timed {
 
     fn begin(&self, values: &Values<'_>) -> Token {
         pack([self.inner.sink.begin(values), Token(self.meter.now())])
+    }
+
+    fn record(&self, token: Token, fields: Fields<'_>) {
+        // SAFETY: the range is open.
+        self.inner.sink.record(unsafe { peek(token) }[0], fields);
     }
 
     fn end(&self, token: Token) {

@@ -20,18 +20,27 @@ pub fn pack(tokens: [Token; 2]) -> Token {
 
 /// # Safety
 ///
-/// The token came from [`pack`], and is not used again.
-pub unsafe fn unpack(Token(packed): Token) -> [Token; 2] {
+/// The token came from [`pack`], and has not been given to [`unpack`].
+pub unsafe fn peek(Token(packed): Token) -> [Token; 2] {
     match packed & 3 {
         ONLY_FIRST => [Token(packed >> 2), Token(0)],
         ONLY_SECOND => [Token(0), Token(packed >> 2)],
         // SAFETY: `pack` got this address from `put`.
-        _ => unsafe {
-            heap::take(NonNull::new_unchecked(ptr::with_exposed_provenance_mut(
-                (packed & !3) as usize,
-            )))
-        },
+        _ => unsafe { block(packed).read() },
     }
+}
+
+/// # Safety
+///
+/// The token came from [`pack`], and is not used again.
+pub unsafe fn unpack(token: Token) -> [Token; 2] {
+    // SAFETY: as the caller promised.
+    unsafe { if token.0 & 3 == ADDRESS_OF_BOTH { heap::take(block(token.0)) } else { peek(token) } }
+}
+
+fn block(packed: u64) -> NonNull<[Token; 2]> {
+    let address = ptr::with_exposed_provenance_mut((packed & !3) as usize);
+    NonNull::new(address).expect("`put` gave this address")
 }
 
 #[test]

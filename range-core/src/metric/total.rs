@@ -3,7 +3,7 @@
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use core::time::Duration;
 
-/// A total time and a count, shared between threads. `metric =` and `with_metric` add to it.
+/// A total time, a count and a maximum, shared between threads. `metric =` and `with_metric` add to it.
 ///
 /// It counts on return, `?` and panic, whether or not there is a range or a tool. Of nested uses
 /// on one thread, only the outermost counts. A use costs two clock reads and two atomic additions.
@@ -25,20 +25,30 @@ use core::time::Duration;
 #[derive(Default)]
 pub struct Metric {
     nanos: AtomicU64,
+    /// How often `nanos` has wrapped. 10,000 ranges that are always open do that in three weeks.
+    wraps: AtomicU64,
     count: AtomicU64,
+    max: AtomicU64,
 }
 
 impl Metric {
     /// A metric at zero.
     #[must_use]
     pub const fn new() -> Self {
-        Self { nanos: AtomicU64::new(0), count: AtomicU64::new(0) }
+        Self {
+            nanos: AtomicU64::new(0),
+            wraps: AtomicU64::new(0),
+            count: AtomicU64::new(0),
+            max: AtomicU64::new(0),
+        }
     }
 
     /// The time of all finished uses, on all threads.
     #[must_use]
     pub fn total(&self) -> Duration {
-        Duration::from_nanos(self.nanos.load(Relaxed))
+        let nanos =
+            u128::from(self.wraps.load(Relaxed)) << 64 | u128::from(self.nanos.load(Relaxed));
+        Duration::new((nanos / 1_000_000_000) as u64, (nanos % 1_000_000_000) as u32)
     }
 
     /// How many uses have finished.
@@ -47,10 +57,40 @@ impl Metric {
         self.count.load(Relaxed)
     }
 
+    /// The time of the longest finished use.
+    #[must_use]
+    pub fn max(&self) -> Duration {
+        Duration::from_nanos(self.max.load(Relaxed))
+    }
+
+    /// Gives the figures so far, and starts again from zero.
+    ///
+    /// Nothing is lost. A use that finishes on another thread at that moment may have its time in one
+    /// period and its count in the next.
+    ///
+    /// ```
+    /// static REQUESTS: range_core::Metric = range_core::Metric::new();
+    ///
+    /// range_core::nvtx_block!("request", metric = REQUESTS, {});
+    /// let last_minute = REQUESTS.take();
+    /// assert_eq!((last_minute.count(), REQUESTS.count()), (1, 0));
+    /// assert_eq!(last_minute.max(), last_minute.total());
+    /// ```
+    pub fn take(&self) -> Self {
+        let [nanos, wraps, count, max] = [&self.nanos, &self.wraps, &self.count, &self.max]
+            .map(|figure| AtomicU64::new(figure.swap(0, Relaxed)));
+        Self { nanos, wraps, count, max }
+    }
+
     #[inline]
     pub(super) fn add(&self, nanos: u64) {
-        self.nanos.fetch_add(nanos, Relaxed);
+        if self.nanos.fetch_add(nanos, Relaxed).checked_add(nanos).is_none() {
+            self.wraps.fetch_add(1, Relaxed);
+        }
         self.count.fetch_add(1, Relaxed);
+        if nanos > self.max.load(Relaxed) {
+            self.max.fetch_max(nanos, Relaxed);
+        }
     }
 }
 
@@ -59,4 +99,14 @@ impl core::fmt::Debug for Metric {
         let mut fields = f.debug_struct("Metric");
         fields.field("total", &self.total()).field("count", &self.count()).finish()
     }
+}
+
+#[test]
+fn the_total_does_not_wrap() {
+    let (metric, month) = (Metric::new(), Duration::from_secs(30 * 24 * 3600));
+    (0..100_000).for_each(|_| metric.add(month.as_nanos() as u64));
+    metric.add(1);
+    let taken = metric.take();
+    assert_eq!((taken.total(), taken.max()), (month * 100_000 + Duration::from_nanos(1), month));
+    assert_eq!((metric.total(), metric.max(), metric.count()), Default::default());
 }

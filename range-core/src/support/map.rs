@@ -38,6 +38,17 @@ impl<T: Sync> Map<T> {
         }
     }
 
+    /// Finds the entry with this hash that `matches`.
+    #[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
+    pub fn find(&self, hash: u64, matches: impl Fn(&T) -> bool) -> Option<&'static T> {
+        let (mut node, mut path) = (self.0.get()?, hash);
+        while node.hash != hash || !matches(&node.entry) {
+            path = path.rotate_left(2);
+            node = node.children[path as usize % 4].0.get()?;
+        }
+        Some(&node.entry)
+    }
+
     pub fn for_each(&self, visit: &mut impl FnMut(&'static T)) {
         if let Some(node) = self.0.get() {
             visit(&node.entry);

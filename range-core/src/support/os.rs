@@ -1,4 +1,4 @@
-//! The environment, stderr, sleeping, `fork` and `exit`.
+//! The environment, stderr, threads, `fork` and `exit`.
 
 use core::ffi::CStr;
 use core::fmt;
@@ -69,3 +69,42 @@ pub fn at_exit(handler: Handler) {
 
 #[cfg(not(any(unix, windows)))]
 pub fn at_exit(_: Handler) {}
+
+/// The operating system's id for this thread, as profilers and debuggers show it. On a platform
+/// that has none, it is another number that no living thread shares.
+///
+/// ```
+/// use range_core::backend::thread_id;
+///
+/// assert_ne!(thread_id(), std::thread::spawn(thread_id).join().unwrap());
+/// ```
+#[must_use]
+pub fn thread_id() -> u64 {
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    {
+        // glibc has `gettid` only from 2.30. The id is in that of the thread's clock, as the
+        // kernel lays it out, on every version and processor.
+        unsafe extern "C" {
+            safe fn pthread_self() -> usize;
+            fn pthread_getcpuclockid(thread: usize, clock: &mut i32) -> core::ffi::c_int;
+        }
+        let mut clock = 0;
+        // SAFETY: this thread is alive.
+        unsafe { pthread_getcpuclockid(pthread_self(), &mut clock) };
+        !(clock >> 3) as u64
+    }
+    #[cfg(windows)]
+    {
+        unsafe extern "system" {
+            safe fn GetCurrentThreadId() -> u32;
+        }
+        GetCurrentThreadId().into()
+    }
+    #[cfg(not(any(target_os = "linux", target_os = "android", windows)))]
+    {
+        use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+        static LAST: AtomicUsize = AtomicUsize::new(0);
+        std::thread_local!(static ID: usize = LAST.fetch_add(1, Relaxed) + 1);
+        ID.with(|id| *id as u64)
+    }
+}

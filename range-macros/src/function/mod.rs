@@ -18,6 +18,7 @@ use crate::awaits::Context;
 use crate::body::Body;
 use crate::errors::Errors;
 use crate::marks::may_have_marks;
+use crate::nearest::{Nearest, may_record};
 use crate::nested::Nested;
 use crate::options::check::Form;
 use crate::options::{Key, Mode, Options, SkipIf};
@@ -58,8 +59,9 @@ impl Function<'_> {
         if self.has_later_macro {
             options.function_name = Some(self.signature.name.unraw());
         }
-        let options = &options;
         let has_marks = may_have_marks(self.braces.stream());
+        options.may_record = has_marks && may_record(&self.braces);
+        let options = &options;
         let has_guard = !options.skip || options.metrics.is_some();
         let work = self.work(options);
         options.check(if work == Work::Call { Form::Code } else { Form::Future }, errors);
@@ -77,6 +79,7 @@ impl Function<'_> {
         let mut nested =
             Nested::new(options, &for_blocks, Context::of(work == Work::AsyncFn), errors);
         nested.renames_self = self.is_from_async_trait();
+        nested.nearest = Nearest::new(options, is_per_poll, 0);
         let body = Body::new(&self.braces, has_marks.then_some(&mut nested));
 
         let preamble = std::mem::take(&mut self.preamble);
@@ -97,8 +100,12 @@ impl Function<'_> {
         self.braces = match work {
             _ if !has_guard => body.with_prologue(&prologue),
             _ if is_per_poll => self.around_polls(work, body, prologue, &range),
-            Work::Call => body.with_prologue(&bind(prologue, &range.guard(Lifespan::OneThread))),
-            Work::AsyncFn => body.with_prologue(&bind(prologue, &range.guard(Lifespan::AnyThread))),
+            Work::Call => {
+                body.with_prologue(&open(prologue, &range.guard(Lifespan::OneThread), options))
+            }
+            Work::AsyncFn => {
+                body.with_prologue(&open(prologue, &range.guard(Lifespan::AnyThread), options))
+            }
             Work::AsyncBlock => self.inside_async_block(body, prologue, &range),
         };
     }
@@ -165,7 +172,8 @@ impl Function<'_> {
         let own = Ident::new("__nvtx_saved", generated());
         body.statements = future::replace(body.statements, |keywords, braces| {
             let in_method = self.is_from_async_trait().then(|| {
-                let prologue = bind(prologue.clone(), &range.guard(Lifespan::AnyThread));
+                let prologue =
+                    open(prologue.clone(), &range.guard(Lifespan::AnyThread), range.options);
                 future::with_prologue_after_arguments(&braces, &rename_self(prologue))
             });
             if let Some(braces) = in_method.flatten() {
@@ -175,7 +183,11 @@ impl Function<'_> {
             // The block must capture no argument that it didn't before, so options come before it.
             let (saved, guard) = range.guard_from_saved(&own);
             prologue.extend(saved.map(|saved| quote!(let #own = #saved;)));
-            let braces = Body::plain(&braces).with_prologue(&bind(TokenStream::new(), &guard));
+            let braces = Body::plain(&braces).with_prologue(&open(
+                TokenStream::new(),
+                &guard,
+                range.options,
+            ));
             quote!(#keywords #braces)
         });
         body.with_prologue(&prologue)
@@ -189,6 +201,13 @@ fn guard() -> Ident {
 fn bind(prologue: TokenStream, value: &TokenStream) -> TokenStream {
     let guard = guard();
     quote!(#prologue let #guard = #value;)
+}
+
+/// Binds a guard, and the name that `nvtx_record!` has for its range.
+fn open(prologue: TokenStream, value: &TokenStream, options: &Options) -> TokenStream {
+    let mut prologue = bind(prologue, value);
+    prologue.extend(Nearest::new(options, false, 0).and_then(|nearest| nearest.bind(&guard())));
+    prologue
 }
 
 impl ToTokens for Function<'_> {

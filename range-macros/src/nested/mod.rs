@@ -12,6 +12,7 @@ use crate::body::{Body, split_block};
 use crate::errors::Errors;
 use crate::grouping::attrs_of;
 use crate::marks::{Mark, is_named, may_have_marks, take_marks};
+use crate::nearest::{Nearest, RECORD, SCOPE_AS, may_record};
 use crate::options::check::Form;
 use crate::options::{Mode, Options};
 use crate::policies::Candidates;
@@ -35,6 +36,8 @@ pub struct Nested<'a> {
     pub errors: &'a mut Errors,
     /// In a method that async-trait has rewritten.
     pub renames_self: bool,
+    /// The range that `nvtx_record!` adds to here.
+    pub nearest: Option<Nearest>,
     /// The position of the expressions directly inside the one being visited.
     operands: Position,
     guards: usize,
@@ -62,6 +65,7 @@ impl<'a> Nested<'a> {
             context,
             errors,
             renames_self: false,
+            nearest: None,
             operands: Position::Operand,
             guards: 0,
         }
@@ -72,6 +76,7 @@ impl<'a> Nested<'a> {
         let mut options = Options::parse(tokens, self.errors);
         options.inherit_from_enclosing(&self.enclosing);
         options.check(form, self.errors);
+        options.may_record = may_record(code);
         if options.policy.is_some() && !has_word(code.to_token_stream(), "skip_if") {
             options.check_policy_is_used(self.errors);
         }
@@ -112,10 +117,15 @@ impl<'a> Nested<'a> {
             self.guards += 1;
             let local = format_ident!("__nvtx_guard{}", self.guards, span = generated());
             let value = quote!({ #empty_use #value });
+            let private = options.private(generated());
+            let nearest = Nearest::new(&options, true, self.guards);
+            let outer = nearest.as_ref().and_then(|new| self.nearest.replace(new.clone()));
             if conditions.is_empty() {
                 self.enclosing = options;
-                return Guard { local, value, is_per_poll, span };
+                return Guard { local, value, is_per_poll, span, nearest, left_out: None };
             }
+            let outer = outer.map_or(quote!(#private::LeftOut), |outer| outer.place());
+            let left_out = Some((quote!(all(#(#conditions),*)), outer));
             let value = quote!({
                 #[cfg(all(#(#conditions),*))]
                 let #local = #value;
@@ -123,7 +133,7 @@ impl<'a> Nested<'a> {
                 let #local = ();
                 #local
             });
-            Guard { local, value, is_per_poll, span }
+            Guard { local, value, is_per_poll, span, nearest, left_out }
         };
         marks.into_iter().map(guard).collect()
     }
@@ -140,6 +150,7 @@ impl<'a> Nested<'a> {
         let marks = attrs_of(expr).map(take_marks).unwrap_or_default();
         let outer =
             (self.context, self.operands, (!marks.is_empty()).then(|| self.enclosing.clone()));
+        let nearest = self.nearest.clone();
         let own_context = match expr {
             Expr::Async(_) => Some(Context::Async),
             Expr::Closure(closure) => Some(Context::of(closure.asyncness.is_some())),
@@ -167,6 +178,8 @@ impl<'a> Nested<'a> {
             Expr::Macro(call) => {
                 if let Some(block) = self.block_macro(&call.mac) {
                     *expr = wrap::with_attrs(&call.attrs, block);
+                } else {
+                    self.visit_macro_mut(&mut call.mac);
                 }
             }
             _ => visit_mut::visit_expr_mut(self, expr),
@@ -174,7 +187,7 @@ impl<'a> Nested<'a> {
         for guard in guards.iter().rev() {
             wrap::expr(expr, guard, position, &self.enclosing.private(generated()));
         }
-        (self.context, self.operands) = (outer.0, outer.1);
+        (self.context, self.operands, self.nearest) = (outer.0, outer.1, nearest);
         if let Some(enclosing) = outer.2 {
             self.enclosing = enclosing;
         }
@@ -201,20 +214,42 @@ impl<'a> Nested<'a> {
     ) -> Group {
         let range = Range { options: &options, candidates: self.candidates, place, attrs: &[] };
         let guard = self.guard(&range, self.context, self.context.may_suspend(braces));
+        let (local, outer) = (quote_spanned!(generated()=> __nvtx_guard), self.nearest.clone());
+        let binding = self.enter(&options).and_then(|nearest| nearest.bind(&local));
         let enclosing = std::mem::replace(&mut self.enclosing, options);
         let body = Body::new(braces, may_have_marks(braces.stream()).then_some(&mut *self));
-        self.enclosing = enclosing;
-        let prologue = quote_spanned!(generated()=> #preamble let __nvtx_guard = #guard;);
+        (self.enclosing, self.nearest) = (enclosing, outer);
+        let prologue = quote_spanned!(generated()=> #preamble let #local = #guard; #binding);
         body.with_prologue(&prologue)
+    }
+
+    /// Makes a range the nearest, if anything records on it.
+    fn enter(&mut self, options: &Options) -> Option<&Nearest> {
+        self.guards += 1;
+        Some(self.nearest.insert(Nearest::new(options, false, self.guards)?))
+    }
+
+    /// Makes the range of an `nvtx_scope!` the nearest, for the rest of its block. If a `cfg`
+    /// removes the macro, its name for that range still stands for the one before.
+    fn scope(&mut self, call: &mut syn::StmtMacro) -> TokenStream {
+        let mut options = Options::default();
+        (options.may_record, options.krate) = (true, self.enclosing.krate.clone());
+        let private = options.private(generated());
+        let outer = self.nearest.as_ref().map_or(quote!(#private::LeftOut), Nearest::place);
+        let local = self.enter(&options).map(|nearest| &nearest.local);
+        let (word, input) = (format_ident!("{SCOPE_AS}"), &call.mac.tokens);
+        call.mac.tokens = quote!(#word #local #input);
+        quote!(let #local = &#outer; #call)
     }
 
     /// A statement that may declare variables, which a block around it would hide.
     fn declaration(&mut self, mut statement: Stmt, marks: Vec<Mark>, attrs: &[Attribute]) -> Stmt {
-        let enclosing = self.enclosing.clone();
+        let outer = (self.enclosing.clone(), self.nearest.clone());
         let guards = self.guards(marks, attrs, self.code(&statement), &statement);
         self.visit_stmt_mut(&mut statement);
-        self.enclosing = enclosing;
-        Stmt::Expr(Expr::Verbatim(wrap::declaration(&statement, attrs, &guards)), None)
+        let private = self.enclosing.private(generated());
+        (self.enclosing, self.nearest) = outer;
+        Stmt::Expr(Expr::Verbatim(wrap::declaration(&statement, attrs, &guards, &private)), None)
     }
 
     /// A statement that syn can't parse.
@@ -225,6 +260,7 @@ impl<'a> Nested<'a> {
             return statement.clone();
         };
         let (enclosing, marks) = (self.enclosing.clone(), take_marks(&mut attrs));
+        let nearest = self.nearest.clone();
         let guards = self.guards(marks, &attrs, self.code(statement), statement);
         // Any of its blocks may be the body of a closure or an async block.
         let context = std::mem::replace(&mut self.context, Context::Unknown);
@@ -232,8 +268,11 @@ impl<'a> Nested<'a> {
         let code = unparsed::visit_blocks(&rest, &mut |braces| {
             Body::new(braces, Some(&mut *self)).with_prologue(&quote!())
         });
-        (self.enclosing, self.context) = (enclosing, context);
-        wrap::unparsed(code, &attrs, &guards, rest.last().is_some_and(|last| is_punct(last, ';')))
+        let code = self.nearest.iter().fold(code, |code, nearest| nearest.lead_all(code));
+        let private = self.enclosing.private(generated());
+        (self.enclosing, self.context, self.nearest) = (enclosing, context, nearest);
+        let has_semicolon = rest.last().is_some_and(|last| is_punct(last, ';'));
+        wrap::unparsed(code, &attrs, &guards, has_semicolon, &private)
     }
 }
 
@@ -258,7 +297,28 @@ impl VisitMut for Nested<'_> {
                 call.semi_token.get_or_insert_default();
             }
         }
-        visit_mut::visit_block_mut(self, block);
+        let outer = self.nearest.clone();
+        for at in 0..block.stmts.len() {
+            let (statement, rest) = block.stmts[at..].split_first_mut().expect("`at` is in range");
+            match statement {
+                Stmt::Macro(call)
+                    if is_named(&call.mac.path, "nvtx_scope") && rest.iter().any(may_record) =>
+                {
+                    *statement = Stmt::Expr(Expr::Verbatim(self.scope(call)), None);
+                }
+                _ => self.visit_stmt_mut(statement),
+            }
+        }
+        self.nearest = outer;
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        let (Some(nearest), input) = (&self.nearest, call.tokens.clone()) else { return };
+        call.tokens = if is_named(&call.path, RECORD) {
+            nearest.lead(input)
+        } else {
+            nearest.lead_all(input)
+        };
     }
 
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {

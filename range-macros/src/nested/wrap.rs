@@ -12,6 +12,7 @@ use crate::attrs::cfgs;
 use crate::body::Body;
 use crate::grouping::attrs_of;
 use crate::marks::{is_named, take_marks};
+use crate::nearest::Nearest;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{AttrStyle, Attribute, Block, Expr, ExprBlock, ExprMacro, Ident, Stmt, token};
@@ -57,12 +58,29 @@ pub struct Guard {
     pub is_per_poll: bool,
     /// The mark's, which has the user's edition.
     pub span: Span,
+    /// How the code inside names the range, if it records.
+    pub nearest: Option<Nearest>,
+    /// For a mark in a `cfg_attr`: its condition, and the range to record on if that fails.
+    pub left_out: Option<(TokenStream, TokenStream)>,
 }
 
 impl Guard {
     fn binding(&self) -> TokenStream {
         let Self { local, value, .. } = self;
-        quote!(let #local = #value;)
+        let nearest = self.bind_nearest(local, &quote!());
+        quote!(let #local = #value; #nearest)
+    }
+
+    fn bind_nearest(&self, guard: &impl ToTokens, cfgs: &TokenStream) -> Option<TokenStream> {
+        let nearest = self.nearest.as_ref()?;
+        let (binding, local) = (nearest.bind(guard)?, &nearest.local);
+        Some(match &self.left_out {
+            None => quote!(#cfgs #binding),
+            Some((condition, outer)) => quote! {
+                #cfgs #[cfg(#condition)] #binding
+                #cfgs #[cfg(not(#condition))] let #local = &#outer;
+            },
+        })
     }
 }
 
@@ -113,7 +131,9 @@ pub fn expr(expr: &mut Expr, guard: &Guard, position: Position, private: &TokenS
     *expr = match position {
         _ if guard.is_per_poll => call(quote!(around_polls)),
         Position::Operand | Position::Extended
-            if position.inside(expr) == Position::Operand && !has_no_value =>
+            if position.inside(expr) == Position::Operand
+                && !has_no_value
+                && guard.nearest.is_none() =>
         {
             call(quote!(close_after))
         }
@@ -129,10 +149,15 @@ pub fn declaration(
     statement: &impl ToTokens,
     attrs: &[Attribute],
     guards: &[Guard],
+    private: &TokenStream,
 ) -> TokenStream {
     let cfgs = cfgs(attrs);
     guards.iter().rfold(statement.to_token_stream(), |inner, guard| {
-        let (binding, local) = (guard.binding(), &guard.local);
+        let Guard { local, value, .. } = guard;
+        let binding = match guard.bind_nearest(&quote!(#local.0), &cfgs) {
+            Some(nearest) => quote!(let #local = #private::EndsWithStatement(#value); #nearest),
+            None => guard.binding(),
+        };
         quote!(#cfgs #binding #inner #cfgs ::core::mem::drop(#local);)
     })
 }
@@ -143,9 +168,10 @@ pub fn unparsed(
     attrs: &[Attribute],
     guards: &[Guard],
     has_semicolon: bool,
+    private: &TokenStream,
 ) -> TokenStream {
     let Some(outermost) = guards.first().filter(|_| !has_semicolon) else {
-        return declaration(&quote!(#(#attrs)* #code), attrs, guards);
+        return declaration(&quote!(#(#attrs)* #code), attrs, guards, private);
     };
     let bindings = guards.iter().map(Guard::binding);
     block_expr(attrs.to_vec(), outermost.span, quote!(#(#bindings)* #code)).into_token_stream()

@@ -15,6 +15,7 @@ pub enum Form {
     Scope,
     Start,
     Mark,
+    Counter,
     Id,
 }
 
@@ -25,7 +26,7 @@ const CONFLICTS: [(Key, &[Key], &str); 4] = {
         (Id, &[Name, Domain, Category, Color, Generics], "the id decides it"),
         (Name, &[Generics], "`generics` only changes the default name"),
         (PerPoll, &[StartEnd], "`per_poll` makes push/pop ranges"),
-        (Skip, &[Name, Args, Payload, When, Color, Generics, Id], "`skip` leaves no range"),
+        (Skip, &[Name, Args, Fields, Payload, When, Color, Generics, Id], "`skip` leaves no range"),
     ]
 };
 
@@ -34,10 +35,12 @@ fn objection(form: Form, key: Key) -> Option<&'static str> {
     Some(match (form, key) {
         (Form::Id, Name | Domain | Category | Color | Crate) => return None,
         (Form::Id, _) => "is not part of an id; put it where the id is used",
+        (Form::Counter, Name | Payload | Domain | When | SkipIf | Policy | Crate) => return None,
+        (Form::Counter, _) => "is not for a counter, which takes `domain`, `when` and `skip_if`",
         (Form::Container, Name | Id) => {
             "would merge all these functions into one range; put it on one of them"
         }
-        (Form::Mark, Metric | Exclude | StartEnd | PerPoll) => {
+        (Form::Mark, Metric | Exclude | StartEnd | PerPoll | Sync) => {
             "needs a duration, and a mark has none; use `nvtx_scope!`"
         }
         (Form::Start, StartEnd) => "is what `nvtx_start!` always does; remove it",

@@ -2,6 +2,7 @@
 
 pub mod check;
 mod color;
+pub mod fields;
 pub mod parse;
 mod value;
 
@@ -15,6 +16,7 @@ use syn::{Expr, Ident, LitStr, Path, Type};
 pub enum Key {
     Name,
     Args,
+    Fields,
     Payload,
     When,
     Domain,
@@ -23,6 +25,7 @@ pub enum Key {
     SkipIf,
     Policy,
     Generics,
+    Sync,
     PerPoll,
     StartEnd,
     Id,
@@ -33,9 +36,10 @@ pub enum Key {
 }
 
 /// Each option with its spelling and an example.
-const KEYS: [(Key, &str, &str); 17] = [
+const KEYS: [(Key, &str, &str); 19] = [
     (Key::Name, "name", "name = \"load\""),
     (Key::Args, "args", "args(rows = xs.len(), path)"),
+    (Key::Fields, "fields", "fields(rows = xs.len(), path = ?path)"),
     (Key::Payload, "payload", "payload = xs.len()"),
     (Key::When, "when", "when = xs.len() > 1000"),
     (Key::Domain, "domain", "domain = \"io\""),
@@ -44,6 +48,7 @@ const KEYS: [(Key, &str, &str); 17] = [
     (Key::SkipIf, "skip_if", "skip_if = Seq` or `skip_if(T = f32)"),
     (Key::Policy, "policy", "policy = P"),
     (Key::Generics, "generics", "generics"),
+    (Key::Sync, "sync", "sync"),
     (Key::PerPoll, "per_poll", "per_poll"),
     (Key::StartEnd, "start_end", "start_end"),
     (Key::Id, "id", "id = READ"),
@@ -77,6 +82,20 @@ pub enum Name {
 }
 
 #[derive(Clone)]
+pub struct Field {
+    pub name: LitStr,
+    pub format: Format,
+    pub value: Expr,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Typed,
+    Debug,
+    Display,
+}
+
+#[derive(Clone)]
 pub enum SkipIf {
     Policies(Vec<Type>),
     Const(Expr),
@@ -104,6 +123,7 @@ pub struct Options {
     given: Vec<(Key, Span)>,
     pub name: Option<Name>,
     pub args: Option<Vec<(Ident, Expr)>>,
+    pub fields: Option<Vec<Field>>,
     pub payload: Option<Expr>,
     pub when: Option<Expr>,
     pub domain: Option<Expr>,
@@ -112,6 +132,7 @@ pub struct Options {
     pub skip_if: Option<SkipIf>,
     pub policy: Option<Vec<Type>>,
     pub generics: bool,
+    pub sync: bool,
     pub mode: Option<Mode>,
     pub id: Option<Id>,
     pub metrics: Option<Vec<Expr>>,
@@ -120,6 +141,10 @@ pub struct Options {
     pub krate: Option<Path>,
     /// The function's name as it is written, if a later macro may change that.
     pub function_name: Option<Ident>,
+    /// Whether `payload` is the sample of a counter.
+    pub is_counter: bool,
+    /// Whether `nvtx_record!` may add fields to the range.
+    pub may_record: bool,
     /// The const parameters that are known to be in scope.
     const_params: Vec<Ident>,
 }
@@ -139,6 +164,8 @@ impl Options {
     pub fn inherit_from_container(&mut self, outer: &Self) {
         self.inherit_from_enclosing(outer);
         fill(&mut self.args, &outer.args);
+        fill(&mut self.fields, &outer.fields);
+        self.sync |= outer.sync;
         fill(&mut self.payload, &outer.payload);
         fill(&mut self.when, &outer.when);
         fill(&mut self.mode, &outer.mode);
@@ -197,7 +224,8 @@ impl Options {
             Name::MaybeConstant(expr) | Name::Display(expr) => quote!(#expr),
         });
         let args = self.args.iter().flatten().map(|(_, value)| value);
-        let values = args.chain(self.metrics.iter().flatten());
+        let fields = self.fields.iter().flatten().map(|field| &field.value);
+        let values = args.chain(fields).chain(self.metrics.iter().flatten());
         may_use(quote!(#name, #payload, #when, #exclude, #(#values),*), variable)
     }
 

@@ -1,6 +1,6 @@
 //! Reads a list of options. After a bad one it goes on to the next.
 
-use super::{Id, KEYS, Key, Mode, Options, value};
+use super::{Id, KEYS, Key, Mode, Options, fields, value};
 use crate::errors::{Errors, nearest};
 use crate::grouping;
 use proc_macro2::{Span, TokenStream, TokenTree};
@@ -41,6 +41,7 @@ impl Options {
         match key {
             Key::Name => self.name = Some(value::name(input)?),
             Key::Args => self.args = Some(value::args(input)?),
+            Key::Fields => self.fields = Some(fields::in_parentheses(input)?),
             Key::Payload => self.payload = Some(value::evaluated(input)?),
             Key::When => self.when = Some(value::evaluated(input)?),
             Key::Domain => self.domain = Some(value::text(input, key)?),
@@ -50,6 +51,7 @@ impl Options {
             Key::SkipIf => self.skip_if = Some(value::skip_if(input)?),
             Key::Policy => self.policy = Some(value::one_or_list(input, value::ty)?),
             Key::Generics => self.generics = true,
+            Key::Sync => self.sync = true,
             Key::PerPoll => self.mode = Some(Mode::PerPoll),
             Key::StartEnd => self.mode = Some(Mode::StartEnd),
             Key::Id => self.id = Some(Id::Own(value::id(input)?)),
@@ -78,10 +80,10 @@ fn key(input: ParseStream) -> Result<(Key, Span)> {
     };
     let is_over = |input: ParseStream| input.is_empty() || input.peek(Token![,]);
     let is_well_formed = match key {
-        Key::Generics | Key::PerPoll | Key::StartEnd | Key::Skip => {
+        Key::Generics | Key::Sync | Key::PerPoll | Key::StartEnd | Key::Skip => {
             !input.peek(Token![=]) && !input.peek(syn::token::Paren)
         }
-        Key::Args => input.peek(syn::token::Paren),
+        Key::Args | Key::Fields => input.peek(syn::token::Paren),
         Key::SkipIf if input.peek(syn::token::Paren) => true,
         _ => input.parse::<Token![=]>().is_ok() && !is_over(input),
     };
@@ -97,8 +99,13 @@ fn key(input: ParseStream) -> Result<(Key, Span)> {
 
 fn unknown(ident: &Ident, rest: ParseStream) -> Error {
     let word = ident.to_string().to_lowercase();
+    let is_alone = rest.is_empty() || rest.peek(Token![,]);
+    let is_known = KEYS.iter().any(|known| known.1 == word);
+    let is_constant = is_alone && !is_known && *ident == word.to_uppercase();
     let spellings = || KEYS.iter().map(|known| known.1);
     let fix = match nearest(&word, spellings()) {
+        _ if rest.peek(Token![!]) => format!("for a name, write `name = {ident}!(..)`"),
+        _ if is_constant => format!("for a name, write `name = {ident}`"),
         (known, edits) if edits <= word.len().div_ceil(3) => format!("did you mean `{known}`?"),
         _ if rest.peek(Token![=]) || rest.peek(syn::token::Paren) => {
             format!("the options are `{}`", spellings().collect::<Vec<_>>().join("`, `"))

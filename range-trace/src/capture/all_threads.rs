@@ -3,7 +3,7 @@
 use super::collector::{Collector, new_token};
 use super::data::Capture;
 use crate::lock::ForkSafe;
-use range_core::backend::{self, Backend, Metadata, ReentrancyGuard, Token, Values};
+use range_core::backend::{self, Backend, Fields, Metadata, ReentrancyGuard, Token, Values};
 use std::collections::BTreeMap;
 
 /// Runs `work`, and gives the ranges and marks that any thread opened meanwhile.
@@ -75,12 +75,20 @@ impl Backend for AllThreads {
         token
     }
 
+    fn record(&self, _: &Self::Site, token: Token, fields: Fields<'_>) {
+        self.each(|collector| collector.record(token, fields.clone()));
+    }
+
     fn end(&self, _: &Self::Site, token: Token) {
         self.each(|collector| collector.end(token));
     }
 
     fn mark(&self, site: &Self::Site, values: &Values<'_>) {
         self.begin(site, values);
+    }
+
+    fn sample(&self, site: &Self::Site, values: &Values<'_>) {
+        self.each(|collector| collector.sample(site, values));
     }
 
     fn forked(&self) {

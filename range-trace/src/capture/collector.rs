@@ -1,8 +1,8 @@
 //! Turns the calls that a backend gets into a [`Capture`].
 
-use super::data::{Capture, Captured, Kind};
+use super::data::{Capture, Captured, Kind, Sample};
 use crate::thread_number::thread_number;
-use range_core::backend::{self, Metadata, Token, Values};
+use range_core::backend::{self, Fields, Metadata, Token, Values};
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -15,6 +15,7 @@ pub fn new_token() -> Token {
 /// One capture in progress.
 pub struct Collector {
     ranges: Vec<Captured>,
+    samples: Vec<Sample>,
     /// The index of each open range, by its token.
     open: HashMap<u64, usize>,
     /// Each thread's [`Captured::thread`], by its number in the process.
@@ -26,7 +27,13 @@ pub struct Collector {
 impl Collector {
     pub fn new() -> Self {
         let threads = HashMap::from([(thread_number(), 0)]);
-        Self { ranges: Vec::new(), open: HashMap::new(), threads, depths: vec![0] }
+        Self {
+            ranges: Vec::new(),
+            samples: Vec::new(),
+            open: HashMap::new(),
+            threads,
+            depths: vec![0],
+        }
     }
 
     /// Adds a range or a mark.
@@ -53,9 +60,26 @@ impl Collector {
             color: site.color(),
             payload: values.payload(),
             args: values.args().map(|(name, value)| (name, value.to_owned())).collect(),
+            fields: values.fields().map(|(name, value)| (name, value.into())).collect(),
             is_closed: kind == Kind::Mark,
         });
         self.depths[thread] += usize::from(kind == Kind::PushPop);
+    }
+
+    pub fn record(&mut self, Token(token): Token, fields: Fields<'_>) {
+        let Some(&index) = self.open.get(&token) else { return };
+        let known = &mut self.ranges[index].fields;
+        for (name, value) in fields {
+            match known.iter_mut().find(|field| field.0 == name) {
+                Some(field) => field.1 = value.into(),
+                None => known.push((name, value.into())),
+            }
+        }
+    }
+
+    pub fn sample(&mut self, site: &Metadata, values: &Values<'_>) {
+        let (name, domain) = (values.name().unwrap_or(site.name()).to_owned(), site.domain());
+        self.samples.extend(values.payload().map(|value| Sample { name, domain, value }));
     }
 
     /// A range that began before this capture is ignored.
@@ -73,6 +97,6 @@ impl Collector {
     }
 
     pub fn finish(self) -> Capture {
-        Capture { ranges: self.ranges }
+        Capture { ranges: self.ranges, samples: self.samples }
     }
 }

@@ -1,6 +1,7 @@
 //! What a capture gives a test.
 
 use crate::printable::Printable;
+use crate::value::Value;
 use range_core::Payload;
 use std::fmt::{self, Display};
 
@@ -17,6 +18,7 @@ use std::fmt::{self, Display};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Capture {
     pub(super) ranges: Vec<Captured>,
+    pub(super) samples: Vec<Sample>,
 }
 
 /// One range or mark in a [`Capture`].
@@ -41,8 +43,35 @@ pub struct Captured {
     pub payload: Option<Payload>,
     /// The names in `args(..)`, each with its `Debug` text.
     pub args: Vec<(&'static str, String)>,
+    /// The values of `fields(..)`, and then those of `nvtx_record!`.
+    pub fields: Vec<(&'static str, Value)>,
     /// Whether it closed before the capture ended, on a thread that the capture sees. A mark always has.
     pub is_closed: bool,
+}
+
+impl Captured {
+    /// The value of the field with this name.
+    #[must_use]
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        self.fields.iter().find(|field| field.0 == name).map(|field| &field.1)
+    }
+}
+
+/// One sample of a counter in a [`Capture`].
+///
+/// ```
+/// let seen = range_trace::capture(|| range_core::nvtx_counter!("queue depth", 3_u8));
+/// assert_eq!(seen.samples()[0].value, range_trace::Payload::Unsigned(3));
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sample {
+    /// The counter's name.
+    pub name: String,
+    /// `None` is NVTX's global domain.
+    pub domain: Option<&'static str>,
+    /// The number.
+    pub value: Payload,
 }
 
 /// How a [`Captured`] range was opened.
@@ -68,6 +97,12 @@ impl Capture {
     pub fn ranges(&self) -> &[Captured] {
         &self.ranges
     }
+
+    /// The samples of all counters, in order.
+    #[must_use]
+    pub fn samples(&self) -> &[Sample] {
+        &self.samples
+    }
 }
 
 impl Display for Capture {
@@ -75,7 +110,7 @@ impl Display for Capture {
         let mut ranges = Vec::from_iter(&self.ranges);
         ranges.sort_by_key(|range| range.thread);
         let mut shown = 0;
-        for Captured { name, depth, thread, args, payload, .. } in ranges {
+        for Captured { name, depth, thread, args, fields, payload, .. } in ranges {
             if std::mem::replace(&mut shown, *thread) != *thread {
                 writeln!(f, "[thread {thread}]")?;
             }
@@ -84,6 +119,11 @@ impl Display for Capture {
                 let args: Vec<_> =
                     args.iter().map(|(name, value)| format!("{name}={value}")).collect();
                 write!(f, " ({})", Printable(&args.join(", ")))?;
+            }
+            if !fields.is_empty() {
+                let fields =
+                    Vec::from_iter(fields.iter().map(|(name, value)| format!("{name}={value}")));
+                write!(f, " {{{}}}", Printable(&fields.join(", ")))?;
             }
             if let Some(payload) = payload {
                 write!(f, " = {payload}")?;

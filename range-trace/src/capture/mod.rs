@@ -6,5 +6,5 @@ mod data;
 mod this_thread;
 
 pub use all_threads::capture_all;
-pub use data::{Capture, Captured, Kind};
+pub use data::{Capture, Captured, Kind, Sample};
 pub use this_thread::capture;

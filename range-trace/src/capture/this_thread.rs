@@ -2,7 +2,7 @@
 
 use super::collector::{Collector, new_token};
 use super::data::Capture;
-use range_core::backend::{self, Backend, Metadata, ReentrancyGuard, Token, Values};
+use range_core::backend::{self, Backend, Fields, Metadata, ReentrancyGuard, Token, Values};
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
@@ -91,12 +91,20 @@ impl Backend for ThisThread {
         token
     }
 
+    fn record(&self, _: &Self::Site, token: Token, fields: Fields<'_>) {
+        each(|collector| collector.record(token, fields.clone()));
+    }
+
     fn end(&self, _: &Self::Site, token: Token) {
         each(|collector| collector.end(token));
     }
 
     fn mark(&self, site: &Self::Site, values: &Values<'_>) {
         self.begin(site, values);
+    }
+
+    fn sample(&self, site: &Self::Site, values: &Values<'_>) {
+        each(|collector| collector.sample(site, values));
     }
 
     fn forked(&self) {

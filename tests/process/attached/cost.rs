@@ -52,6 +52,8 @@ fn a_range_adds_few_instructions() {
         ("constant name", "constant", "plain", &states[..]),
         ("payload", "payload", "plain", &states),
         ("formatted name", "formatted", "plain", &states),
+        ("two numeric fields", "fields", "plain", &states),
+        ("counter", "counter", "plain", &states[..5]),
         ("async function", "future", "plain_future", &states[..5]),
         ("iterator adapter", "adapter", "iterator", &states[..1]),
     ] {

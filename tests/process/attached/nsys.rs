@@ -1,53 +1,9 @@
-//! What real Nsight Systems records. `NSYS` is its path, if it is not on `PATH`.
+//! What real Nsight Systems records.
 
 use super::debug;
-use crate::support::{Build, ROOT, Run, command, scratch, trace};
-use std::path::{Path, PathBuf};
-use std::process::Command;
-
-fn nsys() -> Command {
-    // Nsight reserves more address space than `command` allows.
-    let mut nsys = Command::new("timeout");
-    nsys.arg("300").arg(std::env::var_os("NSYS").unwrap_or("nsys".into()));
-    nsys
-}
-
-/// An SQLite export, with a view `ranges` that has the names looked up.
-struct Profile(PathBuf);
-
-impl Profile {
-    fn of(program: &Path, options: &[&str], arguments: &[&str]) -> Self {
-        let database = scratch("profile.sqlite");
-        let mut nsys = nsys();
-        nsys.current_dir(database.parent().unwrap());
-        nsys.args(
-            "profile -t nvtx -s none --cpuctxsw=none --export sqlite -f true -o profile".split(' '),
-        );
-        nsys.args(options).arg(program).args(arguments).succeeds();
-        let profile = Self(database);
-        // The event types: 33 names a category, 34 is a mark, 59 push/pop, 60 start/end, and 75
-        // creates a domain.
-        profile.query(
-            "CREATE VIEW ranges AS SELECT e.*, coalesce(e.text, s.value) AS name,
-               (SELECT text FROM NVTX_EVENTS WHERE eventType = 75 AND domainId = e.domainId) AS domain,
-               (SELECT text FROM NVTX_EVENTS WHERE eventType = 33 AND domainId = e.domainId
-                  AND category = e.category) AS categoryName
-             FROM NVTX_EVENTS e LEFT JOIN StringIds s ON s.id = e.textId
-             WHERE eventType IN (34, 59, 60)",
-        );
-        profile
-    }
-
-    fn query(&self, sql: &str) -> Vec<String> {
-        let rows =
-            command("sqlite3").args(["-init", "/dev/null"]).arg(&self.0).arg(sql).succeeds().out;
-        rows.lines().map(String::from).collect()
-    }
-
-    fn names(&self) -> Vec<String> {
-        self.query("SELECT name FROM ranges GROUP BY name ORDER BY min(start)")
-    }
-}
+use crate::support::nsys::{Profile, nsys};
+use crate::support::{Build, ROOT, Run, scratch, trace};
+use std::path::Path;
 
 fn showcase(options: &[&str]) -> Profile {
     Profile::of(&debug("").program("showcase"), options, &[])
@@ -179,19 +135,70 @@ fn the_pipeline_shows_its_parallel_stages_only() {
     let mut rustc = debug("trace").rustc(Path::new("examples/pipeline.rs"), "2024");
     rustc.env("CARGO_MANIFEST_DIR", ROOT).arg("-o").arg(&pipeline).succeeds();
     let profile = Profile::of(&pipeline, &[], &[]);
-    let table =
-        nsys().args(["stats", "-r", "nvtx_sum", "-f", "csv"]).arg(&profile.0).succeeds().out;
-    let calls = |name| {
-        let row =
-            table.lines().find(|row| row.ends_with(name)).unwrap_or_else(|| panic!("{table}"));
-        row.split(',').nth(2).unwrap().parse::<u32>().unwrap()
-    };
-    assert_eq!(["pipeline::fill", "pipeline::sort", "merge sorted parts"].map(calls), [1; 3]);
-    assert!(calls("pipeline::tokenize") > 30);
+    for name in ["pipeline::fill", "pipeline::sort", "merge sorted parts"] {
+        assert_eq!(profile.calls_in_summary(name), [1]);
+    }
+    assert!(profile.calls_in_summary("pipeline::tokenize")[0] > 30);
     // Whichever feature leads to Nsight, it sees the ranges that the recorder does.
     let events = trace::events(&profile.0.with_file_name("trace.json"));
     let mut recorded = trace::names(&events);
     recorded.sort_unstable();
     let seen = profile.query("SELECT name FROM ranges ORDER BY name");
     assert_eq!(Vec::from_iter(seen.iter().map(|name| name.split(" (").next().unwrap())), recorded);
+}
+
+#[test]
+#[ignore = "needs libclang and Nsight Systems"]
+fn fields_records_counters_and_thread_names_arrive() {
+    let program = debug("").program("values");
+    let profile = Profile::of(&program, &[], &["showcase"]);
+    let rows = profile
+        .query("SELECT eventType, name, jsonText FROM ranges WHERE name != 'wide' ORDER BY start");
+    let expected = [
+        concat!(
+            r#"59|layer|[{"index":1},{"offset":-1},{"scale":0.5},{"cached":"true"},{"dtype":"größe"},"#,
+            r#"{"shape.len":2,"shape":[2,4]},{"strides.len":2,"strides":[-1,1]},{"none.len":0},"#,
+            r#"{"path":"Some(\"a\")"}]"#
+        ),
+        r#"59|query|[{"rows":1},{"status":"ok"}]"#,
+        "59|with payload|",
+        r#"34|with payload|{"hit":"true"}"#,
+        "60|fetch 2|",
+        r#"34|fetch 2|{"bytes":512}"#,
+        r#"60|request|[{"user":"a"},{"payload":1}]"#,
+        r#"34|request|{"code":200}"#,
+    ];
+    assert_eq!(rows[1..], expected);
+    assert_eq!(profile.calls_in_summary("layer"), [2]);
+    assert_eq!(
+        profile.query("SELECT name FROM ranges WHERE eventType != 34 AND end IS NULL"),
+        [""; 0]
+    );
+
+    let samples = profile.query(
+        "SELECT s.value, coalesce(intVal, doubleVal) FROM GENERIC_EVENTS JOIN GENERIC_EVENT_DATA
+           USING (genericEventId) JOIN GENERIC_EVENT_TYPES t USING (typeId)
+         JOIN StringIds s ON s.id = t.nameId ORDER BY timestamp",
+    );
+    assert_eq!(samples, ["queue depth|3", "queue depth|4", "loss|0.25"]);
+    let thread = "SELECT DISTINCT value FROM ranges JOIN ThreadNames USING (globalTid)
+                  JOIN StringIds ON id = nameId WHERE name = 'layer'";
+    assert_eq!(profile.query(thread), ["the main thread of rank 0"]);
+
+    let options = ["-c", "nvtx", "-p", "layer@model", "--capture-range-end=stop"];
+    let first = "SELECT substr(jsonText, 1, 12) FROM ranges ORDER BY start LIMIT 1";
+    assert_eq!(Profile::of(&program, &options, &["showcase"]).query(first), [r#"[{"index":0}"#]);
+}
+
+#[test]
+#[ignore = "needs libclang and Nsight Systems"]
+fn the_largest_values_lose_no_range_and_an_excluded_domain_evaluates_none() {
+    let program = debug("").program("values");
+    let rows = Profile::of(&program, &[], &["huge"]).query(
+        "SELECT json_array_length(jsonText), instr(jsonText, '…') > 0 FROM ranges
+         WHERE end IS NOT NULL ORDER BY start",
+    );
+    assert_eq!(rows, ["33|1", "32|1", "33|1", "32|1", "33|0", "32|0"]);
+    let names = Profile::of(&program, &["--nvtx-domain-exclude=model"], &["excluded"]).names();
+    assert_eq!(names, ["evaluated 0"]);
 }

@@ -1,6 +1,7 @@
 //! Building and running programs.
 
 mod build;
+pub mod nsys;
 pub mod tool;
 pub mod trace;
 

@@ -14,6 +14,14 @@ unsafe impl Sync for Handle {}
 
 impl Handle {
     pub const NULL: Self = Self(core::ptr::null_mut());
+
+    pub fn to_bits(self) -> u64 {
+        self.0.expose_provenance() as u64
+    }
+
+    pub fn from_bits(bits: u64) -> Self {
+        Self(core::ptr::with_exposed_provenance_mut(bits as usize))
+    }
 }
 
 /// `nvtxEventAttributes_t`.
@@ -26,8 +34,9 @@ pub struct Event {
     pub color_type: i32,
     pub color: u32,
     pub payload_type: i32,
-    pub reserved: i32,
-    /// The bits of a union of numbers.
+    /// `reserved0`, which counts the blobs of [`PAYLOAD_BLOBS`].
+    pub blob_count: i32,
+    /// The bits of a union of numbers, or the address of the blobs.
     pub payload: u64,
     pub message_type: i32,
     /// A C string, or the handle of a registered one.
@@ -43,6 +52,7 @@ pub const PAYLOAD_NONE: i32 = 0;
 pub const PAYLOAD_U64: i32 = 1;
 pub const PAYLOAD_I64: i32 = 2;
 pub const PAYLOAD_F64: i32 = 3;
+pub const PAYLOAD_BLOBS: i32 = 0xDFBD_0009_u32.cast_signed();
 
 /// It carries UTF-8 unchanged.
 pub const MESSAGE_ASCII: i32 = 1;

@@ -4,6 +4,7 @@
 //! *slots*, one table for each module of NVTX, and writes its own functions into the slots.
 
 use super::abi::VERSION;
+use crate::backends::library;
 use crate::backends::variables::NVTX_TOOL;
 use core::ffi::{CStr, c_int, c_uint, c_void};
 use core::ptr::{self, NonNull};
@@ -13,9 +14,8 @@ use core::sync::atomic::Ordering::Relaxed;
 type Slot = AtomicPtr<c_void>;
 
 /// The `NVTX_CBID_*_SIZE` of each module, from `NVTX_CB_MODULE_CORE`, which is 1. Nothing has an
-/// id of zero. A tool expects every module, though we call only that of the domain functions.
+/// id of zero. A tool expects every module, though we call only some.
 const SIZES: [usize; 6] = [16, 9, 15, 7, 16, 7];
-const DOMAIN_MODULE: usize = 5;
 
 static SLOTS: [[Slot; 16]; 6] = [const { [const { Slot::new(ptr::null_mut()) }; 16] }; 6];
 
@@ -34,8 +34,8 @@ static TABLES: [[Option<&Slot>; 17]; 6] = {
 
 /// What the tool put in a slot, or null. A tool may change that at any time.
 #[inline]
-pub fn domain_function(id: usize) -> *mut c_void {
-    SLOTS[DOMAIN_MODULE - 1][id].load(Relaxed)
+pub fn function(module: usize, id: usize) -> *mut c_void {
+    SLOTS[module - 1][id].load(Relaxed)
 }
 
 type Table = *const Option<&'static Slot>;
@@ -93,70 +93,9 @@ extern "system" fn export_table(id: u32) -> *const c_void {
 /// The error says why there is no tool. It lasts only until this thread's next use of the loader.
 pub fn load_tool() -> Result<(), &'static CStr> {
     type Initialize = unsafe extern "system" fn(extern "system" fn(u32) -> *const c_void) -> c_int;
-    let entry = platform::find(NVTX_TOOL, c"InitializeInjectionNvtx2")?;
+    let entry = library::find(NVTX_TOOL, c"InitializeInjectionNvtx2")?;
     // SAFETY: NVTX defines the entry's type. Whoever set the variable vouches for the library.
     let status =
         unsafe { core::mem::transmute::<NonNull<c_void>, Initialize>(entry)(export_table) };
     if status == 0 { Err(c"it declined to start") } else { Ok(()) }
-}
-
-#[cfg(unix)]
-mod platform {
-    use crate::support::os;
-    use core::ffi::{CStr, c_char, c_int, c_void};
-    use core::ptr::NonNull;
-
-    const RTLD_LAZY: c_int = 1;
-
-    unsafe extern "C" {
-        fn dlopen(path: *const c_char, flags: c_int) -> Option<NonNull<c_void>>;
-        fn dlsym(library: *mut c_void, name: *const c_char) -> Option<NonNull<c_void>>;
-        fn dlerror() -> Option<NonNull<c_char>>;
-    }
-
-    /// A symbol of the library whose path is in `variable`.
-    pub fn find(variable: &CStr, symbol: &CStr) -> Result<NonNull<c_void>, &'static CStr> {
-        let path = os::c_variable(variable).ok_or(c"the variable is not set")?;
-        // SAFETY: the texts are C strings, and so is the message.
-        unsafe {
-            let library = dlopen(path.as_ptr(), RTLD_LAZY);
-            let found = library.and_then(|library| dlsym(library.as_ptr(), symbol.as_ptr()));
-            found.ok_or_else(|| dlerror().map_or(c"", |message| CStr::from_ptr(message.as_ptr())))
-        }
-    }
-}
-
-#[cfg(windows)]
-mod platform {
-    use core::ffi::{CStr, c_char, c_void};
-    use core::ptr::NonNull;
-    use std::os::windows::ffi::OsStrExt;
-    use std::vec::Vec;
-
-    unsafe extern "system" {
-        fn LoadLibraryW(path: *const u16) -> Option<NonNull<c_void>>;
-        fn GetProcAddress(library: NonNull<c_void>, name: *const c_char)
-        -> Option<NonNull<c_void>>;
-    }
-
-    /// A symbol of the library whose path is in `variable`.
-    pub fn find(variable: &CStr, symbol: &CStr) -> Result<NonNull<c_void>, &'static CStr> {
-        let path = std::env::var_os(&*variable.to_string_lossy()).unwrap_or_default();
-        let path = Vec::from_iter(path.encode_wide().chain([0]));
-        // SAFETY: both texts end in a NUL.
-        unsafe {
-            let library = LoadLibraryW(path.as_ptr()).ok_or(c"the library doesn't load")?;
-            GetProcAddress(library, symbol.as_ptr()).ok_or(c"the library is no NVTX tool")
-        }
-    }
-}
-
-#[cfg(not(any(unix, windows)))]
-mod platform {
-    use core::ffi::{CStr, c_void};
-    use core::ptr::NonNull;
-
-    pub fn find(_: &CStr, _: &CStr) -> Result<NonNull<c_void>, &'static CStr> {
-        Err(c"this platform has no shared libraries")
-    }
 }

@@ -1,12 +1,14 @@
-//! Tells the tool of each domain, category and constant name once, however many sites share it.
+//! Tells the tool of each domain, category, constant name and counter once, however many sites share it.
 
 use super::abi::Handle;
-use super::api;
+use super::extension_abi::{self, Counter};
+use super::{api, extensions};
 use crate::metadata::hash;
 use crate::support::map::{Map, hash_pair};
 use crate::support::once::Once;
 use crate::support::text::intern;
 use core::ffi::c_char;
+use core::ptr;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -15,6 +17,7 @@ enum Role {
     Domain,
     Category,
     Name,
+    Counter { is_float: bool },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,9 +46,9 @@ fn once(
     role: Role,
     domain: Option<&'static str>,
     text: &'static str,
-    announce: impl FnOnce(*const c_char) -> Handle,
-) -> Handle {
-    static HANDLES: Map<(Key, Once<Handle>)> = Map::new();
+    announce: impl FnOnce(*const c_char) -> u64,
+) -> u64 {
+    static HANDLES: Map<(Key, Once<u64>)> = Map::new();
     let key = Key { role, domain, text, forks: FORKS.load(Relaxed) };
     let hash = hash_pair(domain.map_or(0, hash) as usize, hash(text) as usize);
     let (_, handle) = HANDLES.find_or_add(hash, |entry| entry.0 == key, || (key, Once::new()));
@@ -54,8 +57,8 @@ fn once(
 
 pub fn domain(name: Option<&'static str>) -> Handle {
     // SAFETY: `once` passes a C string.
-    let create = |name| once(Role::Domain, None, name, |name| unsafe { api::create_domain(name) });
-    name.map_or(Handle::NULL, create)
+    let create = |name| unsafe { api::create_domain(name) }.to_bits();
+    name.map_or(Handle::NULL, |name| Handle::from_bits(once(Role::Domain, None, name, create)))
 }
 
 /// A category's number is a hash of its name. A counter would clash with the numbers of other
@@ -65,7 +68,7 @@ pub fn category(domain_name: Option<&'static str>, name: &'static str) -> u32 {
     once(Role::Category, domain_name, name, |name| {
         // SAFETY: `once` passes a C string, and the domain is null or the tool's own.
         unsafe { api::name_category(domain, number, name) };
-        Handle::NULL
+        0
     });
     number
 }
@@ -74,5 +77,24 @@ pub fn category(domain_name: Option<&'static str>, name: &'static str) -> u32 {
 pub fn string(domain_name: Option<&'static str>, text: &'static str) -> Handle {
     let domain = domain(domain_name);
     // SAFETY: `once` passes a C string, and the domain is null or the tool's own.
-    once(Role::Name, domain_name, text, |text| unsafe { api::register_string(domain, text) })
+    let register = |text| unsafe { api::register_string(domain, text) }.to_bits();
+    Handle::from_bits(once(Role::Name, domain_name, text, register))
+}
+
+/// The counter's id, which is zero if the tool has no use for it.
+pub fn counter(domain_name: Option<&'static str>, name: &'static str, is_float: bool) -> u64 {
+    let domain = domain(domain_name);
+    once(Role::Counter { is_float }, domain_name, name, |name| {
+        let counter = Counter {
+            size: size_of::<Counter>(),
+            schema: if is_float { extension_abi::TYPE_F64 } else { extension_abi::TYPE_I64 },
+            name,
+            description: ptr::null(),
+            scope: 0,
+            semantics: ptr::null(),
+            id: 0,
+        };
+        // SAFETY: `once` passes a C string, and the domain is null or the tool's own.
+        extensions::register_counter().map_or(0, |register| unsafe { register(domain, &counter) })
+    })
 }

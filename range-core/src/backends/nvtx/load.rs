@@ -1,7 +1,7 @@
 //! Starts NVTX, once.
 
-use super::api;
 use super::backend::{NVTX, Nvtx};
+use super::{api, extensions};
 use crate::backends::variables::NVTX_TOOL;
 use crate::support::os;
 use core::fmt::Display;
@@ -13,9 +13,14 @@ const LOADING: u8 = 1;
 const LOADED: u8 = 2;
 const FAILED: u8 = 3;
 
+static STATE: AtomicU8 = AtomicU8::new(UNTRIED);
+
+pub fn is_loaded() -> bool {
+    STATE.load(Acquire) == LOADED
+}
+
 /// Gives the backend, unless it is known to have no tool behind it.
 pub fn load() -> Option<&'static Nvtx> {
-    static STATE: AtomicU8 = AtomicU8::new(UNTRIED);
     let is_announced = os::variable(NVTX_TOOL).is_some();
     // Only nvtx-sys can find a tool that is linked in.
     if !is_announced && !cfg!(feature = "nvtx") {
@@ -50,6 +55,7 @@ fn start(is_announced: bool) -> bool {
     }
     // SAFETY: the argument has to be null.
     unsafe { api::initialize(core::ptr::null()) };
+    extensions::load();
     true
 }
 

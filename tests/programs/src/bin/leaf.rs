@@ -25,6 +25,13 @@ leaves! {
     #[nvtx_range] constant(n);
     #[nvtx_range(payload = n)] payload(n);
     #[nvtx_range("leaf {n}")] formatted(n);
+    #[nvtx_range(fields(n, half = n / 2))] fields(n);
+}
+
+#[inline(never)]
+fn counter(n: u64) -> u64 {
+    range_core::nvtx_counter!("n", n);
+    black_box(n).wrapping_mul(31) ^ 7
 }
 
 macro_rules! futures {
@@ -80,6 +87,8 @@ fn main() {
         "constant" => constant,
         "payload" => payload,
         "formatted" => formatted,
+        "fields" => fields,
+        "counter" => counter,
         "plain_future" => plain_future,
         "future" => future,
         "first" => instantiation(0),

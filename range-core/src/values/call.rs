@@ -1,5 +1,6 @@
 //! What belongs to one call of a range.
 
+use super::fields::Fields;
 use crate::metadata::Metadata;
 use crate::payload::Payload;
 
@@ -10,54 +11,62 @@ use crate::payload::Payload;
 #[derive(Clone, Copy, Debug)]
 pub struct Values<'a> {
     pub(crate) payload: Option<Payload>,
-    /// `None` with a constant name and no args.
-    pub(crate) formatted: Option<&'a Formatted<'a>>,
+    /// `None` with a constant name, no args and no fields.
+    pub(crate) details: Option<&'a Details<'a>>,
 }
 
-/// The text of one call.
+/// What only some calls have. Behind one pointer, it costs the others nothing.
 #[derive(Debug)]
-pub(crate) struct Formatted<'a> {
+pub(crate) struct Details<'a> {
     pub site: &'static Metadata,
-    /// The name and then each arg, with a NUL after every one. A constant name is left blank.
+    /// The name and then each arg, with a NUL after every one. A constant name is left blank, and
+    /// with no args either, this is empty.
     pub parts: &'a str,
+    pub fields: Fields<'a>,
 }
 
 impl<'a> Values<'a> {
-    pub(crate) const NONE: Self = Self { payload: None, formatted: None };
+    pub(crate) const NONE: Self = Self { payload: None, details: None };
 
     /// The name, if it was formatted for this call.
     #[inline]
     #[must_use]
     pub fn name(&self) -> Option<&'a str> {
-        self.formatted.filter(|text| text.site.is_template())?.parts.split('\0').next()
+        self.details.filter(|call| call.site.is_template())?.parts.split_terminator('\0').next()
     }
 
     /// The names in `args(..)`, each with its `Debug` text.
     #[inline]
     pub fn args(&self) -> impl Iterator<Item = (&'static str, &'a str)> + use<'a> {
         let (names, parts) =
-            self.formatted.map_or((&[][..], ""), |text| (text.site.arg_names(), text.parts));
-        names.iter().copied().zip(parts.split('\0').skip(1))
+            self.details.map_or((&[][..], ""), |call| (call.site.arg_names(), call.parts));
+        names.iter().copied().zip(parts.split_terminator('\0').skip(1))
     }
 
-    /// The number of `payload =`.
+    /// The number of `payload =`, or the sample of a counter.
     #[inline]
     #[must_use]
     pub fn payload(&self) -> Option<Payload> {
         self.payload
     }
 
+    /// The values of `fields(..)`.
+    #[inline]
+    pub fn fields(&self) -> Fields<'a> {
+        self.details.map_or(Fields::NONE, |call| call.fields.clone())
+    }
+
     /// How many bytes the name and the args take, at most.
     #[inline]
     #[must_use]
     pub fn text_len(&self) -> usize {
-        self.formatted.map_or(0, |text| text.parts.len())
+        self.details.map_or(0, |call| call.parts.len())
     }
 
     /// Whether the site's metadata says all there is to say.
     #[inline]
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        self.formatted.is_none() && self.payload.is_none()
+        self.details.is_none() && self.payload.is_none()
     }
 }

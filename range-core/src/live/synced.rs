@@ -1,0 +1,77 @@
+//! The option `sync`: a route that calls the user's hook before each range begins, and before it ends.
+
+use super::registry;
+use super::route::{Route, Sink};
+use crate::seam::Token;
+use crate::support::atomic_ref::AtomicRef;
+use crate::support::map::{Map, address, hash_pair};
+use crate::values::{Fields, Values};
+use core::panic::AssertUnwindSafe;
+use core::ptr;
+use std::sync::Arc;
+use std::{panic, thread};
+
+pub fn set_sync(hook: impl Fn() + Send + Sync + 'static) {
+    let hook = Arc::new(hook);
+    let _old = registry::with(|registry| {
+        registry.gates.reset();
+        registry.sync.replace(hook)
+    });
+}
+
+struct Synced {
+    inner: &'static Route,
+    route: AtomicRef<Route>,
+}
+
+/// The route that a site with `sync` gets in place of `inner`, while there is a hook.
+pub fn apply(inner: &'static Route) -> &'static Route {
+    static SYNCED: Map<Synced> = Map::new();
+    let synced = SYNCED.find_or_add(
+        hash_pair(address(inner), 0),
+        |synced| ptr::eq(synced.inner, inner),
+        || Synced { inner, route: AtomicRef::empty() },
+    );
+    synced.route.get_or_insert_with(|| Route::new(inner.metadata, synced, None))
+}
+
+fn call_hook() {
+    let Some(hook) = registry::with(|registry| registry.sync.clone()) else { return };
+    if thread::panicking() {
+        // A second panic that left this destructor would abort the process.
+        _ = panic::catch_unwind(AssertUnwindSafe(&*hook));
+    } else {
+        hook();
+    }
+}
+
+impl Sink for Synced {
+    fn listening(&self, all: &'static Route) -> Option<&'static Route> {
+        let inner = self.inner.listening()?;
+        Some(if ptr::eq(inner, self.inner) { all } else { apply(inner) })
+    }
+
+    fn begin(&self, values: &Values<'_>) -> Token {
+        call_hook();
+        self.inner.sink.begin(values)
+    }
+
+    fn record(&self, token: Token, fields: Fields<'_>) {
+        self.inner.sink.record(token, fields);
+    }
+
+    fn end(&self, token: Token) {
+        struct End(&'static Route, Token);
+
+        impl Drop for End {
+            fn drop(&mut self) {
+                self.0.end(self.1);
+            }
+        }
+
+        if !self.inner.is_inherited() {
+            let _even_in_a_panic = End(self.inner, token);
+            call_hook();
+        }
+    }
+}

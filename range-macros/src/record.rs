@@ -1,0 +1,55 @@
+//! `nvtx_record!`. A marked function has put the range before the fields, if the user has not.
+//!
+//! ```text
+//! nvtx_record!(guard; rows = 3)       record(&guard, |range| range.record(&[field("rows", &3)]))
+//! ```
+
+use crate::grouping;
+use crate::options::parse::crate_path;
+use crate::options::{Options, fields};
+use crate::range::{borrowed, field_list};
+use crate::span::{generated, generated_at};
+use crate::tokens::is_punct;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, Result, Token};
+
+pub fn expand(input: TokenStream) -> TokenStream {
+    let expanded = if input.clone().into_iter().any(|token| is_punct(&token, ';')) {
+        record.parse2(grouping::prepare(input))
+    } else {
+        let message = "`nvtx_record!` needs a range around it, in a function that has \
+                       `#[nvtx_range]`; or name a guard, as in `nvtx_record!(guard; rows = 3)`";
+        Err(Error::new(Span::call_site(), message))
+    };
+    expanded.unwrap_or_else(|error| {
+        let error = error.into_compile_error();
+        quote!({ #error })
+    })
+}
+
+fn record(input: ParseStream) -> Result<TokenStream> {
+    let range: Expr = input.parse()?;
+    input.parse::<Token![;]>()?;
+    let (mut options, mut list) = (Options::default(), Vec::new());
+    while !input.is_empty() {
+        if input.peek(Token![crate]) && input.peek2(Token![=]) {
+            input.parse::<Token![crate]>().and(input.parse::<Token![=]>())?;
+            options.krate = Some(crate_path(input)?);
+        } else {
+            list.push(fields::field(input)?);
+        }
+        if !input.is_empty() {
+            input.parse::<Token![,]>()?;
+        }
+    }
+    if list.is_empty() {
+        return Err(Error::new(Span::call_site(), "give a field, as in `nvtx_record!(rows = 3)`"));
+    }
+    let (list, span) = (field_list(&fields::checked(list)?, &options), generated_at(range.span()));
+    let (private, range) = (options.private(span), borrowed(&range));
+    let target = Ident::new("__nvtx_target", generated());
+    Ok(quote_spanned!(span=> #private::record(#range, |#target| { #target.record(#list); })))
+}

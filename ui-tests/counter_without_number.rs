@@ -1,0 +1,3 @@
+fn main() {
+    range_core::nvtx_counter!("depth", domain = "server");
+}

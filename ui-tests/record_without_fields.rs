@@ -1,0 +1,4 @@
+#[range_core::nvtx_range]
+fn main() {
+    range_core::nvtx_record!();
+}
