@@ -5,7 +5,7 @@
 
 macro_rules! copied {
     ($($name:ident)*) => {$(
-        #[allow(dead_code)]
+        #[allow(dead_code, unexpected_cfgs)]
         pub(crate) mod $name {
             include!(concat!(env!("OUT_DIR"), "/", stringify!($name), ".rs"));
         }
