@@ -69,6 +69,12 @@ impl Metadata {
         self.kind
     }
 
+    /// Whether its ranges may get fields after they begin.
+    #[must_use]
+    pub fn may_record(&self) -> bool {
+        self.may_record
+    }
+
     /// If this is the mark `muted: NAME`, the site that the throttle has muted.
     #[must_use]
     pub fn muted_site(&self) -> Option<&'static Self> {

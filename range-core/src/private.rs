@@ -51,3 +51,7 @@ pub trait Returns {
 impl<T> Returns for fn() -> T {
     type Output = T;
 }
+
+/// `drop`, which clippy would object to where a guard has no destructor.
+#[inline(always)]
+pub fn end<G>(_guard: G) {}

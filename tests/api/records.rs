@@ -24,7 +24,10 @@ fn values_go_to_the_nearest_range_and_the_last_wins() {
         let sum = 1 + #[nvtx_range("operand")]
         Some(1).inspect(|_| nvtx_record!(d = 4)).map_or(0, |n| n * n);
         #[nvtx_range(skip, metric = TIME)]
-        assert_eq!(nvtx_record!(status = "ok"), nvtx_block!("inside", { nvtx_record!(e = 5) }));
+        assert!(matches!(
+            (nvtx_record!(status = "ok"), nvtx_block!("inside", { nvtx_record!(e = 5) })),
+            ((), ())
+        ));
         #[cfg_attr(any(), nvtx_range("off"))]
         nvtx_record!(sum);
         #[cfg_attr(all(), nvtx_range("on"))]

@@ -158,7 +158,7 @@ pub fn declaration(
             Some(nearest) => quote!(let #local = #private::EndsWithStatement(#value); #nearest),
             None => guard.binding(),
         };
-        quote!(#cfgs #binding #inner #cfgs ::core::mem::drop(#local);)
+        quote!(#cfgs #binding #inner #cfgs #private::end(#local);)
     })
 }
 
