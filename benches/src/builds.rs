@@ -8,7 +8,7 @@ use std::process::Command;
 const HERE: &str = env!("CARGO_MANIFEST_DIR");
 
 pub struct Builds {
-    /// Holds `live`, `inert`, `dlopen`, `cpp` and `tool.so`, and whatever a run writes.
+    /// Holds `live`, `inert`, `dlopen`, `profilers`, `cpp` and `tool.so`, and whatever a run writes.
     pub folder: PathBuf,
     /// What rustc needs to build a file against the libraries, with ranges live and compiled out.
     pub live_flags: Vec<String>,
@@ -28,9 +28,10 @@ impl Builds {
     pub fn new() -> Self {
         let folder = Path::new(HERE).join("target/work");
         fs::create_dir_all(&folder).unwrap();
-        let (live_flags, headers) = cargo("live", &folder.join("live"));
-        let (inert_flags, _) = cargo("", &folder.join("inert"));
-        cargo("range-core/nvtx-dlopen", &folder.join("dlopen"));
+        let (live_flags, headers) = cargo("subjects", "live", &folder.join("live"));
+        let (inert_flags, _) = cargo("subjects", "", &folder.join("inert"));
+        cargo("subjects", "range-core/nvtx-dlopen", &folder.join("dlopen"));
+        cargo("profilers", "profilers", &folder.join("profilers"));
         for (compiler, arguments, output) in [
             ("cc", "-shared -fPIC ../tests/tool.c", "tool.so"),
             ("c++", "subjects.cpp -ldl", "cpp"),
@@ -43,17 +44,17 @@ impl Builds {
     }
 }
 
-/// Builds the subjects to `binary`. Gives rustc's flags, and the folder of NVTX's headers.
-fn cargo(features: &str, binary: &Path) -> (Vec<String>, PathBuf) {
+/// Builds a program to `binary`. Gives rustc's flags, and the folder of NVTX's headers.
+fn cargo(program: &str, features: &str, binary: &Path) -> (Vec<String>, PathBuf) {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(HERE).args(["build", "--release", "--bin=subjects", "--message-format=json"]);
+    cargo.current_dir(HERE).args(["build", "--release", "--bin", program, "--message-format=json"]);
     let (messages, _) = run(cargo.args(["--no-default-features", "--features", features]));
     let (mut flags, mut headers) = (Vec::new(), PathBuf::new());
     for line in messages.lines() {
         let message: Value = serde_json::from_str(line).unwrap();
         let Some(file) = message["filenames"][0].as_str().map(Path::new) else { continue };
         match message["target"]["name"].as_str().unwrap_or_default() {
-            "subjects" => _ = fs::copy(file, binary).unwrap(),
+            name if name == program => _ = fs::copy(file, binary).unwrap(),
             name @ ("fastrace" | "nvtx" | "nvtx_sys" | "puffin" | "range_core" | "tracing") => {
                 flags.push(format!("--extern={name}={}", file.display()));
                 flags.push(format!("-Ldependency={}", file.parent().unwrap().display()));

@@ -52,7 +52,7 @@ impl Builds {
         (more - fewer) / 8000.0
     }
 
-    fn command(&self, state: State, launcher: &[&str], subject: &str) -> Command {
+    pub fn command(&self, state: State, launcher: &[&str], subject: &str) -> Command {
         let mut command = Command::new("env");
         command.current_dir(&self.folder);
         match state {
@@ -67,7 +67,7 @@ impl Builds {
                 command.args(["NVTX_INJECTION64_PATH=./tool.so", "NVTX_RANGE_THROTTLE=1ns"])
             }
             State::NullTool => command.arg("NVTX_INJECTION64_PATH=./tool.so"),
-            State::Recording => command.arg("RECORD=trace.json"),
+            State::Recording => command.arg("RECORD=trace.pftrace"),
             State::Nsys => {
                 command.arg(std::env::var("NSYS").unwrap_or("nsys".into()));
                 command
@@ -89,7 +89,6 @@ impl Builds {
         println!("| Paired | Ratio |\n|---|--:|");
         for (title, state, subject) in [
             ("a metric", State::Idle, "metric"),
-            ("recording", State::Recording, "constant"),
             ("recording with puffin", State::Recording, "puffin"),
             ("recording with tracing-chrome", State::Recording, "tracing"),
         ] {
@@ -114,13 +113,13 @@ impl Builds {
             });
             println!("| {title} | {one:.0} | {two:.0} |");
         }
-        std::fs::remove_file(self.folder.join("trace.json")).unwrap();
+        std::fs::remove_file(self.folder.join("trace.pftrace")).unwrap();
         println!();
     }
 }
 
 /// nsys prints lines of its own around the subject's.
-fn timed(command: &mut Command) -> [f64; 2] {
+pub fn timed(command: &mut Command) -> [f64; 2] {
     let (out, _) = run(command);
     let figures = |line: &str| {
         let (time, allocations) = line.split_once(' ')?;

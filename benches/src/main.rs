@@ -2,6 +2,7 @@
 
 mod builds;
 mod calls;
+mod recorders;
 mod sites;
 
 use builds::Builds;
@@ -11,7 +12,7 @@ use calls::State::{
 
 const ALL: &[State] =
     &[CompiledOut, Skipped, Idle, Filtered, Muted, NullTool, Throttled, Nsys, Recording];
-/// The throttle leaves start/end ranges alone.
+/// The throttle leaves start/end ranges and counters alone.
 const START_END: &[State] = &[CompiledOut, Skipped, Idle, Filtered, NullTool, Nsys, Recording];
 const NVTX: &[State] = &[Idle, NullTool, Nsys];
 
@@ -20,6 +21,8 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
     ("constant name", "constant", "plain", ALL),
     ("payload", "payload", "plain", ALL),
     ("formatted name", "formatted", "plain", ALL),
+    ("two numeric fields", "fields", "plain", ALL),
+    ("counter", "counter", "plain", START_END),
     ("async function", "constant_async", "plain_async", START_END),
     ("skipped by a foreign type", "foreign", "plain", &[Skipped]),
     ("`generics`", "generics", "plain", &[Idle, Filtered, Muted, NullTool]),
@@ -44,7 +47,8 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
 ];
 
 fn main() {
-    // An argument keeps only the rows whose titles have it, and `paired` or `sites` only that table.
+    // An argument keeps only the rows whose titles have it, and `recorders`, `paired` or `sites`
+    // only that table.
     let only = std::env::args().nth(1).unwrap_or_default();
     let builds = Builds::new();
     let mut tables = ["Instructions", "Nanoseconds", "Allocations"].map(|title| {
@@ -72,6 +76,9 @@ fn main() {
     }
     if only.is_empty() {
         builds.print_rates();
+    }
+    if "recorders".contains(&only) {
+        builds.print_recorders();
     }
     if "paired".contains(&only) {
         builds.print_ratios();

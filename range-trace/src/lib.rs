@@ -1,8 +1,10 @@
-//! See and test range-core's ranges on a machine without Nsight.
+//! A profiler for range-core's ranges, on any machine.
 //!
-//! [`record`] streams every thread's ranges to a file that Perfetto opens, and sums them up.
-//! [`capture()`] gives a test the ranges of one closure, and [`capture_all`] those of every thread
-//! meanwhile. Depending on this crate makes ranges live, and they all work while Nsight listens too.
+//! With `use range_trace as _;` in a program, `NVTX_RANGE_REPORT=1` prints a report as it exits, and
+//! `NVTX_RANGE_TRACE=path` writes a timeline that Perfetto opens. [`stats()`] and [`record()`] do the
+//! same from code. [`capture()`] gives a test the ranges of one closure, and [`capture_all`] those of
+//! every thread meanwhile. Depending on this crate makes ranges live, and they all work while Nsight
+//! listens too.
 //!
 //! ```
 //! use range_core::nvtx_range;
@@ -18,18 +20,33 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod capture;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+#[cfg(any(unix, windows))]
+mod environment;
+mod event;
+mod format;
+mod live;
 mod lock;
+mod os;
+mod pairing;
+mod path;
+mod pipeline;
 mod printable;
 mod record;
+mod stats;
 mod summary;
+mod tally;
 mod thread_number;
 mod value;
 
 pub use capture::{Capture, Captured, Kind, Sample, capture, capture_all};
 pub use range_core::Payload;
 pub use record::{Recording, record};
-pub use summary::{Row, Summary};
+pub use stats::{Stats, stats};
+pub use summary::{Breakdown, Counter, Row, Summary};
 pub use value::Value;

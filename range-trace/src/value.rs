@@ -1,6 +1,6 @@
 //! The value of a field, owned.
 
-use range_core::backend;
+use range_core::{Payload, backend};
 use std::fmt::{self, Debug, Display};
 
 /// The value of a field. It displays as Rust would write it.
@@ -28,6 +28,41 @@ pub enum Value {
     UnsignedList(Vec<u64>),
     /// From a slice of signed integers.
     SignedList(Vec<i64>),
+}
+
+impl Value {
+    pub(crate) fn to_payload(&self) -> Option<Payload> {
+        match *self {
+            Self::Unsigned(n) => Some(Payload::Unsigned(n)),
+            Self::Signed(n) => Some(Payload::Signed(n)),
+            Self::Float(n) => Some(Payload::Float(n)),
+            _ => None,
+        }
+    }
+
+    /// `None` unless they are all integers that fit one type of list.
+    #[cfg(feature = "cli")]
+    pub(crate) fn list(items: &[Self]) -> Option<Self> {
+        let integers = items.iter().map(|item| match item {
+            Self::Unsigned(n) => Some(i128::from(*n)),
+            Self::Signed(n) => Some(i128::from(*n)),
+            // A file has those above `i64::MAX` as text.
+            Self::Text(text) => text.parse().ok().filter(|n| *n > i128::from(i64::MAX)),
+            _ => None,
+        });
+        let integers: Vec<i128> = integers.collect::<Option<_>>()?;
+        let unsigned = integers.iter().map(|&n| n.try_into().ok()).collect::<Option<_>>();
+        let signed = || integers.iter().map(|&n| n.try_into().ok()).collect::<Option<_>>();
+        unsigned.map(Self::UnsignedList).or_else(|| signed().map(Self::SignedList))
+    }
+
+    pub(crate) fn from_payload(payload: Payload) -> Self {
+        match payload {
+            Payload::Unsigned(n) => Self::Unsigned(n),
+            Payload::Signed(n) => Self::Signed(n),
+            Payload::Float(n) => Self::Float(n),
+        }
+    }
 }
 
 impl From<backend::Value<'_>> for Value {

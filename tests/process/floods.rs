@@ -82,8 +82,9 @@ fn only_push_pop_is_muted_and_each_instantiation_by_itself() {
 fn the_summary_lists_a_site_that_was_muted_during_or_before_it() {
     let printed = floods()("THROTTLE", "3600s").args(["summary", "summary"]).succeeds().out;
     let list = "\nmuted by the throttle; later calls count as their callers' self time:\n  tiny\n";
+    let (during, before) = printed.split_once("no ranges were recorded").unwrap();
     assert!(
-        printed.ends_with(&format!("  tiny (muted){list}no ranges were recorded{list}")),
+        during.contains("  tiny (muted)\n") && during.ends_with(list) && before.ends_with(list),
         "{printed}"
     );
 }

@@ -9,7 +9,7 @@ mod diagnostics;
 mod elision;
 mod floods;
 mod imports;
-mod recording;
+mod profiler;
 mod shapes;
 mod support;
 mod syntax;

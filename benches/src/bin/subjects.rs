@@ -1,9 +1,9 @@
 //! `subjects NAME CALLS BURSTS` calls one leaf function, and prints the nanoseconds and allocations
-//! for each call of the fastest burst. `RECORD` is a path that turns the subject's recorder on, and
+//! for each call of the fastest burst. `RECORD`, a path or `stats`, turns the subject's recorder on, and
 //! `THREADS` runs it on that many threads at once. With `PAIRED`, it prints in place of the time
 //! the median ratio to two clock reads, whose bursts alternate with the subject's.
 
-use range_core::{Metric, NvtxIterator, Policy, Seq, nvtx_ids, nvtx_range};
+use range_core::{Metric, NvtxIterator, Policy, Seq, nvtx_counter, nvtx_ids, nvtx_range};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::any::Any;
 use std::cell::Cell;
@@ -111,6 +111,8 @@ subjects! {
     #[nvtx_range] constant_looping(n) { looping(n) }
     #[nvtx_range(payload = n)] payload(n) { leaf(n) }
     #[nvtx_range("leaf {n}")] formatted(n) { leaf(n) }
+    #[nvtx_range(fields(rows = n, columns = 3))] fields(n) { leaf(n) }
+    counter(n) { nvtx_counter!("depth", n); leaf(n) }
     #[nvtx_range(generics)] generics(n) { leaf(n) }
     constant_async(n) { future!(n, nvtx_range) }
     #[nvtx_range(metric = TIME)] metric(n) { leaf(n) }
@@ -119,6 +121,11 @@ subjects! {
     skipped_constant(n) { skipped!(n) }
     skipped_payload(n) { skipped!(n, payload = n) }
     skipped_formatted(n) { skipped!(n, "leaf {n}") }
+    skipped_fields(n) { skipped!(n, fields(rows = n, columns = 3)) }
+    skipped_counter(n) {
+        fn generic<P: Policy>(n: u64) -> u64 { nvtx_counter!("depth", n, skip_if = Seq, policy = P); leaf(n) }
+        generic::<Seq>(n)
+    }
     skipped_foreign(n) {
         #[nvtx_range("leaf {n}", skip_if(T = f32))]
         fn generic<T>(n: u64) -> u64 { leaf(n) }
@@ -153,6 +160,8 @@ fn recorder(subject: &str, path: String) -> Box<dyn Any> {
             puffin::set_scopes_on(true);
             Box::new(())
         }
+        #[cfg(feature = "live")]
+        _ if path == "stats" => Box::new(range_trace::stats()),
         #[cfg(feature = "live")]
         _ => Box::new(range_trace::record(path).unwrap()),
         #[cfg(not(feature = "live"))]

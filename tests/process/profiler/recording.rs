@@ -35,9 +35,9 @@ fn the_file_has_every_detail_as_text() {
     let lines = Vec::from_iter(printed.out.lines());
     assert_eq!(
         Vec::from_iter(lines[0].split_whitespace()),
-        ["calls", "total", "self", "mean", "max", "range"]
+        ["calls", "time", "wall", "self", "mean", "p50", "p99", "max", "range"]
     );
-    assert!(lines.len() == 4 && lines[1].ends_with("  outer [io]"), "{lines:?}");
+    assert!(lines[4].is_empty() && lines[1].contains("  outer [io] (payload -2, "), "{lines:?}");
     assert!(printed.out.contains(r#"  "a"\\n\u{1b}[2J"#));
 }
 
@@ -131,16 +131,17 @@ fn nothing_is_lost_and_memory_is_bounded() {
     assert_eq!(phases, [4_000_000; 2]);
 
     let printed = stress(&binary, "flood", 10_000_000, Path::new("/dev/null"));
-    assert!(printed.contains("\n  40000000 "), "{printed}");
+    assert!(printed.contains("\n 40000000 "), "{printed}");
     assert!(peak < 64 && peak_megabytes(&printed) <= peak + 2, "{peak} MB, then {printed}");
 
     let printed = stress(&binary, "names", 1_000_000, Path::new("/dev/null"));
     let merged = printed
         .lines()
-        .find(|line| line.ends_with("name {n} (merged: the names after its first 100)"));
+        .find(|line| line.ends_with("name {n} (merged: the names after its first 10000)"));
     assert!(
-        merged.unwrap().starts_with("    999900 ") && peak_megabytes(&printed) < 32,
-        "{printed}"
+        merged.unwrap().starts_with("   990000 ") && peak_megabytes(&printed) < 32,
+        "{}",
+        peak_megabytes(&printed)
     );
 }
 
@@ -168,4 +169,23 @@ fn files_balance_under_any_interleaving() {
             .sum::<usize>();
     }
     assert!(ranges > 1000, "only {ranges} ranges were recorded");
+}
+
+#[test]
+fn a_recording_that_is_never_finished_is_whole_and_disturbs_nothing() {
+    let (binary, file) = (Build::debug("trace").program("bystander"), scratch("trace.json"));
+    for (case, name, counts, out) in [
+        ("static", "step", 10_000..=10_000, ""),
+        ("sigwait", "wait", 1..=1, ""),
+        ("destructor", "last", 1..=1, ""),
+        ("threads", "tick", 3000..=3000, ""),
+        ("exit", "long", 1..=usize::MAX, ""),
+        ("fork", "parent", 1..=1, "child\n"),
+    ] {
+        let printed = command(&binary).arg(case).arg(&file).succeeds();
+        assert_eq!([&*printed.out, &*printed.err], [out, ""], "{case}");
+        let events = events(&file);
+        let names = names(&events);
+        assert!(counts.contains(&names.len()) && names.iter().all(|own| *own == name), "{case}");
+    }
 }

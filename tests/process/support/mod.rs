@@ -2,6 +2,7 @@
 
 mod build;
 pub mod nsys;
+pub mod perfetto;
 pub mod tool;
 pub mod trace;
 
@@ -33,6 +34,9 @@ pub fn command(program: impl AsRef<Path>) -> Command {
         "NVTX_RANGE_FILTER",
         "NVTX_RANGE_THROTTLE",
         "NVTX_RANGE_BLESS",
+        "NVTX_RANGE_TRACE",
+        "NVTX_RANGE_TRACE_LIMIT",
+        "NVTX_RANGE_REPORT",
     ] {
         command.env_remove(name);
     }

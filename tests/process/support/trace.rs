@@ -11,8 +11,12 @@ pub fn events(path: &Path) -> Vec<Value> {
     let mut open: HashMap<_, Vec<&Value>> = HashMap::new();
     for event in &events {
         let phase = event["ph"].as_str().unwrap();
-        let key = if matches!(phase, "b" | "e") { "id" } else { "tid" };
-        let stack = open.entry((key, event[key].as_u64().unwrap())).or_default();
+        let key = if matches!(phase, "b" | "e") {
+            ("id", &event["id2"]["local"])
+        } else {
+            ("tid", &event["tid"])
+        };
+        let stack = open.entry((key.0, key.1.as_u64().unwrap())).or_default();
         match phase {
             "B" | "b" => stack.push(event),
             "E" | "e" => {

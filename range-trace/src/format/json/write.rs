@@ -1,0 +1,219 @@
+//! Writes a JSON array with one event on each line.
+//!
+//! A kill can stop a write at a page boundary, so no event that fits in a page lies across one. Such
+//! a file lacks only the closing bracket, which the format makes optional.
+
+use crate::event::{Event, Meaning, NO_DETAILS, Process, Site, Step, Thread, ThreadKey, Time};
+use crate::format::about::About;
+use crate::format::args::{self, Arg};
+use crate::format::output::Output;
+use crate::format::writer::{self, End};
+use crate::value::Value;
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+/// The name of the event that says when a recording ended.
+pub const FINISH: &str = "range_trace_finish";
+
+const PAGE: u64 = 4096;
+
+#[derive(Default)]
+pub struct Writer {
+    /// When the first process began, which is the zero of `ts`.
+    origin: Option<Time>,
+    last_id: u64,
+}
+
+#[derive(Serialize)]
+struct Line<'a, A> {
+    ph: &'static str,
+    name: &'a str,
+    cat: &'a str,
+    ts: f64,
+    pid: u32,
+    tid: u64,
+    #[serde(flatten)]
+    extra: Option<Extra>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    template: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    args: Option<A>,
+}
+
+/// The one more key that some phases have.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Extra {
+    Range { id2: Id },
+    Counter { id: &'static str },
+    Mark { s: &'static str },
+    Wait { dur: f64 },
+}
+
+/// A plain `id` would be global to all processes.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Id {
+    Local(u64),
+}
+
+/// An object with the args that a function gives, or nothing if it gives none.
+fn object<'a, I>(args: impl Fn() -> I) -> Option<impl Serialize>
+where
+    I: Iterator<Item = (&'static str, Arg<'a>)>,
+{
+    struct Object<F>(F);
+
+    impl<'a, F: Fn() -> I, I: Iterator<Item = (&'static str, Arg<'a>)>> Serialize for Object<F> {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            serializer.collect_map(self.0())
+        }
+    }
+    args().next().map(|_| Object(args))
+}
+
+impl Serialize for Arg<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let value = match self {
+            Self::Constant(text) => return serializer.serialize_str(text),
+            Self::Value(value) => &**value,
+        };
+        match value {
+            // Perfetto would misread the one, and JSON has no way to write the other.
+            Value::Unsigned(n) if i64::try_from(*n).is_err() => serializer.collect_str(n),
+            Value::Float(n) if !n.is_finite() => serializer.collect_str(n),
+            Value::Unsigned(n) => n.serialize(serializer),
+            Value::Signed(n) => n.serialize(serializer),
+            Value::Float(n) => n.serialize(serializer),
+            Value::Bool(is_true) => is_true.serialize(serializer),
+            Value::Text(text) => text.serialize(serializer),
+            Value::UnsignedList(all) => {
+                serializer.collect_seq(all.iter().map(|&n| Self::owned(Value::Unsigned(n))))
+            }
+            Value::SignedList(all) => all.serialize(serializer),
+        }
+    }
+}
+
+impl Writer {
+    fn micros(&self, time: Time) -> f64 {
+        time.saturating_sub(self.origin.unwrap_or_default()) as f64 / 1e3
+    }
+
+    fn line<'a, A>(
+        &self,
+        ph: &'static str,
+        site: &Site,
+        thread: ThreadKey,
+        time: Time,
+        args: Option<A>,
+    ) -> Line<'a, A> {
+        let (cat, ThreadKey { pid, number: tid }) = (site.domain.unwrap_or("default"), thread);
+        Line {
+            ph,
+            name: site.name,
+            cat,
+            ts: self.micros(time),
+            pid,
+            tid,
+            extra: None,
+            template: None,
+            args,
+        }
+    }
+}
+
+fn add(event: &impl Serialize, out: &mut Output) {
+    let (start, room) = (out.batch.len(), (PAGE - out.length() % PAGE) as usize);
+    out.batch.extend(if out.length() == 0 { b"[\n" } else { b",\n" });
+    serde_json::to_writer(&mut out.batch, event).expect("every key is a string");
+    if out.batch.len() - start > room {
+        out.batch.splice(start..start, std::iter::repeat_n(b' ', room));
+    }
+}
+
+impl writer::Writer for Writer {
+    fn process(&mut self, process: &Process, out: &mut Output) {
+        self.origin.get_or_insert(process.began);
+        let args = About::of(process);
+        let (ts, pid) = (self.micros(process.began), process.pid);
+        add(
+            &json!({ "ph": "M", "name": "process_name", "ts": ts, "pid": pid, "tid": 0, "args": args }),
+            out,
+        );
+    }
+
+    fn thread(&mut self, Thread { key, os_id, name }: &Thread, out: &mut Output) {
+        if let Some(name) = name {
+            let args = json!({ "name": name, "os_tid": os_id });
+            add(
+                &json!({ "ph": "M", "name": "thread_name", "pid": key.pid, "tid": key.number, "args": args }),
+                out,
+            );
+        }
+    }
+
+    fn event(&mut self, event: &Event<'_>, site: &'static Site, out: &mut Output) -> u64 {
+        let Event { step, thread, time, details } = *event;
+        let sample = details
+            .payload
+            .map(Value::from_payload)
+            .filter(|value| !matches!(value, Value::Float(n) if !n.is_finite()));
+        let mut link = 0;
+        let (ph, extra) = match step {
+            Step::Push(..) if site.meaning == Meaning::Wait => return link,
+            Step::Push(..) => ("B", None),
+            Step::Start(..) => {
+                self.last_id += 1;
+                link = self.last_id;
+                ("b", Some(Extra::Range { id2: Id::Local(link) }))
+            }
+            Step::Sample(_) if sample.is_some() => {
+                ("C", site.domain.map(|id| Extra::Counter { id }))
+            }
+            _ => ("i", Some(Extra::Mark { s: "t" })),
+        };
+        // Each arg of a counter is a series.
+        let (bare, series) = match sample.filter(|_| ph == "C") {
+            Some(Value::Unsigned(n)) if i64::try_from(n).is_err() => {
+                (true, Some(Value::Float(n as f64)))
+            }
+            other => (other.is_some(), other),
+        };
+        let args = object(|| {
+            let own = (!bare).then(|| args::of_event(site, details)).into_iter().flatten();
+            own.chain(series.clone().map(|value| ("value", Arg::owned(value))))
+        });
+        let (name, template) =
+            details.name.as_deref().map_or((site.name, None), |name| (name, Some(site.name)));
+        add(&Line { name, template, extra, ..self.line(ph, site, thread, time, args) }, out);
+        link
+    }
+
+    fn end(&mut self, end: &End<'_>, out: &mut Output) {
+        let End { site, written, thread, began, time, .. } = *end;
+        if site.meaning == Meaning::Wait {
+            let extra = Some(Extra::Wait { dur: time.saturating_sub(began) as f64 / 1e3 });
+            let args = object(|| args::of_event(site, &NO_DETAILS));
+            return add(&Line { extra, ..self.line("X", site, thread, began, args) }, out);
+        }
+        let (ph, extra) = if end.is_start_end {
+            ("e", Some(Extra::Range { id2: Id::Local(written.link) }))
+        } else {
+            ("E", None)
+        };
+        // Some viewers pair an end with its beginning by name and category.
+        let (name, args) = (
+            written.name.as_deref().unwrap_or(site.name),
+            object(|| args::of_fields(end.recorded)),
+        );
+        add(&Line { name, extra, ..self.line(ph, site, thread, time, args) }, out);
+    }
+
+    fn finish(&mut self, pid: u32, time: Time, out: &mut Output) {
+        add(
+            &json!({ "ph": "M", "name": FINISH, "ts": self.micros(time), "pid": pid, "tid": 0 }),
+            out,
+        );
+    }
+}

@@ -1,0 +1,174 @@
+//! Reads what [`write`](super::write) wrote, a packet at a time.
+
+use super::proto::{self, Annotation, Packet, Scalar, TrackDescriptor, TrackEvent};
+use super::write::TEMPLATE;
+use crate::event::{Process, Thread, ThreadKey, Time};
+use crate::format::about::About;
+use crate::format::receiver::{Phase, Receiver, Stored};
+use crate::value::Value;
+use prost::Message;
+use rustc_hash::FxHashMap;
+use std::io::{self, BufRead, ErrorKind, Read};
+
+/// `None` at the end of the file. A packet that is cut short is an `UnexpectedEof`.
+fn next_packet(bytes: &mut impl BufRead, buffer: &mut Vec<u8>) -> io::Result<Option<Packet>> {
+    let damaged = |cause: String| {
+        io::Error::new(ErrorKind::InvalidData, format!("a packet is damaged: {cause}"))
+    };
+    let mut each = bytes.bytes();
+    match each.next().transpose()? {
+        None => return Ok(None),
+        Some(proto::PACKET_KEY) => buffer.clear(),
+        Some(other) => return Err(damaged(format!("it begins with the byte {other}"))),
+    }
+    while buffer.last().is_none_or(|byte| byte & 0x80 != 0) {
+        buffer.push(each.next().ok_or(ErrorKind::UnexpectedEof)??);
+    }
+    let length =
+        prost::decode_length_delimiter(&**buffer).map_err(|error| damaged(error.to_string()))?;
+    buffer.clear();
+    if bytes.take(length as u64).read_to_end(buffer)? < length {
+        return Err(ErrorKind::UnexpectedEof.into());
+    }
+    Packet::decode(&**buffer).map(Some).map_err(|error| damaged(error.to_string()))
+}
+
+fn process(track: &TrackDescriptor, time: Time) -> Option<Process> {
+    let about: About = serde_json::from_str(track.description.as_ref()?).ok()?;
+    Some(about.into_process(track.process.as_ref()?.pid, time))
+}
+
+/// `None` unless these are the first bytes of a file of this crate's.
+pub fn first_process(mut bytes: &[u8]) -> Option<Process> {
+    let mut next = || next_packet(&mut bytes, &mut Vec::new()).ok().flatten();
+    next()?.clock_snapshot?;
+    process(&*next()?.track?, 0)
+}
+
+/// Returns `false` if the file stops in the middle of a packet.
+pub fn read(mut bytes: impl BufRead, zero: Time, receiver: &mut Receiver<'_>) -> io::Result<bool> {
+    let (mut state, mut buffer) = (State::default(), Vec::new());
+    loop {
+        match next_packet(&mut bytes, &mut buffer) {
+            Ok(Some(packet)) => state.packet(packet, zero, receiver),
+            Ok(None) => return Ok(true),
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(false),
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+#[derive(Default)]
+struct State {
+    sequences: FxHashMap<u32, Sequence>,
+    threads: FxHashMap<u64, ThreadKey>,
+    /// Each one's name and domain.
+    counters: FxHashMap<u64, (String, Option<String>)>,
+    /// What to add to each time.
+    shift: Option<Time>,
+}
+
+#[derive(Default)]
+struct Sequence {
+    track: u64,
+    last: Time,
+    /// The writer numbers the text of all tables together.
+    texts: FxHashMap<u64, String>,
+}
+
+impl State {
+    fn packet(&mut self, packet: Packet, zero: Time, receiver: &mut Receiver<'_>) {
+        let sequence = self.sequences.entry(packet.sequence).or_default();
+        if let (Some(defaults), Some(snapshot)) = (packet.defaults, packet.clock_snapshot) {
+            sequence.track = defaults.event.map_or(0, |event| event.track);
+            sequence.last = snapshot.clocks.first().map_or(0, |clock| clock.timestamp);
+        }
+        if let Some(new) = packet.interned {
+            let all = [new.categories, new.names, new.annotation_names, new.annotation_texts];
+            sequence.texts.extend(all.into_iter().flatten().map(|entry| (entry.iid, entry.text)));
+        }
+        let mut time = packet.timestamp.unwrap_or_default();
+        if packet.clock != proto::REALTIME {
+            sequence.last = sequence.last.saturating_add(time);
+            time = sequence.last;
+        }
+        if let Some(first) = packet
+            .track
+            .as_ref()
+            .filter(|_| self.shift.is_none())
+            .and_then(|track| process(track, 0))
+        {
+            self.shift = Some(if first.has_wall_clock { 0 } else { zero });
+        }
+        let time = time.saturating_add(self.shift.unwrap_or_default());
+        if let Some(track) = packet.track {
+            self.track(*track, time, receiver);
+        }
+        if let Some(event) = packet.event {
+            self.event(&self.sequences[&packet.sequence], &event, time, receiver);
+        }
+    }
+
+    fn track(&mut self, track: TrackDescriptor, time: Time, receiver: &mut Receiver<'_>) {
+        if let Some(process) = process(&track, time) {
+            receiver.process(process);
+        } else if let Some(process) = track.process {
+            receiver.finish(process.pid, time);
+        } else if let Some(thread) = track.thread {
+            let new = ThreadKey { pid: thread.pid, number: self.threads.len() as u64 + 1 };
+            let key = *self.threads.entry(track.uuid).or_insert(new);
+            receiver.thread(Thread { key, os_id: Some(thread.tid), name: thread.name });
+        } else if track.counter.is_some() {
+            self.counters.insert(track.uuid, (track.name.unwrap_or_default(), track.description));
+        }
+    }
+
+    fn event(
+        &self,
+        sequence: &Sequence,
+        event: &TrackEvent,
+        time: Time,
+        receiver: &mut Receiver<'_>,
+    ) {
+        let Some(&thread) = self.threads.get(&sequence.track) else { return };
+        let text = |iid| sequence.texts.get(&iid).map(String::as_str);
+        let name = event.name.as_deref().or(text(event.name_iid)).unwrap_or_default();
+        let mut stored = Stored { name, domain: text(event.category_iid), ..Stored::default() };
+        for annotation in &event.annotations {
+            match (text(annotation.name_iid).unwrap_or_default(), &annotation.value) {
+                (TEMPLATE, Some(Scalar::TextIid(iid))) => stored.template = text(*iid),
+                (_, Some(Scalar::TextIid(iid))) => stored.category = text(*iid),
+                (name, _) => stored.args.push((name, value(annotation))),
+            }
+        }
+        let phase = match (event.kind, event.track, self.counters.get(&event.track)) {
+            (proto::BEGIN, 0, _) => Phase::Push,
+            (proto::END, 0, _) => Phase::Pop,
+            (proto::BEGIN, lane, _) => Phase::Start(lane),
+            (proto::END, lane, _) => Phase::End(lane),
+            (proto::COUNTER, _, Some((name, domain))) => {
+                let value = event
+                    .counter_value
+                    .map(Value::Signed)
+                    .or(event.double_counter_value.map(Value::Float));
+                (stored.name, stored.domain) = (name, domain.as_deref());
+                stored.args.extend(value.map(|value| ("payload", value)));
+                Phase::Sample
+            }
+            _ => Phase::Mark,
+        };
+        receiver.event(phase, thread, time, stored);
+    }
+}
+
+fn value(annotation: &Annotation) -> Value {
+    match annotation.value.clone() {
+        Some(Scalar::Bool(is_true)) => Value::Bool(is_true),
+        Some(Scalar::Unsigned(n) | Scalar::TextIid(n)) => Value::Unsigned(n),
+        Some(Scalar::Signed(n)) => Value::Signed(n),
+        Some(Scalar::Float(n)) => Value::Float(n),
+        Some(Scalar::Text(text)) => Value::Text(text),
+        None => Value::list(&Vec::from_iter(annotation.array.iter().map(value)))
+            .unwrap_or(Value::Text(String::new())),
+    }
+}

@@ -1,0 +1,136 @@
+//! The backend, which is all that runs for most ranges.
+
+use super::buffer::Buffer;
+use super::clock::CLOCK;
+use super::hub::{Hub, IS_LISTENING, Inside};
+use super::listener::next_id;
+use super::this_thread::{self, BUFFER, put_slowly};
+use super::words::{Body, END, MARK, POP, PUSH, RECORD, SAMPLE, START, head};
+use crate::event::Site;
+use range_core::backend::{self, Backend, Fields, Kind, Metadata, Token, Values};
+use std::hint::black_box;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub struct Recorder;
+
+pub static RECORDER: Recorder = Recorder;
+
+pub struct Prepared {
+    /// The head of the event that begins a range here, or of a mark or a sample.
+    head: u64,
+    is_start_end: bool,
+    needs_id: bool,
+    clock: &'static quanta::Clock,
+}
+
+impl Prepared {
+    #[inline(never)]
+    fn put(&self, values: &Values<'_>) -> Token {
+        let id = if self.needs_id { next_id() } else { 0 };
+        let body = Body { id, values: Some(values), recorded: None };
+        if !BUFFER
+            .get()
+            .is_some_and(|buffer| buffer.put_with(&body, self.head, || self.clock.raw()))
+        {
+            put_slowly(&body, self.head, None);
+        }
+        Token(id)
+    }
+}
+
+impl Backend for Recorder {
+    type Site = Prepared;
+
+    fn register(&self, metadata: &'static Metadata) -> Option<Prepared> {
+        let _inside = Inside::enter();
+        let tag = match metadata.kind() {
+            Kind::PushPop => PUSH,
+            Kind::StartEnd => START,
+            Kind::Counter => SAMPLE,
+            _ => MARK,
+        };
+        let site = Site::leak(metadata.name(), metadata.domain(), metadata.category());
+        Hub::get().queue().batch.sites.push(site);
+        let (is_start_end, head) = (tag == START, head(tag, site.index as u64));
+        Some(Prepared {
+            head,
+            is_start_end,
+            needs_id: is_start_end || metadata.may_record(),
+            clock: &CLOCK,
+        })
+    }
+
+    #[inline]
+    fn is_listening(&self) -> bool {
+        IS_LISTENING.load(Relaxed)
+    }
+
+    #[inline]
+    fn begin(&self, site: &Prepared, values: &Values<'_>) -> Token {
+        let is_plain = values.is_empty() && !site.needs_id;
+        if is_plain && BUFFER.get().is_some_and(|buffer| buffer.put(site.head, site.clock.raw())) {
+            return Token::default();
+        }
+        site.put(values)
+    }
+
+    fn record(&self, site: &Prepared, Token(id): Token, fields: Fields<'_>) {
+        let (body, head) = (Body { recorded: Some(fields), ..Body::default() }, head(RECORD, id));
+        let ticks = site.clock.raw();
+        // Another thread may end a start/end range, and that must not reach the queue first.
+        if site.is_start_end
+            || !BUFFER.get().is_some_and(|buffer| buffer.put_with(&body, head, || ticks))
+        {
+            put_slowly(&body, head, Some(ticks));
+        }
+    }
+
+    #[inline]
+    fn end(&self, site: &Prepared, Token(id): Token) {
+        #[cold]
+        fn slowly(head: u64, ticks: u64) {
+            put_slowly(&Body::default(), head, Some(ticks));
+        }
+        let (ticks, head) = (site.clock.raw(), head(if site.is_start_end { END } else { POP }, id));
+        if !BUFFER.get().is_some_and(|buffer| buffer.put(head, ticks)) {
+            slowly(head, ticks);
+        }
+    }
+
+    fn mark(&self, site: &Prepared, values: &Values<'_>) {
+        site.put(values);
+    }
+
+    fn sample(&self, site: &Prepared, values: &Values<'_>) {
+        site.put(values);
+    }
+
+    fn name_thread(&self, thread_id: u64, name: &str) {
+        let _inside = Inside::enter();
+        // A member's name is forgotten when it ends.
+        let hub = if thread_id == backend::thread_id() { this_thread::join() } else { Hub::get() };
+        hub.queue().name_thread(thread_id, name);
+    }
+
+    fn forked(&self) {
+        BUFFER.set(None);
+        Hub::forked();
+    }
+}
+
+/// About how many nanoseconds a plain range costs here.
+///
+/// A real range would reach other backends too, so this times only the buffer. The engine and the
+/// queue add a third to that in a release build, and much more in a debug one.
+pub fn range_cost() -> u64 {
+    const RANGES: u64 = 100;
+    let (buffer, clock) = (Buffer::new(), &*CLOCK);
+    let round = |_| {
+        buffer.clear();
+        let began = clock.raw();
+        (0..2 * RANGES).for_each(|_| _ = black_box(&buffer).put(0, clock.raw()));
+        clock.delta_as_nanos(began, clock.raw())
+    };
+    let percent = if cfg!(debug_assertions) { 300 } else { 133 };
+    (0..5).map(round).min().unwrap_or_default() * percent / 100 / RANGES
+}

@@ -1,0 +1,75 @@
+//! Marked code reads the processor's counter. Its ticks become wall-clock time later.
+
+use crate::event::Time;
+use std::sync::LazyLock;
+use std::time::{Instant, SystemTime};
+
+pub static CLOCK: LazyLock<quanta::Clock> = LazyLock::new(quanta::Clock::new);
+
+/// Over fewer nanoseconds, the error in reading two clocks would outweigh their drift.
+const LEAST_TO_STEER: f64 = 4e7;
+
+/// Turns ticks into times, from when it was made.
+pub struct Timeline {
+    pub began: Time,
+    began_instant: Instant,
+    /// The line that is in force passes through `(ticks, time)`.
+    ticks: u64,
+    time: Time,
+    nanos_per_tick: f64,
+    /// What the system's clock said at `ticks`.
+    true_time: Time,
+}
+
+impl Timeline {
+    pub fn new() -> Self {
+        let nanos_per_tick = CLOCK.delta_as_nanos(0, 1 << 40) as f64 / (1_u64 << 40) as f64;
+        let (began_instant, wall, ticks) = (Instant::now(), SystemTime::now(), CLOCK.raw());
+        let time =
+            wall.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
+        Self { began: time, began_instant, ticks, time, nanos_per_tick, true_time: time }
+    }
+
+    #[inline]
+    pub fn time(&self, ticks: u64) -> Time {
+        let nanos = ticks.wrapping_sub(self.ticks) as i64 as f64 * self.nanos_per_tick;
+        self.time.saturating_add_signed(nanos as i64).max(self.began)
+    }
+
+    /// Bends the line towards the system's clock, at the ticks of the last event that it converted.
+    ///
+    /// The counter's rate is measured in a millisecond. Left at that, the ranks of a job would drift
+    /// apart by a good part of a second in an hour.
+    pub fn steer(&mut self, ticks: u64) {
+        let (before, elapsed, after) = (CLOCK.raw(), self.began_instant.elapsed(), CLOCK.raw());
+        let was_interrupted = CLOCK.delta_as_nanos(before, after) > 2000;
+        if !was_interrupted {
+            let since = self.time(after).saturating_sub(self.time(ticks));
+            self.steer_to(ticks, self.began + (elapsed.as_nanos() as u64).saturating_sub(since));
+        }
+    }
+
+    fn steer_to(&mut self, ticks: u64, true_time: Time) {
+        let (time, passed) = (self.time(ticks), true_time.saturating_sub(self.true_time) as f64);
+        if passed >= LEAST_TO_STEER && ticks > self.ticks {
+            let behind = true_time.wrapping_sub(time) as i64 as f64;
+            let aim = (passed + (behind / 4.0).clamp(-passed / 1e3, passed / 1e3))
+                / (ticks - self.ticks) as f64;
+            // A suspended machine stops one clock and not the other.
+            self.nanos_per_tick =
+                aim.clamp(self.nanos_per_tick * 0.999, self.nanos_per_tick * 1.001);
+            (self.ticks, self.time, self.true_time) = (ticks, time, true_time);
+        }
+    }
+}
+
+#[test]
+fn a_wrong_rate_leaves_no_drift_after_an_hour() {
+    let mut line = Timeline { ticks: 0, nanos_per_tick: 0.5001, ..Timeline::new() };
+    for step in 1..=72_000 {
+        let (ticks, before) = (step * 100_000_000, line.time(step * 100_000_000));
+        line.steer_to(ticks, line.began + ticks / 2 + step % 7 * 20);
+        assert_eq!(line.time(ticks), before);
+        assert!(before.abs_diff(line.began + ticks / 2) < if step < 50 { 20_000 } else { 1000 });
+    }
+}

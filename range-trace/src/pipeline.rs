@@ -1,0 +1,198 @@
+//! Takes a stream of events, pairs them, adds them up, and writes them to a file if it has one.
+//!
+//! A recording, `stats()` and the command are all this, fed from different sources.
+
+use crate::event::{Event, NO_DETAILS, Process, Sink, Site, Step, Thread, ThreadKey, Time};
+use crate::format::{TraceFile, Written};
+use crate::pairing::{Ending, Open, Pairing};
+use crate::summary::Summary;
+use crate::tally::{Frame, Tally};
+use std::io;
+
+#[derive(Clone)]
+struct Kept {
+    frame: Frame,
+    /// `None` if the range is not in the file, or has been ended there.
+    written: Option<Written>,
+}
+
+impl AsMut<Frame> for Open<Kept> {
+    fn as_mut(&mut self) -> &mut Frame {
+        &mut self.kept.frame
+    }
+}
+
+#[derive(Default)]
+pub struct Pipeline {
+    pairing: Pairing<Kept>,
+    tally: Tally,
+    file: Option<TraceFile>,
+    /// How many ranges had to be ended because their process's recording was.
+    unfinished: u64,
+}
+
+impl Pipeline {
+    pub fn new(file: Option<TraceFile>) -> Self {
+        Self { file, ..Self::default() }
+    }
+
+    pub fn has_file(&self) -> bool {
+        self.file.is_some()
+    }
+
+    /// Writes out the events so far. If the file has reached its limit, that completes it.
+    pub fn flush(&mut self) {
+        let Some(file) = &mut self.file else { return };
+        if let Some(cut) = file.cut() {
+            for range in self.pairing.stacks().into_iter().flat_map(|s| s.iter_mut().rev()) {
+                let ending = Ending { thread: range.thread, time: cut.max(range.began) };
+                range.kept.written.take().inspect(|written| file.end(range, written, ending));
+            }
+            self.tally.reached_limit();
+        }
+        file.flush();
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.file.as_ref().is_some_and(TraceFile::has_failed)
+    }
+
+    /// A copy, which can be finished while this one goes on.
+    pub fn without_file(&self) -> Self {
+        Self { pairing: self.pairing.clone(), tally: self.tally.clone(), ..Self::default() }
+    }
+
+    /// The totals of the ranges that have ended.
+    pub fn summary(&self) -> Summary {
+        self.tally.summary(self.unfinished)
+    }
+
+    /// Forgets the totals. The open ranges begin again at `time`.
+    pub fn reset(&mut self, time: Time) {
+        let mut tally = self.tally.emptied(time);
+        for stack in self.pairing.stacks() {
+            for depth in 0..stack.len() {
+                let (outer, rest) = stack.split_at_mut(depth);
+                rest[0].kept.frame = tally.adopt(&rest[0], &rest[0].kept.frame, outer);
+                rest[0].began = time;
+            }
+        }
+        self.tally = tally;
+    }
+
+    /// Ends what is still open where the events of its process stop, and completes the file.
+    pub fn close(mut self) -> io::Result<Self> {
+        for (pid, time) in self.tally.unfinished_processes() {
+            self.finish(pid, time);
+        }
+        self.flush();
+        self.file.take().map_or(Ok(()), TraceFile::close)?;
+        Ok(self)
+    }
+
+    /// Takes a plain push and the pop that directly follows it, which is what a flood is made of.
+    /// With no file, the range need never be put on the stack.
+    #[inline(always)]
+    pub fn leaf(&mut self, site: &'static Site, thread: ThreadKey, [began, ended]: [Time; 2]) {
+        let push = Event { step: Step::Push(site, 0), thread, time: began, details: &NO_DETAILS };
+        if self.file.is_some() {
+            self.event(&push);
+            return self.event(&Event { step: Step::Pop, time: ended, ..push });
+        }
+        self.tally.saw(thread.pid, ended);
+        self.tally.leaf(&push, site, ended.saturating_sub(began), self.pairing.stack(thread));
+    }
+
+    #[inline(always)]
+    fn push(&mut self, event: &Event<'_>, site: &'static Site, id: u64) {
+        let stack = self.pairing.stack(event.thread);
+        let frame = self.tally.begin(event, site, stack);
+        let written = self.file.as_mut().and_then(|file| file.begin(event, site));
+        stack.push(Open::new(event, site, id, Kept { frame, written }));
+    }
+
+    #[inline(always)]
+    fn pop(&mut self, ending: Ending) {
+        let stack = self.pairing.stack(ending.thread);
+        if let [outer @ .., range] = &mut **stack {
+            end(range, ending, outer, &mut self.tally, &mut self.file);
+            let depth = outer.len();
+            stack.truncate(depth);
+        }
+    }
+
+    /// Takes any event but a push or a pop, which are most of them.
+    #[inline(never)]
+    fn other(&mut self, event: &Event<'_>) {
+        let Event { thread, time, details, .. } = *event;
+        let ended = match event.step {
+            Step::Start(site, id) => {
+                let frame = self.tally.begin(event, site, &mut [] as &mut [Open<Kept>]);
+                let written = self.file.as_mut().and_then(|file| file.begin(event, site));
+                self.pairing.start(Open::new(event, site, id, Kept { frame, written }))
+            }
+            Step::End(id) => self.pairing.end(id, Ending { thread, time }),
+            Step::Record(id) => return self.pairing.record(thread, id, &details.fields),
+            Step::Mark(site) | Step::Sample(site) => {
+                self.tally.instant(event, site);
+                return self.file.iter_mut().for_each(|file| file.instant(event, site));
+            }
+            Step::Push(..) | Step::Pop => None,
+        };
+        if let Some((range, ending)) = ended {
+            end(&range, ending, &mut [], &mut self.tally, &mut self.file);
+        }
+    }
+}
+
+#[inline(always)]
+fn end(
+    range: &Open<Kept>,
+    mut ending: Ending,
+    outer: &mut [Open<Kept>],
+    tally: &mut Tally,
+    file: &mut Option<TraceFile>,
+) {
+    // Two processors' clocks may be a little apart.
+    ending.time = ending.time.max(range.began);
+    if let (Some(written), Some(file)) = (&range.kept.written, file) {
+        file.end(range, written, ending);
+    }
+    tally.end(range, &range.kept.frame, ending.time, outer);
+}
+
+impl Sink for Pipeline {
+    fn process(&mut self, process: &Process) {
+        self.tally.process(process);
+        self.file.iter_mut().for_each(|file| file.process(process));
+    }
+
+    fn thread(&mut self, thread: &Thread) {
+        self.tally.thread(thread);
+        self.file.iter_mut().for_each(|file| file.thread(thread));
+    }
+
+    // Inlined where the step is known, a plain range takes less than half the instructions.
+    #[inline(always)]
+    fn event(&mut self, event: &Event<'_>) {
+        self.tally.saw(event.thread.pid, event.time);
+        match event.step {
+            Step::Push(site, id) => self.push(event, site, id),
+            Step::Pop => self.pop(Ending { thread: event.thread, time: event.time }),
+            _ => self.other(event),
+        }
+    }
+
+    fn finish(&mut self, pid: u32, time: Time) {
+        let time = self.tally.finish(pid, time);
+        let open = self.pairing.stacks().into_iter().flat_map(|stack| stack.iter().rev());
+        let ends = open.filter(|range| range.thread.pid == pid).map(|range| {
+            (range.thread, if range.is_start_end { Step::End(range.id) } else { Step::Pop })
+        });
+        for (thread, step) in Vec::from_iter(ends) {
+            self.unfinished += 1;
+            self.event(&Event { step, thread, time, details: &NO_DETAILS });
+        }
+        self.file.iter_mut().for_each(|file| file.finish(pid, time));
+    }
+}

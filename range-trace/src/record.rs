@@ -1,0 +1,120 @@
+//! Recording to a file.
+
+use crate::format::{TraceFile, cannot_write};
+use crate::live::{Claim, Listening};
+use crate::summary::Summary;
+use crate::{os, path};
+use range_core::backend::ReentrancyGuard;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+/// Streams every thread's ranges to the file at `path`, until the recording is finished or dropped,
+/// or the process exits.
+///
+/// A path that ends in `.pftrace` gets Perfetto's own format, which is smaller and faster. Any other
+/// gets Chrome's Trace Event JSON. Perfetto opens both.
+///
+/// In the path, `%p` is the process id, `%h` the host, `%e` the program's name, `%q{VAR}` the value
+/// of a variable, and `%%` a percent sign.
+///
+/// ```
+/// let recording = range_trace::record(std::env::temp_dir().join("trace-%p.json"))?;
+/// let path = recording.path().to_owned();
+/// range_core::nvtx_mark!("hello");
+/// recording.finish()?;
+///
+/// assert!(std::fs::read_to_string(&path)?.contains("hello"));
+/// # std::fs::remove_file(path)?;
+/// # Ok::<(), std::io::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the file can't be written, another process is recording to it, or an earlier call's recording
+/// is still going on.
+pub fn record(path: impl AsRef<Path>) -> io::Result<Recording> {
+    let _guard = ReentrancyGuard::enter();
+    let path = expand(path.as_ref())?;
+    // The claim comes before the file, so that a second call doesn't empty the first one's file.
+    let claim = Claim::new(&path)?;
+    Ok(Recording { listening: start(&path)?, path, _claim: claim })
+}
+
+pub fn expand(pattern: &Path) -> io::Result<PathBuf> {
+    path::expand(pattern).map_err(|error| cannot_write(pattern, &error))
+}
+
+pub fn start(path: &Path) -> io::Result<Listening> {
+    let limit = os::variable("NVTX_RANGE_TRACE_LIMIT").and_then(|text| {
+        let ignore = |error: &_| {
+            os::warn(format_args!(
+                "ignoring NVTX_RANGE_TRACE_LIMIT={text:?}: {error}; write a size such as 500MB"
+            ))
+        };
+        parse_size::parse_size(&text).inspect_err(ignore).ok()
+    });
+    Listening::to_file(TraceFile::create(path, limit)?)
+}
+
+/// A recording in progress, from [`record`].
+///
+/// Dropping it finishes the file too, also during a panic, and prints any error to stderr.
+#[must_use = "the recording ends when this is dropped"]
+pub struct Recording {
+    path: PathBuf,
+    listening: Listening,
+    _claim: Claim,
+}
+
+impl Recording {
+    /// The file's path, with `%p` and its like replaced.
+    #[must_use]
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The totals so far. A range that is still open counts up to now.
+    ///
+    /// ```
+    /// let recording = range_trace::record(std::env::temp_dir().join("so-far.pftrace"))?;
+    /// range_core::nvtx_block!("step", {});
+    /// assert_eq!(recording.summary().get("step").unwrap().calls, 1);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    #[must_use]
+    pub fn summary(&self) -> Summary {
+        self.listening.summary()
+    }
+
+    /// Ends the recording, completes the file, and gives the totals.
+    ///
+    /// Ranges that are still open, on any thread, end here in the file.
+    ///
+    /// # Errors
+    ///
+    /// If a write failed, as on a full disk. The file then holds what came before.
+    pub fn finish(mut self) -> io::Result<Summary> {
+        let _guard = ReentrancyGuard::enter();
+        let finished = self.listening.finish().unwrap_or_else(|| {
+            let reason =
+                io::Error::other("it belongs to the process that this one was forked from");
+            Err(cannot_write(&self.path, &reason))
+        });
+        Ok(finished?.summary())
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        let _guard = ReentrancyGuard::enter();
+        if let Some(Err(error)) = self.listening.finish() {
+            os::warn(error);
+        }
+    }
+}
+
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recording").field("path", &self.path).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,71 @@
+//! The samples of one counter.
+
+use super::units::Scaled;
+use crate::printable::Printable;
+use std::fmt;
+
+/// What the samples of one `nvtx_counter!` came to.
+///
+/// ```
+/// let stats = range_trace::stats();
+/// for depth in [1, 5, 3] {
+///     range_core::nvtx_counter!("queue depth", depth);
+/// }
+/// let summary = stats.summary();
+/// let queue = &summary.counters()[0];
+/// assert_eq!((queue.samples, queue.max, queue.mean(), queue.last), (3, 5.0, 3.0, 3.0));
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Counter {
+    /// The name.
+    pub name: String,
+    /// `None` is NVTX's global domain.
+    pub domain: Option<&'static str>,
+    /// How many samples there were.
+    pub samples: u64,
+    /// The least of them.
+    pub min: f64,
+    /// The greatest of them.
+    pub max: f64,
+    /// The latest of them.
+    pub last: f64,
+    sum: f64,
+}
+
+impl Counter {
+    /// The mean of the samples, however long each one held.
+    #[must_use]
+    pub fn mean(&self) -> f64 {
+        self.sum / self.samples as f64
+    }
+
+    pub(crate) fn new(name: String, domain: Option<&'static str>) -> Self {
+        Self { name, domain, samples: 0, min: f64::MAX, max: f64::MIN, last: 0.0, sum: 0.0 }
+    }
+
+    pub(crate) fn add(&mut self, value: f64, is_latest: bool) {
+        self.samples += 1;
+        self.sum += value;
+        (self.min, self.max) = (self.min.min(value), self.max.max(value));
+        if is_latest {
+            self.last = value;
+        }
+    }
+}
+
+/// Writes a blank line and a table, if there are any counters.
+pub fn write_table(f: &mut fmt::Formatter<'_>, counters: &[Counter]) -> fmt::Result {
+    if !counters.is_empty() {
+        write!(f, "\n\n  samples      min     mean      max     last  counter")?;
+    }
+    for counter in counters {
+        write!(f, "\n{:>9}", counter.samples)?;
+        for value in [counter.min, counter.mean(), counter.max, counter.last] {
+            write!(f, " {:>8}", Scaled(value))?;
+        }
+        write!(f, "  {}", Printable(&counter.name))?;
+        counter.domain.map_or(Ok(()), |domain| write!(f, " [{}]", Printable(domain)))?;
+    }
+    Ok(())
+}

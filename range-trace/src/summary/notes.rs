@@ -1,0 +1,85 @@
+//! What a reader has to know, so as not to be misled by the rows.
+
+use super::units::Human;
+use crate::printable::Printable;
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+/// The throttle lets this many calls of a site through.
+const THROTTLE_BATCH: u64 = 1000;
+
+#[derive(Clone, Debug)]
+pub struct Notes {
+    /// Summed over the processes.
+    pub wall: Duration,
+    pub processes: usize,
+    pub waited: Duration,
+    pub unfinished: u64,
+    pub muted: Vec<String>,
+    pub has_reached_limit: bool,
+    pub floods: Vec<Flood>,
+}
+
+/// A site whose ranges distort the rows around them.
+#[derive(Clone, Debug)]
+pub struct Flood {
+    /// The name or template, as the filter matches it.
+    pub name: &'static str,
+    pub calls: u64,
+    pub mean: Duration,
+}
+
+impl Notes {
+    fn write_cure(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "\noverhead: over a tenth of each row so marked is the cost of the ranges inside it."
+        )?;
+        // A star stands in for whatever the filter or a shell would take as syntax.
+        let is_syntax = |c: char| c.is_control() || "'\",".contains(c);
+        let entry = |flood: &Flood| format!("-name={}", flood.name.replace(is_syntax, "*"));
+        let entries = Vec::from_iter(self.floods.iter().map(entry)).join(",");
+        write!(f, " Run with\n  NVTX_RANGE_FILTER='{}'", Printable(&entries))?;
+        if self.floods.iter().all(|flood| flood.calls > 5 * THROTTLE_BATCH) {
+            let slowest = self.floods.iter().map(|flood| flood.mean).max().unwrap_or_default();
+            write!(f, "\n  or NVTX_RANGE_THROTTLE={}us", 2 * slowest.as_micros() + 2)?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Notes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "wall time: {}", Human(self.wall))?;
+        if self.processes > 1 {
+            write!(f, ", summed over {} processes", self.processes)?;
+        }
+        if !self.waited.is_zero() {
+            let waited = Human(self.waited);
+            write!(
+                f,
+                "\nthreads waited {waited} for range-trace; `time` and `self` leave that out"
+            )?;
+        }
+        if !self.floods.is_empty() {
+            self.write_cure(f)?;
+        }
+        if self.unfinished > 0 {
+            write!(
+                f,
+                "\n{} of these were still open, and count up to the finish",
+                self.unfinished
+            )?;
+        }
+        if self.has_reached_limit {
+            write!(
+                f,
+                "\nthe trace file stops at NVTX_RANGE_TRACE_LIMIT, and lacks what came after"
+            )?;
+        }
+        if !self.muted.is_empty() {
+            write!(f, "\nmuted by the throttle; later calls count as their callers' self time:")?;
+        }
+        self.muted.iter().try_for_each(|name| write!(f, "\n  {}", Printable(name)))
+    }
+}

@@ -1,0 +1,54 @@
+//! Numbers with three significant digits and a unit.
+
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+pub struct Human(pub Duration);
+
+/// A count or a rate.
+pub struct Scaled(pub f64);
+
+/// `units` are from the largest down.
+fn in_units(value: f64, units: &[(&str, f64)]) -> Option<String> {
+    let (unit, size) = units.iter().find(|(_, size)| value.abs() >= size * 0.9995)?;
+    let value = value / size;
+    let decimals = usize::from(value.abs() < 9.995) + usize::from(value.abs() < 99.95);
+    Some(format!("{value:.decimals$}{unit}"))
+}
+
+impl Display for Human {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let nanos = self.0.as_nanos() as f64;
+        let text = in_units(nanos, &[(" s", 1e9), (" ms", 1e6), (" µs", 1e3)]);
+        f.pad(&text.unwrap_or_else(|| format!("{nanos} ns")))
+    }
+}
+
+impl Display for Scaled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let value = self.0;
+        let text = match value.abs() {
+            ..1e5 if value.fract() == 0.0 => Some(value.to_string()),
+            0.01..1.0 => Some(format!("{value:.3}")),
+            ..1e15 => {
+                in_units(value, &[("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3), ("", 1.0)])
+            }
+            _ => None,
+        };
+        f.pad(&text.unwrap_or_else(|| format!("{value:.2e}")))
+    }
+}
+
+#[test]
+fn times_have_three_digits() {
+    let nanos = [0, 999, 1_000, 99_960, 999_600, 12_340_000, 4_000_000_000_000];
+    let expected = ["0 ns", "999 ns", "1.00 µs", "100 µs", "1.00 ms", "12.3 ms", "4000 s"];
+    assert_eq!(nanos.map(|nanos| Human(Duration::from_nanos(nanos)).to_string()), expected);
+}
+
+#[test]
+fn small_counts_are_exact() {
+    let values = [0.0, -4096.0, 0.25, 2.5, 123_456.0, -7.5e9, 1e-5, 1e20, f64::NAN];
+    let expected = ["0", "-4096", "0.250", "2.50", "123k", "-7.50G", "1.00e-5", "1.00e20", "NaN"];
+    assert_eq!(values.map(|value| Scaled(value).to_string()), expected);
+}

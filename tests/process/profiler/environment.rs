@@ -1,0 +1,125 @@
+use super::{FORMATS, MODEL, counts, profiled, range_trace, report, row, traced};
+use crate::support::trace::{events, names};
+use crate::support::{Run, scratch};
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+#[test]
+fn the_report_comes_at_exit_and_leads_to_the_slow_layer() {
+    let profiled = profiled();
+    for value in ["1", " True\r"] {
+        let printed = profiled("model exit").env("NVTX_RANGE_REPORT", value).succeeds().err;
+        let ranges = printed.lines().skip_while(|line| !line.ends_with("  range")).skip(1);
+        let first =
+            Vec::from_iter(ranges.take(3).map(|line| line.chars().skip(73).collect::<String>()));
+        assert!(
+            first[0] == "model" && first[1].starts_with("  layer 2 (payload 100, "),
+            "{printed}"
+        );
+        assert_eq!(first[2], "    matmul [gpu]");
+        assert!(
+            printed.contains("        3        1        3        5        3  queue [server]"),
+            "{printed}"
+        );
+        assert!(printed.contains("1 of these were still open"), "{printed}");
+    }
+    for value in ["", "0", "Off"] {
+        assert_eq!(profiled("model").env("NVTX_RANGE_REPORT", value).succeeds().err, "");
+    }
+    let warning = profiled("").env("NVTX_RANGE_REPORT", "tree").succeeds().err;
+    assert_eq!(warning, "range-trace: ignoring NVTX_RANGE_REPORT=\"tree\": write 1 or 0\n");
+}
+
+#[test]
+fn the_report_names_a_cure_for_overhead_which_works() {
+    let profiled = profiled();
+    let printed = profiled("flood=20000").env("NVTX_RANGE_REPORT", "1").succeeds().err;
+    assert!(
+        printed.contains("  flood (overhead ") && printed.contains("threads waited "),
+        "{printed}"
+    );
+    let filter = printed.split("NVTX_RANGE_FILTER='").nth(1).unwrap().split('\'').next().unwrap();
+    assert_eq!(filter, "-name=tiny");
+    let cured = profiled("flood=20000")
+        .env("NVTX_RANGE_REPORT", "1")
+        .env("NVTX_RANGE_FILTER", filter)
+        .succeeds()
+        .err;
+    assert!(cured.contains("  flood\n") && !cured.contains("overhead"), "{cured}");
+}
+
+#[test]
+fn the_trace_runs_from_start_to_exit_beside_the_programs_own() {
+    let file = traced(profiled()("own exit"), "all.json");
+    assert_eq!(names(&events(&file)), ["in both", "exiting"]);
+    assert_eq!(names(&events(&file.with_file_name("own.json"))), ["in both"]);
+}
+
+#[test]
+fn a_path_has_placeholders_except_in_a_folder_that_exists() {
+    let (profiled, folder) = (profiled(), scratch("100%p"));
+    _ = fs::remove_dir_all(&folder);
+    fs::create_dir(&folder).unwrap();
+    let pattern = " 100%p/%e,%h,%q{RANK},%%p,%x,%p.json\r\n";
+    profiled("").env("NVTX_RANGE_TRACE", pattern).env("RANK", "7").succeeds();
+    let file = fs::read_dir(folder).unwrap().next().unwrap().unwrap().path();
+    let process = &events(&file)[0];
+    let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
+    let expected = format!("profiled-dev-trace,{},7,%p,%x,{}.json", host.trim(), process["pid"]);
+    assert_eq!(
+        (file.file_name().unwrap().to_str().unwrap(), &process["args"]["host"]),
+        (&*expected, &host.trim().into())
+    );
+
+    let warning = profiled("").env("NVTX_RANGE_TRACE", "%q{NO_SUCH}.json").succeeds().err;
+    assert!(warning.contains("cannot write the trace %q{NO_SUCH}.json: NO_SUCH: "), "{warning}");
+}
+
+#[test]
+fn a_second_process_on_the_same_path_gets_an_error() {
+    let (profiled, file) = (profiled(), scratch("shared.json"));
+    let mut first = profiled("model wait");
+    let mut first = first
+        .env("NVTX_RANGE_TRACE", &file)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    BufReader::new(first.stdout.take().unwrap()).lines().next();
+    let warning = profiled("job=1").env("NVTX_RANGE_TRACE", &file).succeeds().err;
+    assert!(warning.contains("shared.json: another recording is writing it; %p"), "{warning}");
+    assert!(first.wait().unwrap().success());
+    assert_eq!(counts(&report("shared.json")), MODEL);
+}
+
+#[test]
+fn a_file_stops_at_its_limit_and_the_summary_goes_on() {
+    let profiled = profiled();
+    for (format, limit) in FORMATS.into_iter().zip(["200kB", " 0.2 mb "]) {
+        let (name, mut program) = (format!("cut.{format}"), profiled("flood=50000 model"));
+        program.env("NVTX_RANGE_TRACE_LIMIT", limit).env("NVTX_RANGE_REPORT", "1");
+        let file = scratch(&name);
+        let printed = program.env("NVTX_RANGE_TRACE", &file).succeeds().err;
+        assert_eq!(printed.matches("has reached NVTX_RANGE_TRACE_LIMIT").count(), 1, "{printed}");
+        assert!(printed.contains("\n    50000 "), "{printed}");
+        assert!((190_000..=200_000).contains(&fs::metadata(&file).unwrap().len()));
+
+        let cut = report(&name);
+        assert!(cut["unfinished"] == 0 && row(&cut, "flood")["calls"] == 1, "{cut}");
+        assert!(
+            range_trace(&format!("report {name}"))
+                .succeeds()
+                .out
+                .contains("the trace file stops at")
+        );
+    }
+    let warning = profiled("")
+        .env("NVTX_RANGE_TRACE", "t.json")
+        .env("NVTX_RANGE_TRACE_LIMIT", "lots")
+        .succeeds()
+        .err;
+    assert!(
+        warning.contains("ignoring NVTX_RANGE_TRACE_LIMIT=\"lots\"") && warning.contains("500MB")
+    );
+}

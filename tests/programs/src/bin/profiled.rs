@@ -1,0 +1,70 @@
+//! A program with no word of range-trace in `main`. Each argument is something for it to do.
+
+use range_core::{
+    nvtx_block, nvtx_counter, nvtx_mark, nvtx_range, nvtx_record, nvtx_scope, nvtx_start,
+};
+use range_trace as _;
+use std::time::Duration;
+use std::{env, process, thread};
+
+#[nvtx_range("layer {index}", category = "forward", payload = 100, fields(shape = [2, index]))]
+fn layer(index: u64) {
+    nvtx_scope!("matmul", domain = "gpu", fields(rows = index));
+    thread::sleep(Duration::from_millis(if index == 2 { 60 } else { 1 }));
+}
+
+#[nvtx_range("recurse")]
+fn recurse(depth: u8) {
+    if depth > 1 {
+        recurse(depth - 1);
+    }
+}
+
+#[nvtx_range("typed", fields(n = 3_u8, minus = -4, half = 0.5, yes = true, text = "a\"b", dims = [5, 6], huge = u64::MAX, domain = "own", status = "new"))]
+fn typed() {
+    nvtx_record!(status = "done");
+}
+
+fn model() {
+    nvtx_block!("model", { (0..4).for_each(layer) });
+    recurse(5);
+    typed();
+    [1, 5, 3].into_iter().for_each(|depth| nvtx_counter!("queue", depth, domain = "server"));
+    nvtx_counter!("load", 0.25);
+    nvtx_mark!("mark", payload = u64::MAX);
+    // These overlap, and end on another thread in the order that they began.
+    let requests = [0, 1, 2].map(|_| nvtx_start!("request"));
+    nvtx_record!(requests[1]; status = "late");
+    let worker = thread::spawn(|| {
+        range_core::name_thread("a worker with a long name");
+        (0..1000).for_each(|_| nvtx_block!("step", {}));
+        drop(requests);
+    });
+    worker.join().unwrap();
+}
+
+fn main() {
+    for case in env::args().skip(1) {
+        match case.split_once('=').map_or((&*case, 0), |(case, n)| (case, n.parse().unwrap())) {
+            ("model", _) => model(),
+            ("job", millis) => {
+                let _job = nvtx_start!("job");
+                thread::sleep(Duration::from_millis(millis));
+            }
+            ("flood", calls) => {
+                nvtx_block!("flood", { (0..calls).for_each(|_| nvtx_block!("tiny", {})) })
+            }
+            ("exit", _) => nvtx_block!("exiting", { process::exit(0) }),
+            ("wait", _) => {
+                println!("waiting");
+                std::io::stdin().lines().count();
+            }
+            ("own", _) => {
+                let recording = range_trace::record("own.json").unwrap();
+                nvtx_block!("in both", {});
+                recording.finish().unwrap();
+            }
+            (other, _) => panic!("no case {other}"),
+        }
+    }
+}

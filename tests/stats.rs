@@ -1,0 +1,124 @@
+//! `stats()` sees every thread, so these tests have a binary of their own, and take turns.
+
+use range_core::{nvtx_block, nvtx_range, nvtx_record, nvtx_scope, nvtx_start};
+use range_trace::{Breakdown, Stats, Summary, stats};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+fn alone() -> (Stats, MutexGuard<'static, ()>) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    (stats(), turn)
+}
+
+fn outline(view: &Breakdown) -> String {
+    Vec::from_iter(
+        view.rows()
+            .iter()
+            .map(|row| format!("{}{} {}", ">".repeat(row.depth), row.name, row.calls)),
+    )
+    .join(", ")
+}
+
+fn calls(summary: &Summary, name: &str) -> u64 {
+    summary.get(name).map_or(0, |row| row.calls)
+}
+
+#[test]
+fn any_number_count_at_once_each_from_its_own_beginning() {
+    let (first, _turn) = alone();
+    let (before, step) = (nvtx_start!("before"), || nvtx_block!("step", {}));
+    step();
+    let second = stats();
+    thread::scope(|scope| {
+        (0..4).for_each(|_| _ = scope.spawn(|| (0..50_000).for_each(|_| step())))
+    });
+    drop(before);
+    let counts = |stats: &Stats| ["step", "before"].map(|name| calls(&stats.summary(), name));
+    assert_eq!([counts(&first), counts(&second)], [[200_001, 1], [200_000, 0]]);
+    first.reset();
+    step();
+    assert_eq!([counts(&first), counts(&second)], [[1, 0], [200_001, 0]]);
+}
+
+#[test]
+fn an_open_range_counts_up_to_now_and_keeps_its_children_after_a_reset() {
+    let (stats, _turn) = alone();
+    let port = 1;
+    nvtx_scope!("serve {port}");
+    nvtx_block!("warm up", { thread::sleep(Duration::from_millis(5)) });
+    let reset = Instant::now();
+    stats.reset();
+    nvtx_block!("request", {});
+    let summary = stats.summary();
+    assert_eq!((&*outline(&summary.tree()), summary.unfinished()), ("serve 1 1, >request 1", 1));
+    assert!(
+        summary.rows()[0].total == summary.wall_time() && summary.wall_time() <= reset.elapsed()
+    );
+}
+
+#[test]
+fn recursion_counts_once_in_time_and_again_in_total() {
+    #[nvtx_range("even", fields(kind = "same"))]
+    fn even(n: u32) {
+        if n > 0 {
+            nvtx_block!("odd", { even(n - 2) });
+        }
+    }
+    let (stats, _turn) = alone();
+    // The second is deeper than the tree goes.
+    for depth in [4, 400] {
+        stats.reset();
+        even(depth);
+        let summary = stats.summary();
+        let (row, waited) = (summary.get("even").unwrap(), summary.waited());
+        assert!(row.calls == u64::from(depth / 2 + 1) && row.total > row.max);
+        assert!(row.time <= row.max && row.time + waited >= row.max, "{summary}");
+        let self_times: Duration = summary.rows().iter().map(|row| row.self_time).sum();
+        assert_eq!(self_times, row.time);
+        assert_eq!(summary.by_thread().rows()[0].time, row.time);
+        assert_eq!(summary.by_field("kind").rows()[0].time, row.time);
+    }
+}
+
+#[test]
+fn a_wait_is_in_no_self_time() {
+    let (stats, _turn) = alone();
+    nvtx_block!("outer", { (0..100_000).for_each(|_| nvtx_block!("inner", {})) });
+    let summary = stats.summary();
+    let [outer, inner] = ["outer", "inner"].map(|name| summary.get(name).unwrap());
+    assert!(summary.waited() > Duration::ZERO && outer.self_time + inner.total == outer.time);
+    assert!(outer.time < outer.total && outer.total - outer.time <= summary.waited());
+}
+
+#[test]
+fn a_recorded_value_goes_to_its_own_range() {
+    #[nvtx_range("outer", fields(status = "new"), args(n))]
+    fn outer(n: u8) {
+        let record = || nvtx_record!(status = "done");
+        nvtx_block!("inner", { record() });
+    }
+    let (stats, _turn) = alone();
+    outer(7);
+    let summary = stats.summary();
+    assert_eq!(outline(&summary.by_field("status")), "status = done 1, >outer 1");
+    assert_eq!(outline(&summary.by_field("n")), "n = 7 1, >outer 1");
+}
+
+#[test]
+fn values_without_end_take_bounded_rows_and_lose_no_call() {
+    let (stats, _turn) = alone();
+    (0..30_000).for_each(|id| nvtx_block!("request", fields(id), {}));
+    let ids = stats.summary().by_field("id");
+    let values = Vec::from_iter(ids.rows().iter().filter(|row| row.depth == 0));
+    assert!(values.len() < 3000 && values.iter().map(|row| row.calls).sum::<u64>() == 30_000);
+}
+
+#[test]
+fn a_start_end_range_has_a_dash_for_its_self_time() {
+    let (stats, _turn) = alone();
+    drop(nvtx_start!("request"));
+    let text = stats.summary().to_string();
+    assert_eq!(text.lines().nth(1).unwrap().split_whitespace().nth(4), Some("-"), "{text}");
+}
