@@ -1,6 +1,6 @@
 //! Builds a word index over the files and folders given, by default this repository's sources.
 //!
-//! It records itself to `trace.json` and prints the summary. With `--features nvtx-dlopen` or
+//! It records itself to `trace.json` and prints the report. With `--features nvtx-dlopen` or
 //! `nvtx`, Nsight Systems sees the same ranges. `fill` and `sort` run thousands of times under
 //! `Seq`, and those calls are in neither.
 
@@ -39,6 +39,7 @@ impl Executor for Par {
         thread::scope(|scope| {
             for (index, part) in items.chunks_mut(size).enumerate() {
                 scope.spawn(move || {
+                    range_core::name_thread(format_args!("worker {index}"));
                     range_core::nvtx_scope!(id = SHARE, payload = part.len());
                     work(index * size, part);
                 });
@@ -101,6 +102,7 @@ fn index(paths: &[PathBuf]) -> io::Result<HashMap<String, Postings>> {
         for same in words.chunk_by(String::eq) {
             index.entry(same[0].clone()).or_default().push(file, same.len());
         }
+        range_core::nvtx_counter!("distinct words", index.len());
     }
     Ok(index)
 }
@@ -147,7 +149,8 @@ fn main() -> io::Result<()> {
     let common: Vec<_> = ranked.iter().rev().take(5).map(|&(_, word)| word).collect();
     println!("{} words in {} files; most often {}", index.len(), paths.len(), common.join(", "));
     println!("{:.1?} reading, {:.1?} computing\n", READING.total(), COMPUTING.total());
-    println!("{summary}\n\nOpen trace.json in Perfetto to see the timeline.");
+    println!("{}\n\n{summary}", summary.tree());
+    println!("\nOpen trace.json in Perfetto to see the timeline.");
     Ok(())
 }
 

@@ -63,9 +63,7 @@ fn report(summary: &Summary) -> String {
     if summary.rows().is_empty() {
         return format!("{title}: {summary}\n");
     }
-    let (tree, own) = (summary.tree().top(TOP), summary.by_self_time(TOP / 4));
-    if own.rows().is_empty() {
-        return format!("\n{title}\n\n{}\n", summary.report(tree));
-    }
-    format!("\n{title}\n\n{tree}\n\nthe most self time:\n{}\n", summary.report(own))
+    let mut views = vec![summary.tree().top(TOP), summary.by_self_time(TOP / 4)];
+    views.retain(|view| !view.rows().is_empty());
+    format!("\n{title}\n\n{}\n", summary.report(views))
 }

@@ -50,7 +50,7 @@ impl Report {
         }
         let view = view.top(self.top.unwrap_or(usize::MAX));
         match self.format {
-            Format::Table => writeln!(out, "{}", summary.report(view)),
+            Format::Table => writeln!(out, "{}", summary.report(vec![view])),
             Format::Json => writeln!(out, "{:#}", to_json(&summary, &view)),
             Format::Folded => write_folded(&view, out),
         }

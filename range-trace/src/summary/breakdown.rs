@@ -25,6 +25,7 @@ pub struct Breakdown {
     rows: Vec<Row>,
     wall: Duration,
     left_out: usize,
+    pub(super) title: &'static str,
     /// What it says if it has no rows.
     pub(super) why_empty: Option<String>,
 }
@@ -93,6 +94,7 @@ impl Display for Breakdown {
         if self.rows.is_empty() && self.left_out == 0 {
             return f.write_str(self.why_empty.as_deref().unwrap_or("no ranges were recorded"));
         }
+        f.write_str(self.title)?;
         table::write(f, &self.rows, self.wall)?;
         if self.left_out > 0 {
             write!(f, "\nand {} more, with less time", self.left_out)?;

@@ -2,7 +2,7 @@
 
 use super::units::Human;
 use crate::printable::Printable;
-use std::fmt::{self, Display};
+use std::fmt;
 use std::time::Duration;
 
 /// The throttle lets this many calls of a site through.
@@ -46,10 +46,9 @@ impl Notes {
         }
         Ok(())
     }
-}
 
-impl Display for Notes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// The cure for overhead comes only if a row that is shown needs it.
+    pub fn write(&self, f: &mut fmt::Formatter<'_>, shows_overhead: bool) -> fmt::Result {
         write!(f, "wall time: {}", Human(self.wall))?;
         if self.processes > 1 {
             write!(f, ", summed over {} processes", self.processes)?;
@@ -61,7 +60,7 @@ impl Display for Notes {
                 "\nthreads waited {waited} for range-trace; `time` and `self` leave that out"
             )?;
         }
-        if !self.floods.is_empty() {
+        if shows_overhead && !self.floods.is_empty() {
             self.write_cure(f)?;
         }
         if self.unfinished > 0 {

@@ -142,28 +142,35 @@ impl Summary {
     pub(crate) fn by_self_time(&self, count: usize) -> Breakdown {
         let mut rows = Vec::from_iter(self.rows.iter().filter(|row| !row.is_start_end));
         rows.sort_by_key(|row| std::cmp::Reverse(row.self_time));
-        Breakdown::in_order(rows.into_iter().take(count).cloned().collect(), self.notes.wall)
+        let mut view =
+            Breakdown::in_order(rows.into_iter().take(count).cloned().collect(), self.notes.wall);
+        view.title = "the most self time:\n";
+        view
     }
 
-    /// Displays one view of this summary, with the counters and the notes.
-    pub(crate) fn report(&self, view: Breakdown) -> impl Display {
-        struct Report<'a>(&'a Summary, Breakdown);
+    /// Displays some views of this summary, with the counters and the notes.
+    pub(crate) fn report(&self, views: Vec<Breakdown>) -> impl Display {
+        struct Report<'a>(&'a Summary, Vec<Breakdown>);
 
         impl Display for Report<'_> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let Self(Summary { rows, counters, notes, .. }, view) = self;
-                write!(f, "{view}")?;
+                let Self(Summary { rows, counters, notes, .. }, views) = self;
+                f.write_str(&Vec::from_iter(views.iter().map(Breakdown::to_string)).join("\n\n"))?;
                 counter::write_table(f, counters)?;
-                let is_blank = rows.is_empty() && notes.muted.is_empty();
-                if is_blank { Ok(()) } else { write!(f, "\n\n{notes}") }
+                if rows.is_empty() && notes.muted.is_empty() {
+                    return Ok(());
+                }
+                let shows_overhead = views.iter().flat_map(Breakdown::rows).any(Row::is_distorted);
+                f.write_str("\n\n")?;
+                notes.write(f, shows_overhead)
             }
         }
-        Report(self, view)
+        Report(self, views)
     }
 }
 
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.report(self.flat()).fmt(f)
+        self.report(vec![self.flat()]).fmt(f)
     }
 }

@@ -9,11 +9,14 @@ use crate::event::Thread;
 use crate::summary::{Breakdown, Flood, Notes, Row, Summary};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 /// The most ranges that the cure for overhead names.
 const MOST_FLOODS: usize = 12;
+
+/// A range that lasts as long as this many ranges cost is no flood.
+const HEAVY: u64 = 100;
 
 /// Rows, each with the index of an earlier one that it goes under.
 type Branches = Vec<(Option<usize>, Row)>;
@@ -155,6 +158,17 @@ impl Tally {
         let flood =
             |(name, sum): (_, Totals)| Flood { name, calls: sum.calls, mean: sum.row().mean() };
         let mut floods = Vec::from_iter(by_name.into_iter().map(flood));
+        // A site that does real work elsewhere has to stay, if there are others to leave out.
+        let cost =
+            self.spans.iter().map(|span| span.process.range_cost_ns).max().unwrap_or_default();
+        let heavy =
+            self.paths.nodes.iter().filter(|node| {
+                rows[&self.label(node).row].mean() > Duration::from_nanos(HEAVY * cost)
+            });
+        let heavy = BTreeSet::from_iter(heavy.map(|node| self.label(node).site.name));
+        if floods.iter().any(|flood| !heavy.contains(flood.name)) {
+            floods.retain(|flood| !heavy.contains(flood.name));
+        }
         floods.sort_by_key(|flood| Reverse(flood.calls));
         let all: u64 = floods.iter().map(|flood| flood.calls).sum();
         let mut left = all;

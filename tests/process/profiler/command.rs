@@ -105,7 +105,8 @@ fn anything_else_is_an_error_that_names_the_file_and_the_cause() {
         (b"{\"name\": \"package\"}", "missing field `traceEvents`"),
         (b"[1, 2]", "expected a trace event"),
         (b"[{\"name\": \"row\"}]", "no element has the \"ph\""),
-        (b"[{\"ph\": \"B\"},\n oops]", "line 2"),
+        (b"[{\"ph\": \"M\"},\n oops]", "line 2"),
+        (b"[{\"ph\": \"B\", \"ts\": \"n/a\"}]", "\"n/a\", which is no time"),
         (&damaged, "a packet is damaged"),
     ] {
         fs::write(scratch("bad"), bytes).unwrap();

@@ -8,6 +8,9 @@ use serde_json::Value as Json;
 use std::fmt;
 use std::io::{self, Read};
 
+/// The phases of ranges, marks and samples.
+const TIMED: [&str; 7] = ["B", "E", "X", "b", "e", "i", "C"];
+
 /// An event. Other tools write numbers as text, and ids as either.
 #[derive(Deserialize)]
 #[serde(expecting = "a trace event")]
@@ -104,6 +107,12 @@ impl<'de> Visitor<'de> for Events<'_> {
         let (mut is_empty, mut has_phase) = (true, false);
         while let Some(event) = events.next_element::<Raw>()? {
             (is_empty, has_phase) = (false, has_phase || !event.ph.is_empty());
+            if TIMED.contains(&&*event.ph) && nanos(&event.ts).is_none() {
+                return Err(de::Error::custom(format_args!(
+                    "an event's \"ts\" is {}, which is no time,",
+                    event.ts
+                )));
+            }
             self.0(event);
         }
         if is_empty || has_phase {
