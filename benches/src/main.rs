@@ -16,6 +16,8 @@ const ALL: &[State] =
 const START_END: &[State] = &[CompiledOut, Skipped, Idle, Filtered, NullTool, Nsys, Recording];
 const NVTX: &[State] = &[Idle, NullTool, Nsys];
 
+const LAYER: &[State] = &[Idle, NullTool, Nsys, Recording];
+
 /// Each row's title, subject, plain twin and states.
 const ROWS: &[(&str, &str, &str, &[State])] = &[
     ("constant name", "constant", "plain", ALL),
@@ -38,9 +40,14 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
     ("nvtx crate", "nvtx_crate", "plain", NVTX),
     ("nvtx crate, registered", "nvtx_crate_registered", "plain", NVTX),
     ("nvtx crate, formatted", "nvtx_crate_formatted", "plain", NVTX),
-    ("tracing", "tracing", "plain", &[Idle, Recording]),
-    ("tracing, a field", "tracing_payload", "plain", &[Idle, Recording]),
-    ("tracing, async", "tracing_async", "plain_async", &[Idle, Recording]),
+    ("tracing, and tracing-chrome", "tracing", "plain", &[Idle, Recording]),
+    ("the same, a field", "tracing_payload", "plain", &[Idle, Recording]),
+    ("the same, async", "tracing_async", "plain_async", &[Idle, Recording]),
+    ("a span, with a layer that does nothing", "empty+tracing", "plain", &[Idle]),
+    ("a span, with tracing-ranges' layer", "ranges+tracing", "plain", LAYER),
+    ("a span with a field, with tracing-ranges' layer", "ranges+tracing_payload", "plain", LAYER),
+    ("a span, with the nvtx crate's layer", "nvtx+tracing", "plain", NVTX),
+    ("a span with a field, with the nvtx crate's layer", "nvtx+tracing_payload", "plain", NVTX),
     ("fastrace", "fastrace", "plain", &[Idle]),
     ("fastrace, async", "fastrace_async", "plain_async", &[Idle]),
     ("puffin", "puffin", "plain", &[Idle, Recording]),

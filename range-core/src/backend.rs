@@ -1,10 +1,45 @@
-//! The way to make ranges go somewhere new. It is not yet a promised API.
+//! Making ranges go somewhere new, and making them come from somewhere new.
+//!
+//! A *site* is one range in the source, and its [`Metadata`] is what all its calls have in common.
+//! A [`Backend`] is told of each site once, and then gets the [`Values`] of each call. Any number of
+//! backends can be [installed](install) at once.
+//!
+//! ```
+//! use range_core::backend::{self, Backend, Metadata, Token, Values};
+//! use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+//!
+//! struct CountCalls(AtomicU64);
+//!
+//! impl Backend for CountCalls {
+//!     type Site = ();
+//!
+//!     fn register(&self, site: &'static Metadata) -> Option<()> {
+//!         (site.domain() == Some("io")).then_some(())
+//!     }
+//!
+//!     fn begin(&self, _: &(), _: &Values<'_>) -> Token {
+//!         self.0.fetch_add(1, Relaxed);
+//!         Token::default()
+//!     }
+//!
+//!     fn end(&self, _: &(), _: Token) {}
+//! }
+//!
+//! static CALLS: CountCalls = CountCalls(AtomicU64::new(0));
+//! let _installed = backend::install(&CALLS);
+//! range_core::nvtx_block!("read", domain = "io", {});
+//! range_core::nvtx_block!("parse", {});
+//! assert_eq!(CALLS.0.load(Relaxed), 1);
+//! ```
+//!
+//! A [`Site`] that is made at run time does what the macros do, for names that come from elsewhere.
 
-pub use crate::field::{Integers, Value};
+pub use crate::field::{Field, Integers, Value};
 pub use crate::form::Kind;
 pub use crate::live::{Installed, install, muted_sites};
 pub use crate::metadata::Metadata;
 pub use crate::seam::{Backend, Token};
+pub use crate::site::{Call, Range, Site};
 pub use crate::support::os::thread_id;
 pub use crate::support::reentrancy::ReentrancyGuard;
 pub use crate::values::{Fields, Values};

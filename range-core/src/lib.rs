@@ -23,9 +23,10 @@
 //! |---|---|
 //! | none | `no_std`. Ranges compile to nothing, but their options are still type-checked. |
 //! | `std` (default) | `Metric`, and [`Policy`] for `Box`, `Rc` and `Arc`. Ranges still compile to nothing. |
-//! | `runtime` | Live ranges, in pure Rust. The range-trace crate turns it on. |
+//! | `runtime` | Live ranges, in pure Rust, and the module `backend`. range-trace and tracing-ranges turn it on. |
 //! | `nvtx-dlopen` | `runtime`, and ranges go to NVTX. The build needs only Rust. |
 //! | `nvtx` | The same through NVIDIA's nvtx-sys, whose build needs libclang and a C compiler. |
+//! | `roctx` | `runtime`, and ranges go to AMD's profilers. The build needs only Rust. |
 //! | `stream` | `NvtxStream`, the adapters for a `futures_core::Stream`. |
 //! | `catalog` | `catalog()`, a list of every range linked into the program. |
 //!
@@ -39,7 +40,6 @@ extern crate std;
 
 mod adapter;
 #[cfg(feature = "runtime")]
-#[doc(hidden)]
 pub mod backend;
 #[cfg(feature = "runtime")]
 mod backends;
@@ -77,8 +77,11 @@ mod payload;
 mod policy;
 #[doc(hidden)]
 mod record;
+pub mod roctx;
 #[cfg(feature = "runtime")]
 mod seam;
+#[cfg(feature = "runtime")]
+mod site;
 mod start;
 #[cfg(feature = "stream")]
 mod stream;

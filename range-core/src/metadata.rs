@@ -8,6 +8,15 @@ use crate::form::{Form, Kind};
 use core::fmt::{self, Write};
 
 /// The constant options of a site, and its place in the source.
+///
+/// ```
+/// # #[cfg(feature = "runtime")] {
+/// use range_core::backend::{Kind, Metadata};
+///
+/// let site = Metadata::new("load", Kind::PushPop).with_domain("io").with_color(0x76B900);
+/// assert_eq!((site.name(), site.domain(), site.category()), ("load", Some("io"), None));
+/// # }
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(not(feature = "runtime"), allow(dead_code))]
 pub struct Metadata {
@@ -75,12 +84,7 @@ impl Metadata {
         self.may_record
     }
 
-    /// If this is the mark `muted: NAME`, the site that the throttle has muted.
-    #[must_use]
-    pub fn muted_site(&self) -> Option<&'static Self> {
-        self.origin().filter(|origin| origin.kind != self.kind)
-    }
-
+    #[cfg(feature = "runtime")]
     pub(crate) fn origin(&self) -> Option<&'static Self> {
         if let Name::Derived { origin, .. } = self.name { Some(origin) } else { None }
     }
@@ -132,7 +136,66 @@ impl Metadata {
     }
 }
 
-/// The builder that the macros call.
+/// The builder.
+impl Metadata {
+    /// Makes the name a template, which stands for the names that its calls have.
+    #[must_use]
+    pub fn with_formatted_names(self) -> Self {
+        self.with_name(Name::Template(self.name()))
+    }
+
+    /// Sets the module, which the filter matches, and the place in the source.
+    #[must_use]
+    pub const fn with_source(self, module: &'static str, file: &'static str, line: u32) -> Self {
+        Self { module, file, line, ..self }
+    }
+
+    /// Says that its ranges may get fields after they begin.
+    #[must_use]
+    pub const fn with_records(mut self) -> Self {
+        self.may_record = true;
+        self
+    }
+
+    /// Sets the domain.
+    ///
+    /// # Panics
+    ///
+    /// If it is empty, or has a NUL.
+    #[must_use]
+    #[track_caller]
+    pub const fn with_domain(mut self, domain: &'static str) -> Self {
+        self.domain = Some(checked(domain));
+        self
+    }
+
+    /// Sets the category.
+    ///
+    /// # Panics
+    ///
+    /// If it is empty, or has a NUL.
+    #[must_use]
+    #[track_caller]
+    pub const fn with_category(mut self, category: &'static str) -> Self {
+        self.category = Some(checked(category));
+        self
+    }
+
+    /// Sets the colour.
+    ///
+    /// # Panics
+    ///
+    /// Unless it is `0xRRGGBB`.
+    #[must_use]
+    #[track_caller]
+    pub const fn with_color(mut self, rgb: u32) -> Self {
+        assert!(rgb <= 0xFF_FFFF, "a colour is 0xRRGGBB; remove the alpha byte");
+        self.color = Some(rgb);
+        self
+    }
+}
+
+/// What only the macros call.
 #[doc(hidden)]
 impl Metadata {
     pub const DEFAULT: Self = Self {
@@ -169,32 +232,8 @@ impl Metadata {
         self
     }
 
-    pub const fn with_records(mut self) -> Self {
-        self.may_record = true;
-        self
-    }
-
     pub const fn with_args(mut self, names: &'static [&'static str]) -> Self {
         self.arg_names = names;
-        self
-    }
-
-    #[track_caller]
-    pub const fn with_domain(mut self, domain: &'static str) -> Self {
-        self.domain = Some(checked(domain));
-        self
-    }
-
-    #[track_caller]
-    pub const fn with_category(mut self, category: &'static str) -> Self {
-        self.category = Some(checked(category));
-        self
-    }
-
-    #[track_caller]
-    pub const fn with_color(mut self, rgb: u32) -> Self {
-        assert!(rgb <= 0xFF_FFFF, "a colour is 0xRRGGBB; remove the alpha byte");
-        self.color = Some(rgb);
         self
     }
 

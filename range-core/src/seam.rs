@@ -9,7 +9,8 @@ use core::ptr;
 /// Something that ranges go to.
 ///
 /// Its methods run on the marked code's thread, under none of the engine's locks. Marked code that
-/// they call opens no range, and `errno` is put back after them. They must not panic.
+/// they call opens no range, and `errno` is put back after them. They should not panic. The
+/// [module](crate::backend) has an example.
 pub trait Backend: Sync + 'static {
     /// The backend's own data for one site. It is never dropped.
     type Site: Sync + 'static;

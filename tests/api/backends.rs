@@ -135,3 +135,32 @@ fn a_range_adds_at_most_32_bytes_to_a_future() {
     ];
     assert!(marked.iter().all(|size| size - size!(n) <= 32), "{marked:?}, from {}", size!(n));
 }
+
+#[test]
+fn one_that_panics_leaves_the_others_balanced() {
+    struct Panics;
+    impl Backend for Panics {
+        type Site = &'static str;
+
+        fn register(&self, metadata: &'static Metadata) -> Option<&'static str> {
+            (metadata.domain() == Some("panics")).then(|| metadata.name())
+        }
+
+        fn begin(&self, name: &&str, _: &Values<'_>) -> Token {
+            assert_ne!(*name, "begin");
+            Token(7)
+        }
+
+        fn end(&self, name: &&str, _: Token) {
+            assert_ne!(*name, "end");
+        }
+    }
+    let seen = range_trace::capture(|| {
+        let _installed = install(&Panics);
+        assert!(std::panic::catch_unwind(|| nvtx_block!("begin", domain = "panics", {})).is_err());
+        assert!(std::panic::catch_unwind(|| nvtx_block!("end", domain = "panics", {})).is_err());
+        nvtx_block!("after", {});
+    });
+    assert_eq!(seen.names(), ["begin", "end", "after"]);
+    assert!(seen.ranges().iter().all(|range| range.is_closed && range.depth == 0));
+}

@@ -16,6 +16,7 @@ mod metrics;
 mod names;
 mod policies;
 mod records;
+mod sites;
 mod sync;
 mod types;
 

@@ -44,7 +44,7 @@ fn imports<'a>(module: &str, all: &'a BTreeMap<String, String>) -> Vec<&'a str> 
 
 #[test]
 fn there_is_no_cycle() {
-    for name in ["range-core", "range-macros", "range-trace"] {
+    for name in ["range-core", "range-macros", "range-trace", "tracing-ranges"] {
         let mut all = BTreeMap::new();
         modules(&Path::new(ROOT).join(name).join("src"), "crate", &mut all);
         let mut left =

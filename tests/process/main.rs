@@ -10,6 +10,7 @@ mod elision;
 mod floods;
 mod imports;
 mod profiler;
+mod roctx;
 mod shapes;
 mod support;
 mod syntax;

@@ -147,6 +147,17 @@ subjects! {
     puffin(n) { puffin::profile_function!(); leaf(n) }
 }
 
+/// A subject such as `ranges+tracing` runs under that layer.
+fn install_layer(layer: &str) {
+    let registry = tracing_subscriber::registry();
+    match layer {
+        #[cfg(feature = "live")]
+        "ranges" => registry.with(tracing_ranges::layer()).init(),
+        "nvtx" => registry.with(nvtx::tracing::NvtxLayer::default()).init(),
+        _ => registry.with(tracing_subscriber::layer::Identity::new()).init(),
+    }
+}
+
 /// What must live for the whole run.
 fn recorder(subject: &str, path: String) -> Box<dyn Any> {
     match subject.split('_').next().unwrap() {
@@ -189,7 +200,8 @@ fn main() {
     let [_, name, calls, bursts] = <[String; 4]>::try_from(Vec::from_iter(env::args())).unwrap();
     let name = name.trim_start_matches("dlopen_");
     let (calls, bursts) = (calls.parse().unwrap(), bursts.parse().unwrap());
-    let subject = SUBJECTS.iter().find(|subject| subject.0 == name).unwrap().1;
+    let own_name = name.split_once('+').map_or(name, |(layer, own)| (install_layer(layer), own).1);
+    let subject = SUBJECTS.iter().find(|subject| subject.0 == own_name).unwrap().1;
     let recorder = env::var("RECORD").ok().map(|path| recorder(name, path));
     // A recorder gets the time to write each burst out.
     let rest = Duration::from_millis(if recorder.is_some() && bursts > 1 { 250 } else { 0 });

@@ -1,18 +1,23 @@
 //! The backends that install themselves, when a profiler announces itself in the environment.
 
-#[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
+#[cfg(any(feature = "nvtx", feature = "nvtx-dlopen", feature = "roctx"))]
 mod joined;
-#[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
+#[cfg(any(feature = "nvtx", feature = "nvtx-dlopen", feature = "roctx"))]
 mod library;
 #[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
 pub mod nvtx;
+#[cfg(feature = "roctx")]
+pub mod roctx;
 mod variables;
 
 use crate::seam::Backend;
 use crate::support::os;
 
 /// Takes backends of any type, as a closure can't.
-#[cfg_attr(not(any(feature = "nvtx", feature = "nvtx-dlopen")), allow(dead_code))]
+#[cfg_attr(
+    not(any(feature = "nvtx", feature = "nvtx-dlopen", feature = "roctx")),
+    allow(dead_code)
+)]
 pub trait Installer {
     fn install(&self, backend: &'static impl Backend);
 }
@@ -26,6 +31,14 @@ pub fn announced(_installer: &impl Installer) {
         os::warn(format_args!(
             "a profiler is attached, but it will see no ranges: \
              build with range-core's `nvtx-dlopen` or `nvtx` feature"
+        ));
+    }
+    if variables::announced_rocprof().is_some() {
+        #[cfg(feature = "roctx")]
+        roctx::load().into_iter().for_each(|roctx| _installer.install(roctx));
+        #[cfg(not(feature = "roctx"))]
+        os::warn(format_args!(
+            "rocprof is attached, but it will see no ranges: build with range-core's `roctx` feature"
         ));
     }
 }

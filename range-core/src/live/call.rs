@@ -119,6 +119,12 @@ impl<F: Deliver> Call<F> {
         F::declined()
     }
 
+    /// The template, if the site's names are formatted.
+    #[inline]
+    pub(crate) fn template(&self) -> Option<&'static str> {
+        self.route.metadata.is_template().then(|| self.route.metadata.name())
+    }
+
     /// For `generics`. Returns `false` if nobody wants the range of this instantiation.
     pub fn select_type(&mut self, closure: &'static str) -> bool {
         self.select(instance::of_type(self.site, self.route.metadata, closure))

@@ -3,11 +3,13 @@
 use super::route::{Route, Sink};
 use super::slot;
 use super::tokens::{pack, peek, unpack};
+use crate::form::Kind;
 use crate::metadata::Metadata;
 use crate::seam::Token;
 use crate::support::atomic_ref::AtomicRef;
 use crate::support::map::{Map, address, hash_pair};
 use crate::values::{Fields, Values};
+use core::mem::ManuallyDrop;
 use core::ptr;
 
 struct Pair {
@@ -36,6 +38,17 @@ fn join(outer: Option<&'static Route>, inner: Option<&'static Route>) -> Option<
     Some(pair.route.get_or_insert_with(|| Route::new(outer.metadata, pair, None)))
 }
 
+/// Ends a range when it is dropped, so that a backend that panics leaves the others balanced.
+struct Ends(&'static Route, Token);
+
+impl Drop for Ends {
+    fn drop(&mut self) {
+        if matches!(self.0.metadata.kind(), Kind::PushPop | Kind::StartEnd) {
+            self.0.end(self.1);
+        }
+    }
+}
+
 impl Sink for Pair {
     fn listening(&self, all: &'static Route) -> Option<&'static Route> {
         match (self.outer.listening(), self.inner.listening()) {
@@ -49,7 +62,9 @@ impl Sink for Pair {
     }
 
     fn begin(&self, values: &Values<'_>) -> Token {
-        pack([self.outer.sink.begin(values), self.inner.sink.begin(values)])
+        let outer = Ends(self.outer, self.outer.sink.begin(values));
+        let inner = self.inner.sink.begin(values);
+        pack([ManuallyDrop::new(outer).1, inner])
     }
 
     fn record(&self, token: Token, fields: Fields<'_>) {
@@ -62,7 +77,7 @@ impl Sink for Pair {
     fn end(&self, token: Token) {
         // SAFETY: `end` gets each token of `begin` once.
         let [outer, inner] = unsafe { unpack(token) };
+        let _outer = Ends(self.outer, outer);
         self.inner.end(inner);
-        self.outer.end(outer);
     }
 }

@@ -35,13 +35,15 @@ mod throttle;
 mod tokens;
 mod unmatched;
 
-pub use call::Call;
+pub use call::{Call, Deliver};
 pub use current_poll::with_current_poll;
 pub use guard::Guard;
 pub use record::Target;
 pub use registry::{Installed, install, is_enabled, set_enabled, set_filter};
+#[cfg(any(feature = "nvtx", feature = "nvtx-dlopen", feature = "roctx"))]
+pub use resolve::install_for_ever;
 #[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
-pub use resolve::{install_for_ever, with_tools};
+pub use resolve::with_tools;
 pub use resolve::{is_listening, name_thread};
 pub use saved::Saved;
 pub use site::{Site, SiteRef};

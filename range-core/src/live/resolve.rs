@@ -68,7 +68,10 @@ pub fn name_thread(name: &dyn Display) {
 }
 
 /// Runs `work` under the guards, once the tools that have announced themselves are loaded.
-#[cfg_attr(not(any(feature = "nvtx", feature = "nvtx-dlopen")), allow(dead_code))]
+#[cfg_attr(
+    not(any(feature = "nvtx", feature = "nvtx-dlopen", feature = "roctx")),
+    allow(dead_code)
+)]
 pub fn with_tools(work: impl FnOnce()) {
     // A tool that is still starting may call this, and must not wait for itself.
     let Some(_guard) = ReentrancyGuard::try_enter() else { return };
@@ -84,7 +87,10 @@ fn install_announced() {
 }
 
 /// Installs a backend whose tool may not have announced itself, if `load` finds it.
-#[cfg_attr(not(any(feature = "nvtx", feature = "nvtx-dlopen")), allow(dead_code))]
+#[cfg_attr(
+    not(any(feature = "nvtx", feature = "nvtx-dlopen", feature = "roctx")),
+    allow(dead_code)
+)]
 pub fn install_for_ever<B: Backend>(load: fn() -> Option<&'static B>) {
     with_tools(|| _ = load().inspect(|backend| ForEver.install(*backend)));
 }

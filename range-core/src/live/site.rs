@@ -63,6 +63,16 @@ impl Site {
         indirect::<F>(self, route)
     }
 
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    /// Whether a range that began here now would go to any backend.
+    #[inline]
+    pub fn is_listening(&'static self) -> bool {
+        self.gate.peek().is_some_and(|route| self.if_listening(route.get(), |_| ()).is_some())
+    }
+
     /// Runs `begin` under the guards, if this thread has none yet and a backend wants the range.
     #[inline(always)]
     pub(super) fn if_listening<R>(

@@ -56,13 +56,6 @@ impl<'a> Values<'a> {
         self.details.map_or(Fields::NONE, |call| call.fields.clone())
     }
 
-    /// How many bytes the name and the args take, at most.
-    #[inline]
-    #[must_use]
-    pub fn text_len(&self) -> usize {
-        self.details.map_or(0, |call| call.parts.len())
-    }
-
     /// Whether the site's metadata says all there is to say.
     #[inline]
     #[must_use]

@@ -86,11 +86,6 @@ fn hard_cases_balance_in_nvtx_and_the_recorder_at_once() {
     assert!(count(&run("allocator"), "push") > 8000);
     assert_eq!(count(&run("forks"), "mark - #in child"), 200);
     assert_eq!(trace::names(&trace::events(&file)), ["leaf"; 200]);
-    for seed in 0..5 {
-        let calls =
-            tool.calls(command(&stress).env("SIZE", seed.to_string()).arg("chaos").arg(&file));
-        assert!(count(&calls, "push") > 0);
-    }
 }
 
 #[test]

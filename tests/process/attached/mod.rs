@@ -4,6 +4,7 @@ mod calls;
 mod cost;
 mod hazards;
 mod nsys;
+mod spans;
 mod values;
 
 use super::FEATURE;

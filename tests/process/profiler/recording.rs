@@ -158,10 +158,10 @@ fn hard_cases_reach_the_file() {
 
 #[test]
 fn files_balance_under_any_interleaving() {
-    let (binary, mut ranges) = (Build::debug("trace").program("stress"), 0);
+    let (binary, mut ranges) = (Build::debug("trace").program("chaos"), 0);
     for seed in 0..20 {
         let files = Vec::from_iter((1..=20).map(|n| scratch(&format!("trace{n}"))));
-        stress(&binary, "chaos", seed, &scratch("trace"));
+        command(&binary).arg(seed.to_string()).arg(scratch("trace")).succeeds();
         ranges += files
             .iter()
             .filter(|file| file.exists())

@@ -7,8 +7,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const LIBRARIES: [&str; 7] =
-    ["async_trait", "fastrand", "libc", "nvtx", "range_core", "range_trace", "tokio"];
+const LIBRARIES: [&str; 10] = [
+    "async_trait",
+    "fastrand",
+    "libc",
+    "nvtx",
+    "range_core",
+    "range_trace",
+    "tokio",
+    "tracing",
+    "tracing_ranges",
+    "tracing_subscriber",
+];
 
 pub struct Build {
     name: String,

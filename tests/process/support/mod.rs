@@ -3,6 +3,7 @@
 mod build;
 pub mod nsys;
 pub mod perfetto;
+pub mod roctx;
 pub mod tool;
 pub mod trace;
 
@@ -37,6 +38,8 @@ pub fn command(program: impl AsRef<Path>) -> Command {
         "NVTX_RANGE_TRACE",
         "NVTX_RANGE_TRACE_LIMIT",
         "NVTX_RANGE_REPORT",
+        "ROCPROF_MARKER_API_TRACE",
+        "ROCTRACER_DOMAIN",
     ] {
         command.env_remove(name);
     }

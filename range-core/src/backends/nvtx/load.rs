@@ -2,6 +2,7 @@
 
 use super::backend::{NVTX, Nvtx};
 use super::{api, extensions};
+use crate::backends::library;
 use crate::backends::variables::NVTX_TOOL;
 use crate::support::os;
 use core::fmt::Display;
@@ -44,7 +45,7 @@ pub fn load() -> Option<&'static Nvtx> {
 }
 
 fn start(is_announced: bool) -> bool {
-    if is_announced && is_linked_statically() {
+    if is_announced && library::is_linked_statically() {
         warn_of_no_tool("this program is linked statically; build it without `+crt-static`");
         return false;
     }
@@ -62,21 +63,4 @@ fn start(is_announced: bool) -> bool {
 fn warn_of_no_tool(reason: impl Display) {
     let variable = NVTX_TOOL.to_str().unwrap_or_default();
     os::warn(format_args!("the profiler in {variable} will see no ranges: {reason}"));
-}
-
-/// A tool brings a second C library into such a program, and crashes it. This asks at run time,
-/// because `+crt-static` may be given for the final link alone.
-#[cfg(target_os = "linux")]
-fn is_linked_statically() -> bool {
-    use core::ffi::{c_char, c_void};
-    unsafe extern "C" {
-        fn dlsym(library: *mut c_void, name: *const c_char) -> Option<core::ptr::NonNull<c_void>>;
-    }
-    // SAFETY: null stands for all that the dynamic linker has loaded, and the name is a C string.
-    unsafe { dlsym(core::ptr::null_mut(), c"getenv".as_ptr()).is_none() }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn is_linked_statically() -> bool {
-    false
 }

@@ -61,7 +61,7 @@ fn main() {
         }
         "exit" => {
             let long = [u32::MAX; 400];
-            thread::spawn(move || (0_u64..).for_each(|_| nvtx_block!("long", args(long), {})));
+            thread::spawn(move || (0..u64::MAX).for_each(|_| nvtx_block!("long", args(long), {})));
             while recording.summary().rows().is_empty() {}
             process::exit(0);
         }

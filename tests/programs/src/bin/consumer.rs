@@ -2,6 +2,7 @@
 //! range-core.
 
 use range_core::{Par, Policy, Seq, nvtx_range};
+use tracing_subscriber::prelude::*;
 
 #[derive(Policy)]
 #[policy(extends = Seq, crate = range_core)]
@@ -14,9 +15,10 @@ fn fill(_: impl Policy, xs: &mut [u8]) {
 }
 
 fn main() {
+    tracing_subscriber::registry().with(tracing_ranges::layer()).init();
     let seen = range_trace::capture(|| {
         (0..1_000_000).for_each(|_| fill(Pinned, &mut [0]));
-        fill(Par, &mut [0; 3]);
+        tracing::info_span!("job").in_scope(|| fill(Par, &mut [0; 3]));
     });
-    assert_eq!(seen.names(), [concat!(module_path!(), "::fill"), "write"]);
+    assert_eq!(seen.names(), ["job", concat!(module_path!(), "::fill"), "write"]);
 }

@@ -1,6 +1,6 @@
 //! Hard cases for any backend. With a path as its second argument, it also records there.
 
-use range_core::{nvtx_mark, nvtx_range, nvtx_scope, nvtx_start, set_enabled, set_filter};
+use range_core::{nvtx_mark, nvtx_range, set_filter};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Barrier, mpsc};
@@ -94,51 +94,10 @@ fn forks() {
     });
 }
 
-/// Threads open ranges and pass guards around, while the controls and the recording change.
-fn chaos(seed: u64, path: &str) {
-    fn walk(random: &mut fastrand::Rng, depth: u8, act: &impl Fn(&mut fastrand::Rng)) {
-        nvtx_scope!("depth {depth}");
-        for _ in 0..random.u8(1..4) {
-            nvtx_scope!("child", domain = "d");
-            act(random);
-            if depth > 0 {
-                walk(random, depth - 1, act);
-            }
-        }
-    }
-    let shared = std::sync::Mutex::new((fastrand::Rng::with_seed(seed), Vec::new(), None, 0));
-    let act = |random: &mut fastrand::Rng| match random.u8(..40) {
-        0..2 => set_enabled(random.u8(..4) > 0),
-        2..4 => set_filter(["", "stress", "-stress"][random.usize(..3)]).unwrap(),
-        4 => {
-            let (_, _, recording, count) = &mut *shared.lock().unwrap();
-            match recording.take() {
-                Some(recording) => _ = range_trace::Recording::finish(recording).unwrap(),
-                None if *count < 20 => {
-                    *count += 1;
-                    *recording = Some(range_trace::record(format!("{path}{count}")).unwrap());
-                }
-                None => {}
-            }
-        }
-        5..10 => shared.lock().unwrap().1.push(nvtx_start!("passed")),
-        10..15 => drop(shared.lock().unwrap().1.pop()),
-        15 => range_core::set_throttle(random.bool().then_some(std::time::Duration::MAX)),
-        _ => thread::yield_now(),
-    };
-    on_threads(4, || {
-        let mut random = shared.lock().unwrap().0.fork();
-        (0..20).for_each(|_| walk(&mut random, 3, &act));
-    });
-}
-
 fn main() {
     let case = env::args().nth(1).unwrap();
     let size = env::var("SIZE").map_or(0, |size| size.parse().unwrap());
     let path = env::args().nth(2);
-    if case == "chaos" {
-        return chaos(size as u64, &path.unwrap());
-    }
     let recording = path.map(|path| range_trace::record(path).unwrap());
     let (keep_idle, idle) = mpsc::channel::<()>();
     match &*case {

@@ -1,0 +1,134 @@
+//! The fields of a span or an event, copied, because tracing only lends them.
+
+use range_core::backend::{self, ReentrancyGuard};
+use std::fmt::{self, Debug, Write};
+use tracing_core::field::{Field, Visit};
+
+/// range-core cuts text at 4,096 bytes, so there is no use in keeping much more.
+const MOST_TEXT: usize = 4200;
+
+#[derive(Default)]
+pub struct Values {
+    all: Vec<Named>,
+    /// Counts the times that more were recorded.
+    pub version: u32,
+}
+
+struct Named {
+    name: &'static str,
+    value: Value,
+    version: u32,
+}
+
+enum Value {
+    Number(backend::Value<'static>),
+    Text(String),
+}
+
+impl Values {
+    /// The values that `record` shows to a visitor. Marked code that their `Debug` runs opens no range.
+    pub fn of(record: impl FnOnce(&mut dyn Visit)) -> Self {
+        let (_guard, mut values) = (ReentrancyGuard::enter(), Self::default());
+        record(&mut values);
+        values
+    }
+
+    /// A later value replaces an earlier one of the same name.
+    pub fn update(&mut self, later: Self) {
+        self.version = self.version.saturating_add(1);
+        for new in later.all {
+            let new = Named { version: self.version, ..new };
+            match self.all.iter_mut().find(|old| old.name == new.name) {
+                Some(old) => *old = new,
+                None => self.all.push(new),
+            }
+        }
+    }
+
+    /// Removes the field `message`.
+    pub fn take_message(&mut self) -> Option<String> {
+        let index = self.all.iter().position(|field| field.name == "message")?;
+        Some(match self.all.remove(index).value {
+            Value::Text(text) => text,
+            Value::Number(number) => number.to_string(),
+        })
+    }
+
+    /// Those that were recorded in `version` or later.
+    pub fn since(&self, version: u32) -> Vec<backend::Field<'_>> {
+        let new = self.all.iter().filter(|field| field.version >= version);
+        let fields = new.map(|Named { name, value, .. }| match value {
+            Value::Number(number) => backend::Field::new(name, *number),
+            Value::Text(text) => backend::Field::new(name, backend::Value::Text(text)),
+        });
+        fields.collect()
+    }
+
+    fn add(&mut self, field: &Field, value: Value) {
+        self.all.push(Named { name: field.name(), value, version: 0 });
+    }
+
+    fn add_number(&mut self, field: &Field, number: backend::Value<'static>) {
+        self.add(field, Value::Number(number));
+    }
+}
+
+impl Visit for Values {
+    fn record_u64(&mut self, field: &Field, n: u64) {
+        self.add_number(field, backend::Value::Unsigned(n));
+    }
+
+    fn record_i64(&mut self, field: &Field, n: i64) {
+        self.add_number(field, backend::Value::Signed(n));
+    }
+
+    fn record_u128(&mut self, field: &Field, n: u128) {
+        self.add_number(
+            field,
+            n.try_into().map_or(backend::Value::Float(n as f64), backend::Value::Unsigned),
+        );
+    }
+
+    fn record_i128(&mut self, field: &Field, n: i128) {
+        self.add_number(
+            field,
+            n.try_into().map_or(backend::Value::Float(n as f64), backend::Value::Signed),
+        );
+    }
+
+    fn record_f64(&mut self, field: &Field, n: f64) {
+        self.add_number(field, backend::Value::Float(n));
+    }
+
+    fn record_bool(&mut self, field: &Field, is_true: bool) {
+        self.add_number(field, backend::Value::Bool(is_true));
+    }
+
+    fn record_str(&mut self, field: &Field, text: &str) {
+        self.record_debug(field, &format_args!("{text}"));
+    }
+
+    fn record_debug(&mut self, field: &Field, value: &dyn Debug) {
+        let mut text = Beginning::default();
+        _ = write!(text, "{value:?}");
+        self.add(field, Value::Text(text.kept));
+    }
+}
+
+/// Keeps the beginning of a text. Like range-core, it stops a formatter only after a megabyte,
+/// because some unwrap their writes.
+#[derive(Default)]
+struct Beginning {
+    kept: String,
+    length: usize,
+}
+
+impl Write for Beginning {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let room = MOST_TEXT.saturating_sub(self.length).min(text.len());
+        let end = (room..text.len()).find(|&end| text.is_char_boundary(end)).unwrap_or(text.len());
+        self.kept.push_str(&text[..end]);
+        self.length = self.length.saturating_add(text.len());
+        if self.length > 1 << 20 { Err(fmt::Error) } else { Ok(()) }
+    }
+}

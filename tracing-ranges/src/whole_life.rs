@@ -1,0 +1,20 @@
+//! One start/end range for each span, which it keeps among its extensions.
+
+use crate::values::Values;
+use range_core::StartGuard;
+use range_core::backend::{Call, Site};
+use std::sync::Arc;
+
+/// It can be cloned out of the extensions, so that no backend is called under their lock.
+#[derive(Clone)]
+pub struct Life(Arc<StartGuard>);
+
+impl Life {
+    pub fn begin(site: Site, values: &Values) -> Self {
+        Self(Arc::new(site.start(Call::new().fields(&values.since(0)))))
+    }
+
+    pub fn record(&self, values: &Values) {
+        self.0.record(&values.since(0));
+    }
+}
