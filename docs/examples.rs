@@ -18,8 +18,12 @@ pages! {
     nsight = "nsight.md",
     libraries = "libraries.md",
     recording = "recording.md",
+    testing = "testing.md",
+    spans = "tracing.md",
+    backends = "backends.md",
     metrics = "ids-and-metrics.md",
     migrating = "migrating.md",
     core_readme = "../range-core/README.md",
     trace_readme = "../range-trace/README.md",
+    tracing_readme = "../tracing-ranges/README.md",
 }

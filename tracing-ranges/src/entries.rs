@@ -22,6 +22,18 @@ pub struct State {
     strays: usize,
 }
 
+/// What the span itself keeps among its extensions.
+pub struct Owner(pub Arc<Span>);
+
+impl Drop for Owner {
+    /// The guard of an entry may have been forgotten.
+    fn drop(&mut self) {
+        if Arc::strong_count(&self.0) > 1 {
+            self.0.exit_elsewhere(usize::MAX);
+        }
+    }
+}
+
 /// The strays of all spans. While there are none, no thread looks for its own.
 static STRAYS: AtomicUsize = AtomicUsize::new(0);
 

@@ -1,6 +1,6 @@
 //! The layer, which hands each of tracing's calls to the right kind of range.
 
-use crate::entries::{self, Span};
+use crate::entries::{self, Owner, Span};
 use crate::sites;
 use crate::values::Values;
 use crate::whole_life::Life;
@@ -65,24 +65,25 @@ impl RangeLayer {
         is_listening
     }
 
-    /// A clone of what a span has of this layer's.
-    fn kept<T: Clone + 'static, S: Subscriber + for<'a> LookupSpan<'a>>(
+    /// Gives `None` at once if no span can have anything of this layer's.
+    fn span<'a, S: Subscriber + for<'b> LookupSpan<'b>>(
         &self,
         id: &Id,
-        context: &Context<'_, S>,
-    ) -> Option<T> {
-        self.has_listened.load(Relaxed).then(|| context.span(id)?.extensions().get().cloned())?
+        context: &'a Context<'_, S>,
+    ) -> Option<SpanRef<'a, S>> {
+        self.has_listened.load(Relaxed).then(|| context.span(id))?
     }
 }
 
 /// What the entries of a span share. One that was made before a tool listened has none yet.
 fn shared<'a>(span: &SpanRef<'a, impl LookupSpan<'a>>) -> Arc<Span> {
     let mut extensions = span.extensions_mut();
-    extensions.get_mut().cloned().unwrap_or_else(|| {
-        let new = Arc::<Span>::default();
-        extensions.insert(Arc::clone(&new));
-        new
-    })
+    if let Some(Owner(shared)) = extensions.get_mut() {
+        return Arc::clone(shared);
+    }
+    let new = Arc::default();
+    extensions.insert(Owner(Arc::clone(&new)));
+    new
 }
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
@@ -106,7 +107,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
     fn on_record(&self, id: &Id, record: &Record<'_>, context: Context<'_, S>) {
         let values = || Values::of(|visitor| record.record(visitor));
         if self.kind == Kind::StartEnd {
-            self.kept::<Life, S>(id, &context).inspect(|life| life.record(&values()));
+            let life =
+                self.span(id, &context).and_then(|span| span.extensions().get::<Life>().cloned());
+            life.inspect(|life| life.record(&values()));
         } else if self.is_listening()
             && let Some(span) = context.span(id)
             && sites::listening(span.metadata(), self.kind).is_some()
@@ -130,21 +133,18 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
         if self.kind == Kind::PushPop
             && self.has_listened.load(Relaxed)
             && !entries::exit((self.number, id.into_u64()))
+            && let Some(span) = context.span(id)
+            && let Some(Owner(shared)) = span.extensions().get()
         {
-            self.kept::<Arc<Span>, S>(id, &context).inspect(|span| span.exit_elsewhere(1));
+            shared.exit_elsewhere(1);
         }
     }
 
     fn on_close(&self, id: Id, context: Context<'_, S>) {
-        let Some(span) = self.has_listened.load(Relaxed).then(|| context.span(&id)).flatten()
-        else {
-            return;
-        };
-        if self.kind == Kind::StartEnd {
-            let _ends = span.extensions_mut().remove::<Life>();
-        } else if let Some(shared) = span.extensions().get::<Arc<Span>>() {
-            // The guard of an entry may have been forgotten.
-            shared.exit_elsewhere(usize::MAX);
+        if self.kind == Kind::StartEnd
+            && let Some(span) = self.span(&id, &context)
+        {
+            let _ends_outside_the_lock = span.extensions_mut().remove::<Life>();
         }
     }
 

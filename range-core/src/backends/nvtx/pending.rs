@@ -24,6 +24,9 @@ pub struct Pending {
     waiting: Option<RefCell<[Option<Kept>; MOST_FIELDS]>>,
 }
 
+/// The token of a push/pop range that needs no `Pending`.
+const NOTHING_KEPT: Token = Token(0);
+
 impl Pending {
     #[cold]
     pub fn begin(site: &Site, values: &Values<'_>) -> Token {
@@ -39,6 +42,9 @@ impl Pending {
         let has_no_payload = values.payload.is_none() && values.fields().len() == 0;
         let can_wait = is_push_pop && has_no_payload && extensions::pop_with().is_some();
         let parts = values.details.map(|details| details.parts).filter(|parts| !parts.is_empty());
+        if is_push_pop && !can_wait && parts.is_none() {
+            return NOTHING_KEPT;
+        }
         let pending =
             Self { id, parts: parts.map(HeapStr::new), waiting: can_wait.then(RefCell::default) };
         Token(heap::put(pending).as_ptr().expose_provenance() as u64)
@@ -52,6 +58,9 @@ impl Pending {
     ///
     /// The token is from [`begin`](Self::begin), and its range is open.
     pub unsafe fn record(site: &Site, token: Token, fields: Fields<'_>) {
+        if token == NOTHING_KEPT {
+            return mark(site, "", fields);
+        }
         // SAFETY: as the caller promised.
         let pending = unsafe { Self::block(token).as_ref() };
         for field in fields.clone().singly() {
@@ -77,6 +86,11 @@ impl Pending {
     /// The token is from [`begin`](Self::begin), and is not used again.
     #[cold]
     pub unsafe fn end(site: &Site, token: Token) {
+        if token == NOTHING_KEPT {
+            // SAFETY: the domain is null or the tool's own.
+            unsafe { api::pop(site.domain.0) };
+            return;
+        }
         // SAFETY: as the caller promised.
         let Self { id, parts, waiting } = unsafe { heap::take(Self::block(token)) };
         let waiting = waiting.map(RefCell::into_inner).unwrap_or_default();
