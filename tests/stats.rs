@@ -122,3 +122,31 @@ fn a_start_end_range_has_a_dash_for_its_self_time() {
     let text = stats.summary().to_string();
     assert_eq!(text.lines().nth(1).unwrap().split_whitespace().nth(4), Some("-"), "{text}");
 }
+
+#[test]
+fn a_start_end_range_leaves_out_its_threads_waits_and_knows_its_overhead() {
+    let (stats, _turn) = alone();
+    let task = nvtx_start!("task");
+    nvtx_block!("loop", { (0..100_000).for_each(|_| range_core::nvtx_mark!("tick")) });
+    drop(task);
+    let summary = stats.summary();
+    let [task, inside] = ["task", "loop"].map(|name| summary.get(name).unwrap());
+    assert!(task.total - task.time >= inside.total - inside.time && inside.time < inside.total);
+    assert!(task.overhead >= inside.overhead && inside.overhead > Duration::ZERO);
+}
+
+#[test]
+fn a_value_that_is_recorded_last_counts_nested_time_once() {
+    #[nvtx_range("descend")]
+    fn descend(depth: u8) {
+        if depth > 0 {
+            nvtx_block!("between", { descend(depth - 1) });
+        }
+        nvtx_record!(ok = true);
+    }
+    let (stats, _turn) = alone();
+    (0..2).for_each(|_| descend(5));
+    let summary = stats.summary();
+    let times = Vec::from_iter(summary.by_field("ok").rows().iter().map(|row| row.time));
+    assert_eq!(times, [summary.get("descend").unwrap().time; 2]);
+}

@@ -20,6 +20,9 @@ pub trait Sink {
 
     fn event(&mut self, event: &Event<'_>);
 
+    /// The process was still running then. That is all that a killed one leaves of a range that hung.
+    fn alive(&mut self, pid: u32, time: Time);
+
     /// The recording of a process ends. That of a killed process never does.
     fn finish(&mut self, pid: u32, time: Time);
 }
@@ -37,6 +40,8 @@ pub struct Process {
     pub range_cost_ns: u64,
     /// The ranges that the throttle had muted before the recording began.
     pub muted: Vec<String>,
+    /// Its `NVTX_RANGE_FILTER`.
+    pub filter: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]

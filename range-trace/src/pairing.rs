@@ -110,6 +110,10 @@ impl<T> Pairing<T> {
         fields.iter().for_each(|(name, value)| set_field(recorded, name, value.clone()));
     }
 
+    pub fn has_open(&self) -> bool {
+        !(self.current.1.is_empty() && self.stacks.is_empty() && self.started.is_empty())
+    }
+
     /// Every open range, in stacks. A start/end range is in one of its own.
     pub fn stacks(&mut self) -> Vec<&mut [Open<T>]> {
         let pushed = self.stacks.values_mut().chain([&mut self.current.1]).map(Vec::as_mut_slice);

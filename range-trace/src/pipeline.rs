@@ -5,9 +5,11 @@
 use crate::event::{Event, NO_DETAILS, Process, Sink, Site, Step, Thread, ThreadKey, Time};
 use crate::format::{TraceFile, Written};
 use crate::pairing::{Ending, Open, Pairing};
-use crate::summary::Summary;
+use crate::summary::{Summary, Unfinished};
 use crate::tally::{Frame, Tally};
 use std::io;
+
+const MOST_UNFINISHED_NAMES: usize = 5;
 
 #[derive(Clone)]
 struct Kept {
@@ -27,8 +29,7 @@ pub struct Pipeline {
     pairing: Pairing<Kept>,
     tally: Tally,
     file: Option<TraceFile>,
-    /// How many ranges had to be ended because their process's recording was.
-    unfinished: u64,
+    unfinished: Unfinished,
 }
 
 impl Pipeline {
@@ -64,7 +65,7 @@ impl Pipeline {
 
     /// The totals of the ranges that have ended.
     pub fn summary(&self) -> Summary {
-        self.tally.summary(self.unfinished)
+        self.tally.summary(self.unfinished.clone())
     }
 
     /// Forgets the totals. The open ranges begin again at `time`.
@@ -83,6 +84,7 @@ impl Pipeline {
     /// Ends what is still open where the events of its process stop, and completes the file.
     pub fn close(mut self) -> io::Result<Self> {
         for (pid, time) in self.tally.unfinished_processes() {
+            self.unfinished.was_killed = true;
             self.finish(pid, time);
         }
         self.flush();
@@ -115,7 +117,8 @@ impl Pipeline {
     fn pop(&mut self, ending: Ending) {
         let stack = self.pairing.stack(ending.thread);
         if let [outer @ .., range] = &mut **stack {
-            end(range, ending, outer, &mut self.tally, &mut self.file);
+            let ending = write_end(range, ending, &mut self.file);
+            self.tally.end(range, &range.kept.frame, ending.time, outer);
             let depth = outer.len();
             stack.truncate(depth);
         }
@@ -127,38 +130,33 @@ impl Pipeline {
         let Event { thread, time, details, .. } = *event;
         let ended = match event.step {
             Step::Start(site, id) => {
-                let frame = self.tally.begin(event, site, &mut [] as &mut [Open<Kept>]);
+                let frame = self.tally.start(event, site, self.pairing.stack(thread));
                 let written = self.file.as_mut().and_then(|file| file.begin(event, site));
                 self.pairing.start(Open::new(event, site, id, Kept { frame, written }))
             }
             Step::End(id) => self.pairing.end(id, Ending { thread, time }),
             Step::Record(id) => return self.pairing.record(thread, id, &details.fields),
             Step::Mark(site) | Step::Sample(site) => {
-                self.tally.instant(event, site);
+                self.tally.instant(event, site, self.pairing.stack(thread));
                 return self.file.iter_mut().for_each(|file| file.instant(event, site));
             }
             Step::Push(..) | Step::Pop => None,
         };
         if let Some((range, ending)) = ended {
-            end(&range, ending, &mut [], &mut self.tally, &mut self.file);
+            let ending = write_end(&range, ending, &mut self.file);
+            self.tally.stop(&range, &range.kept.frame, ending);
         }
     }
 }
 
+/// Gives the ending, which is never before the beginning, though two processors' clocks may differ.
 #[inline(always)]
-fn end(
-    range: &Open<Kept>,
-    mut ending: Ending,
-    outer: &mut [Open<Kept>],
-    tally: &mut Tally,
-    file: &mut Option<TraceFile>,
-) {
-    // Two processors' clocks may be a little apart.
-    ending.time = ending.time.max(range.began);
+fn write_end(range: &Open<Kept>, ending: Ending, file: &mut Option<TraceFile>) -> Ending {
+    let ending = Ending { time: ending.time.max(range.began), ..ending };
     if let (Some(written), Some(file)) = (&range.kept.written, file) {
         file.end(range, written, ending);
     }
-    tally.end(range, &range.kept.frame, ending.time, outer);
+    ending
 }
 
 impl Sink for Pipeline {
@@ -183,14 +181,28 @@ impl Sink for Pipeline {
         }
     }
 
+    fn alive(&mut self, pid: u32, time: Time) {
+        self.tally.saw(pid, time);
+        if let Some(file) = self.file.as_mut().filter(|_| self.pairing.has_open()) {
+            file.alive(pid, time);
+        }
+    }
+
     fn finish(&mut self, pid: u32, time: Time) {
         let time = self.tally.finish(pid, time);
         let open = self.pairing.stacks().into_iter().flat_map(|stack| stack.iter().rev());
         let ends = open.filter(|range| range.thread.pid == pid).map(|range| {
-            (range.thread, if range.is_start_end { Step::End(range.id) } else { Step::Pop })
+            (
+                range.site,
+                range.thread,
+                if range.is_start_end { Step::End(range.id) } else { Step::Pop },
+            )
         });
-        for (thread, step) in Vec::from_iter(ends) {
-            self.unfinished += 1;
+        for (site, thread, step) in Vec::from_iter(ends) {
+            self.unfinished.count += 1;
+            if self.unfinished.names.len() < MOST_UNFINISHED_NAMES {
+                self.unfinished.names.insert(site.name);
+            }
             self.event(&Event { step, thread, time, details: &NO_DETAILS });
         }
         self.file.iter_mut().for_each(|file| file.finish(pid, time));

@@ -146,6 +146,10 @@ fn one_that_panics_leaves_the_others_balanced() {
             (metadata.domain() == Some("panics")).then(|| metadata.name())
         }
 
+        fn is_listening(&self) -> bool {
+            thread::current().name().is_some_and(|test| test.contains("one_that_panics"))
+        }
+
         fn begin(&self, name: &&str, _: &Values<'_>) -> Token {
             assert_ne!(*name, "begin");
             Token(7)

@@ -1,9 +1,9 @@
 //! The layer, which hands each of tracing's calls to the right kind of range.
 
 use crate::entries::{self, Owner, Span};
-use crate::sites;
 use crate::values::Values;
 use crate::whole_life::Life;
+use crate::{sites, unranged};
 use range_core::backend::{Call, Kind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -120,20 +120,26 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
     }
 
     fn on_enter(&self, id: &Id, context: Context<'_, S>) {
-        if self.kind == Kind::PushPop
-            && self.is_listening()
+        if self.kind != Kind::PushPop {
+            return;
+        }
+        let key = (self.number, id.into_u64());
+        if self.is_listening()
             && let Some(span) = context.span(id)
             && let Some(site) = sites::listening(span.metadata(), self.kind)
         {
-            entries::enter((self.number, id.into_u64()), site, shared(&span));
+            entries::enter(key, site, shared(&span));
+        } else {
+            unranged::enter(key);
         }
     }
 
     fn on_exit(&self, id: &Id, context: Context<'_, S>) {
+        let key = (self.number, id.into_u64());
         if self.kind == Kind::PushPop
-            && self.has_listened.load(Relaxed)
-            && !entries::exit((self.number, id.into_u64()))
-            && let Some(span) = context.span(id)
+            && !(self.has_listened.load(Relaxed) && entries::exit(key))
+            && !unranged::exit(key)
+            && let Some(span) = self.span(id, &context)
             && let Some(Owner(shared)) = span.extensions().get()
         {
             shared.exit_elsewhere(1);

@@ -22,6 +22,7 @@
 mod entries;
 mod layer;
 mod sites;
+mod unranged;
 mod values;
 mod whole_life;
 

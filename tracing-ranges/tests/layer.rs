@@ -182,3 +182,14 @@ fn other_layers_get_what_they_would_without_it() {
     assert_eq!(seen_with(both, work).names(), ["trace", "info"]);
     assert_eq!(*names.lock().unwrap(), ["info"]);
 }
+
+#[test]
+fn a_worker_that_shares_a_span_does_not_end_its_range_here() {
+    let outline = outline(|| {
+        let job = info_span!("job");
+        let _entered = job.enter();
+        thread::scope(|scope| _ = scope.spawn(|| job.in_scope(|| {})));
+        info_span!("after").in_scope(|| {});
+    });
+    assert_eq!(outline, "job\n  after\n");
+}

@@ -13,11 +13,12 @@ pub struct About {
     pub unix_ns: Option<String>,
     pub range_cost_ns: u64,
     pub muted: Vec<String>,
+    pub filter: String,
 }
 
 impl About {
     pub fn of(process: &Process) -> Self {
-        let Process { name, host, range_cost_ns, muted, began, has_wall_clock, .. } =
+        let Process { name, host, range_cost_ns, muted, filter, began, has_wall_clock, .. } =
             process.clone();
         Self {
             name,
@@ -25,15 +26,16 @@ impl About {
             unix_ns: has_wall_clock.then(|| began.to_string()),
             range_cost_ns,
             muted,
+            filter,
         }
     }
 
     /// The process began at `otherwise` if it has no wall clock.
     #[cfg(feature = "cli")]
     pub fn into_process(self, pid: u32, otherwise: crate::event::Time) -> Process {
-        let Self { name, host, unix_ns, range_cost_ns, muted } = self;
+        let Self { name, host, unix_ns, range_cost_ns, muted, filter } = self;
         let wall = unix_ns.and_then(|text| text.parse().ok());
         let (began, has_wall_clock) = (wall.unwrap_or(otherwise), wall.is_some());
-        Process { pid, name, began, has_wall_clock, host, range_cost_ns, muted }
+        Process { pid, name, began, has_wall_clock, host, range_cost_ns, muted, filter }
     }
 }

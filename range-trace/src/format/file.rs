@@ -1,7 +1,7 @@
 //! A trace file in either format, which balances even if it has to stop at a limit.
 
 use super::output::Output;
-use super::writer::{End, Writer, Written};
+use super::writer::{End, State, Writer, Written};
 use super::{json, perfetto};
 use crate::event::{
     Event, Fields, LIMIT, NO_DETAILS, Process, Site, Step, Thread, ThreadKey, Time,
@@ -20,11 +20,16 @@ pub struct TraceFile {
     reserved: u64,
     /// The latest time in the file.
     latest: Time,
+    /// When it last said that its process was alive.
+    said_alive: Time,
     is_cut: bool,
 }
 
 /// No event is longer than this, in either format, apart from its text and its fields.
 const EVENT: u64 = 600;
+
+/// The least time, in nanoseconds, before a quiet file says that its process is alive.
+const LEAST_PAUSE: u64 = 100_000_000;
 
 /// An escape takes 6 bytes, and padding can double that.
 fn most_bytes(text: &str) -> u64 {
@@ -56,7 +61,15 @@ impl TraceFile {
             (Box::<json::Writer>::default(), b"\n]\n")
         };
         let out = Output::create(path, ending)?;
-        Ok(Self { writer, out, limit, reserved: 2 * EVENT, latest: 0, is_cut: false })
+        Ok(Self {
+            writer,
+            out,
+            limit,
+            reserved: 2 * EVENT,
+            latest: 0,
+            said_alive: 0,
+            is_cut: false,
+        })
     }
 
     pub fn process(&mut self, process: &Process) {
@@ -114,7 +127,18 @@ impl TraceFile {
 
     pub fn finish(&mut self, pid: u32, time: Time) {
         let time = self.cut().unwrap_or(time);
-        self.writer.finish(pid, time, &mut self.out);
+        self.writer.state(pid, State::Finished, time, &mut self.out);
+    }
+
+    /// Says so if the file has been quiet for a while, and ever more seldom as that goes on.
+    pub fn alive(&mut self, pid: u32, time: Time) {
+        let pause = LEAST_PAUSE.max(time.saturating_sub(self.latest) / 20);
+        let has_room =
+            self.limit.is_none_or(|limit| self.out.length() + self.reserved + EVENT <= limit);
+        if time >= self.latest.max(self.said_alive) + pause && has_room && !self.is_cut {
+            self.said_alive = time;
+            self.writer.state(pid, State::Alive, time, &mut self.out);
+        }
     }
 
     /// Whether there is room for so many bytes. The first time that there isn't, the file stops.

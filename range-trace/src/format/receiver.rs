@@ -1,6 +1,7 @@
 //! Makes one stream of events out of what the readers find in any number of files.
 
 use super::args::RENAMED;
+use super::writer::State;
 use crate::event::{
     Details, Event, NO_DETAILS, Process, Sink, Site, Step, Thread, ThreadKey, Time,
 };
@@ -104,8 +105,12 @@ impl<'a> Receiver<'a> {
         self.sink.thread(&thread);
     }
 
-    pub(super) fn finish(&mut self, pid: u32, time: Time) {
-        self.pids.get(&pid).copied().inspect(|&pid| self.sink.finish(pid, time));
+    pub(super) fn state(&mut self, pid: u32, state: State, time: Time) {
+        match (self.pids.get(&pid), state) {
+            (Some(&pid), State::Alive) => self.sink.alive(pid, time),
+            (Some(&pid), State::Finished) => self.sink.finish(pid, time),
+            (None, _) => {}
+        }
     }
 
     pub(super) fn event(&mut self, phase: Phase, own: ThreadKey, time: Time, stored: Stored<'_>) {

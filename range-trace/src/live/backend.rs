@@ -75,7 +75,9 @@ impl Backend for Recorder {
     }
 
     fn record(&self, site: &Prepared, Token(id): Token, fields: Fields<'_>) {
-        let (body, head) = (Body { recorded: Some(fields), ..Body::default() }, head(RECORD, id));
+        // A site that didn't say that it may record has no id to find its range by.
+        let head = if id == 0 { head(MARK, site.head >> 8) } else { head(RECORD, id) };
+        let body = Body { recorded: Some(fields), ..Body::default() };
         let ticks = site.clock.raw();
         // Another thread may end a start/end range, and that must not reach the queue first.
         if site.is_start_end

@@ -81,6 +81,7 @@ impl Listening {
             host: os::host_name(),
             range_cost_ns: range_cost(),
             muted: backend::muted_sites().iter().map(|site| site.name().into()).collect(),
+            filter: os::variable("NVTX_RANGE_FILTER").unwrap_or_default(),
             ..Process::default()
         };
         let id = hub.add(|threads| Listener::new(Pipeline::new(file), process, threads));

@@ -200,8 +200,7 @@ impl Hub {
                 for listener in
                     listeners.all.iter_mut().filter(|listener| listener.pipeline.has_file())
                 {
-                    listener.timeline.steer(ticks);
-                    listener.pipeline.flush();
+                    listener.flush(ticks);
                 }
             });
         }

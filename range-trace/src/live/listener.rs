@@ -43,6 +43,13 @@ impl Listener {
         self.pipeline.leaf(site, ThreadKey { pid: self.pid, number }, times);
     }
 
+    /// Writes out the file, which has had every event up to `ticks`.
+    pub fn flush(&mut self, ticks: u64) {
+        self.pipeline.alive(self.pid, self.timeline.time(ticks));
+        self.timeline.steer(ticks);
+        self.pipeline.flush();
+    }
+
     /// A copy of the pipeline with no file, finished at `ticks`.
     pub fn copy_finished(&self, ticks: u64) -> Pipeline {
         let mut copy = self.pipeline.without_file();

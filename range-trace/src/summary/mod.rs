@@ -10,7 +10,7 @@ mod views;
 
 pub use breakdown::Breakdown;
 pub use counter::Counter;
-pub(crate) use notes::{Flood, Notes};
+pub(crate) use notes::{Flood, Notes, Unfinished};
 pub(crate) use row::NAMES_PER_SITE;
 pub use row::Row;
 pub use views::Summary;

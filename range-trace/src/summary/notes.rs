@@ -2,6 +2,7 @@
 
 use super::units::Human;
 use crate::printable::Printable;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -14,10 +15,22 @@ pub struct Notes {
     pub wall: Duration,
     pub processes: usize,
     pub waited: Duration,
-    pub unfinished: u64,
+    pub unfinished: Unfinished,
+    /// The `NVTX_RANGE_FILTER` of the run, which a cure has to keep.
+    pub filter: String,
     pub muted: Vec<String>,
     pub has_reached_limit: bool,
     pub floods: Vec<Flood>,
+}
+
+/// The ranges that had to be ended because their recording was.
+#[derive(Clone, Debug, Default)]
+pub struct Unfinished {
+    pub count: u64,
+    /// Those of the first few.
+    pub names: BTreeSet<&'static str>,
+    /// Whether a recording stops with no finish.
+    pub was_killed: bool,
 }
 
 /// A site whose ranges distort the rows around them.
@@ -26,7 +39,8 @@ pub struct Flood {
     /// The name or template, as the filter matches it.
     pub name: &'static str,
     pub calls: u64,
-    pub mean: Duration,
+    /// `None` for what the throttle never mutes.
+    pub mean: Option<Duration>,
 }
 
 impl Notes {
@@ -38,10 +52,15 @@ impl Notes {
         // A star stands in for whatever the filter or a shell would take as syntax.
         let is_syntax = |c: char| c.is_control() || "'\",".contains(c);
         let entry = |flood: &Flood| format!("-name={}", flood.name.replace(is_syntax, "*"));
-        let entries = Vec::from_iter(self.floods.iter().map(entry)).join(",");
+        let old = Some(self.filter.replace('\'', r"'\''")).filter(|filter| !filter.is_empty());
+        let entries =
+            Vec::from_iter(old.into_iter().chain(self.floods.iter().map(entry))).join(",");
         write!(f, " Run with\n  NVTX_RANGE_FILTER='{}'", Printable(&entries))?;
-        if self.floods.iter().all(|flood| flood.calls > 5 * THROTTLE_BATCH) {
-            let slowest = self.floods.iter().map(|flood| flood.mean).max().unwrap_or_default();
+        let muted =
+            self.floods.iter().map(|flood| flood.mean.filter(|_| flood.calls > 5 * THROTTLE_BATCH));
+        if let Some(slowest) =
+            muted.collect::<Option<Vec<_>>>().and_then(|means| means.into_iter().max())
+        {
             write!(f, "\n  or NVTX_RANGE_THROTTLE={}us", 2 * slowest.as_micros() + 2)?;
         }
         Ok(())
@@ -63,11 +82,16 @@ impl Notes {
         if shows_overhead && !self.floods.is_empty() {
             self.write_cure(f)?;
         }
-        if self.unfinished > 0 {
+        let Unfinished { count, names, was_killed } = &self.unfinished;
+        if *was_killed {
+            write!(f, "\nthe recording has no finish, as when a process is killed")?;
+        }
+        if *count > 0 {
+            let names = Vec::from_iter(names.iter().copied()).join(", ");
             write!(
                 f,
-                "\n{} of these were still open, and count up to the finish",
-                self.unfinished
+                "\n{count} of these were still open, and count up to the end: {}",
+                Printable(&names)
             )?;
         }
         if self.has_reached_limit {

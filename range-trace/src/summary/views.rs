@@ -112,7 +112,7 @@ impl Summary {
     /// How many ranges were still open. They count as ending when the summary was made.
     #[must_use]
     pub fn unfinished(&self) -> u64 {
-        self.notes.unfinished
+        self.notes.unfinished.count
     }
 
     /// The names of the ranges that the throttle muted, during the recording or before it.

@@ -1,51 +1,21 @@
 //! What happens to the totals as each range begins and ends.
 
-use super::by_field::{ByField, Repeats};
+use super::by_field::ByField;
+use super::frame::{Extras, Frame, Lost, Place};
 use super::labels::{LabelId, Labels};
 use super::paths::Paths;
+use super::places::LastPlaces;
 use super::totals::Call;
-use crate::event::{Details, NO_DETAILS, set_field, to_float};
-use crate::event::{Event, Fields, Meaning, Process, Site, Step, Thread, ThreadKey, Time};
-use crate::pairing::Open;
+use crate::event::{
+    Details, Event, Meaning, Process, Site, Step, Thread, ThreadKey, Time, to_float,
+};
+use crate::pairing::{Ending, Open};
 use crate::summary::Counter;
-use std::borrow::Cow;
+use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// A range with text or fields costs about this many plain ones.
+/// A range or a mark with text or fields costs about this many plain ranges.
 const COST_OF_DETAILS: u64 = 3;
-
-/// How far out a range looks for another with the same value of a field.
-const NEAREST: usize = 128;
-
-/// What the tally keeps with an open range.
-#[derive(Clone, Default)]
-pub struct Frame {
-    place: Place,
-    in_children: u64,
-    waited: u64,
-    overhead: u64,
-    details: Option<Box<Details>>,
-}
-
-impl Frame {
-    fn details(&self) -> &Details {
-        self.details.as_deref().unwrap_or(&NO_DETAILS)
-    }
-}
-
-/// Where a range is added up.
-#[derive(Clone, Copy, Default)]
-struct Place {
-    /// `None` for a wait, which is in no row.
-    node: Option<u32>,
-    row: u32,
-    /// Whether it is inside a range of the same row, and its node doesn't show that.
-    is_repeat: bool,
-}
-
-/// What a site's last range was directly inside: a node, or else a thread.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Context(Option<u32>, ThreadKey);
 
 /// A process, and the times of its first and last events.
 #[derive(Clone, Default)]
@@ -67,8 +37,11 @@ pub struct Tally {
     pub(super) muted: BTreeSet<String>,
     pub(super) waited: u64,
     pub(super) has_reached_limit: bool,
-    /// By site, where its last plain push went. The next usually goes there too.
-    last_places: Vec<Option<(Context, Place)>>,
+    /// The threads that have open start/end ranges: how many, and what they have lost meanwhile.
+    starters: FxHashMap<ThreadKey, (usize, Lost)>,
+    /// How many marks, samples and starts each site has had, by the node that they were in.
+    pub(super) unnested: FxHashMap<(Option<u32>, usize), (&'static Site, u64)>,
+    last_places: LastPlaces,
 }
 
 impl Tally {
@@ -129,8 +102,44 @@ impl Tally {
         site: &'static Site,
         outer: &mut [impl AsMut<Frame>],
     ) -> Frame {
-        let details = (!event.details.is_empty()).then(|| Box::new(event.details.clone()));
-        Frame { place: self.place(event, site, outer), details, ..Frame::default() }
+        let extras = || Box::new(Extras { details: event.details.clone(), counted: Vec::new() });
+        let extras = (!event.details.is_empty()).then(extras);
+        Frame { place: self.place(event, site, outer), extras, ..Frame::default() }
+    }
+
+    /// Begins a start/end range, which is inside no other. `stack` has its thread's open ranges.
+    pub fn start(
+        &mut self,
+        event: &Event<'_>,
+        site: &'static Site,
+        stack: &mut [impl AsMut<Frame>],
+    ) -> Frame {
+        self.charge(event, site, stack);
+        let (open, lost) = self.starters.entry(event.thread).or_default();
+        *open += 1;
+        Frame { lost: *lost, ..self.begin(event, site, &mut stack[..0]) }
+    }
+
+    /// Ends a start/end range. One that has moved to another thread has lost an unknown time.
+    pub fn stop<T>(&mut self, range: &Open<T>, frame: &Frame, ending: Ending)
+    where
+        Open<T>: AsMut<Frame>,
+    {
+        let (open, now) = self.starters.remove(&range.thread).expect("`start` counted it");
+        if open > 1 {
+            self.starters.insert(range.thread, (open - 1, now));
+        }
+        let now = if ending.thread == range.thread { now } else { frame.lost };
+        let lost = Lost {
+            waited: now.waited - frame.lost.waited,
+            overhead: now.overhead - frame.lost.overhead,
+        };
+        let mut call = Call { elapsed: ending.time - range.began, lost, ..Call::default() };
+        call.payload = frame.details().payload.map(to_float);
+        self.by_field.add_range(frame, &range.recorded, call, &mut [] as &mut [Open<T>]);
+        if let Some(node) = frame.place.node {
+            self.paths.nodes[node as usize].totals.add(&call, false);
+        }
     }
 
     /// Begins and ends a range that has no details and nothing inside it.
@@ -143,7 +152,7 @@ impl Tally {
         outer: &mut [impl AsMut<Frame>],
     ) {
         let place = self.place(push, site, outer);
-        self.add(place, Call { elapsed, ..Call::default() }, 1, outer);
+        self.add(place, push.thread, Call { elapsed, ..Call::default() }, 1, outer);
     }
 
     #[inline(always)]
@@ -153,47 +162,7 @@ impl Tally {
         site: &'static Site,
         outer: &mut [impl AsMut<Frame>],
     ) -> Place {
-        let Event { step, thread, details, .. } = *event;
-        let context =
-            Context(outer.last_mut().and_then(|parent| parent.as_mut().place.node), thread);
-        let is_plain = matches!(step, Step::Push(..)) && details.name.is_none();
-        match self.last_places.get(site.index) {
-            Some(Some((last, place))) if is_plain && *last == context => *place,
-            _ => self.find_place(step, site, details.name.as_deref(), context, outer),
-        }
-    }
-
-    #[inline(never)]
-    fn find_place(
-        &mut self,
-        step: Step,
-        site: &'static Site,
-        name: Option<&str>,
-        context: Context,
-        outer: &mut [impl AsMut<Frame>],
-    ) -> Place {
-        if site.meaning == Meaning::Wait {
-            return Place::default();
-        }
-        let is_start_end = matches!(step, Step::Start(..));
-        let label = self.labels.find(site, name, is_start_end);
-        let row = self.labels[label].row as u32;
-        let parent = context.0.map(|parent| parent as usize);
-        let (node, mut is_repeat) = match parent {
-            None => (self.paths.outermost(context.1, label), false),
-            // Direct recursion stays in one node.
-            Some(parent) if self.paths.nodes[parent].label == label => (parent, true),
-            Some(parent) => (self.paths.child(parent, label), false),
-        };
-        let is_stray = self.paths.nodes[node].is_stray;
-        is_repeat |=
-            is_stray && outer.iter_mut().rev().any(|range| range.as_mut().place.row == row);
-        let place = Place { node: Some(node as u32), row, is_repeat };
-        if !is_stray && !is_start_end && name.is_none() {
-            self.last_places.resize(self.last_places.len().max(site.index + 1), None);
-            self.last_places[site.index] = Some((context, place));
-        }
-        place
+        self.last_places.find(event, site, outer, &mut self.labels, &mut self.paths)
     }
 
     /// Begins anew a range that was open before the totals were emptied.
@@ -203,82 +172,88 @@ impl Tally {
         frame: &Frame,
         outer: &mut [impl AsMut<Frame>],
     ) -> Frame {
-        let step = if range.is_start_end { Step::Start } else { Step::Push }(range.site, range.id);
+        let Open { site, id, thread, began: time, .. } = *range;
         // Its payload is in the totals that went before.
         let details = &Details { payload: None, ..frame.details().clone() };
-        self.begin(
-            &Event { step, thread: range.thread, time: range.began, details },
-            range.site,
-            outer,
-        )
+        if range.is_start_end {
+            self.start(&Event { step: Step::Start(site, id), thread, time, details }, site, outer)
+        } else {
+            self.begin(&Event { step: Step::Push(site, id), thread, time, details }, site, outer)
+        }
     }
 
+    /// Ends a push/pop range.
     #[inline(always)]
     pub fn end<T>(&mut self, range: &Open<T>, frame: &Frame, time: Time, outer: &mut [Open<T>])
     where
         Open<T>: AsMut<Frame>,
     {
-        let Frame { place, in_children, waited, overhead, .. } = *frame;
-        let mut call =
-            Call { elapsed: time - range.began, in_children, waited, overhead, payload: None };
+        let Frame { place, in_children, lost, .. } = *frame;
+        let mut call = Call { elapsed: time - range.began, in_children, lost, payload: None };
         let mut weight = 1;
-        if frame.details.is_some() || !range.recorded.is_empty() {
+        if frame.extras.is_some() || !range.recorded.is_empty() {
             call.payload = frame.details().payload.map(to_float);
-            weight = self.add_fields(frame, &range.recorded, call, outer);
+            self.by_field.add_range(frame, &range.recorded, call, outer);
+            weight = if range.recorded.is_empty() {
+                weight_of(frame.details())
+            } else {
+                COST_OF_DETAILS
+            };
         }
-        self.add(place, call, weight, outer);
+        self.add(place, range.thread, call, weight, outer);
     }
 
     /// The range cost about as much as `weight` plain ones.
     #[inline(always)]
-    fn add(&mut self, place: Place, mut call: Call, weight: u64, outer: &mut [impl AsMut<Frame>]) {
+    fn add(
+        &mut self,
+        place: Place,
+        thread: ThreadKey,
+        call: Call,
+        weight: u64,
+        outer: &mut [impl AsMut<Frame>],
+    ) {
+        let mut own = Lost::default();
         if let Some(node) = place.node {
             self.paths.nodes[node as usize].totals.add(&call, place.is_repeat);
-            call.overhead += weight * self.spans[0].process.range_cost_ns;
+            own.overhead = weight * self.spans[0].process.range_cost_ns;
         } else {
-            call.waited = call.elapsed;
+            own.waited = call.elapsed;
             self.waited += call.elapsed;
         }
         if let Some(parent) = outer.last_mut().map(AsMut::as_mut) {
             parent.in_children += call.elapsed;
-            parent.waited += call.waited;
-            parent.overhead += call.overhead;
+            parent.lost += call.lost;
+        }
+        self.lose(own, thread, outer);
+    }
+
+    #[inline(always)]
+    fn lose(&mut self, lost: Lost, thread: ThreadKey, stack: &mut [impl AsMut<Frame>]) {
+        if let Some(innermost) = stack.last_mut() {
+            innermost.as_mut().lost += lost;
+        }
+        if let Some((_, of_thread)) = self.starters.get_mut(&thread) {
+            *of_thread += lost;
         }
     }
 
-    /// Gives the range's weight.
-    #[inline(never)]
-    fn add_fields<T>(
+    /// Books the cost of an event that is no push/pop range to the ranges around it.
+    fn charge(&mut self, event: &Event<'_>, site: &'static Site, stack: &mut [impl AsMut<Frame>]) {
+        let node = stack.last_mut().and_then(|innermost| innermost.as_mut().place.node);
+        self.unnested.entry((node, site.index)).or_insert((site, 0)).1 += 1;
+        let overhead = weight_of(event.details) * self.spans[0].process.range_cost_ns;
+        self.lose(Lost { waited: 0, overhead }, event.thread, stack);
+    }
+
+    /// Takes a mark or a sample. `stack` has its thread's open ranges.
+    pub fn instant(
         &mut self,
-        frame: &Frame,
-        recorded: &Fields,
-        call: Call,
-        outer: &mut [Open<T>],
-    ) -> u64
-    where
-        Open<T>: AsMut<Frame>,
-    {
-        let (details, row) = (frame.details(), frame.place.row);
-        let mut fields = Cow::Borrowed(&details.fields);
-        recorded.iter().for_each(|(name, value)| set_field(fields.to_mut(), name, value.clone()));
-        for field in fields.iter() {
-            let mut repeats = Repeats::default();
-            for range in outer.iter_mut().rev().take(NEAREST) {
-                if range.recorded.contains(field) || range.as_mut().details().fields.contains(field)
-                {
-                    repeats = Repeats {
-                        value: true,
-                        row: repeats.row || range.as_mut().place.row == row,
-                    };
-                }
-            }
-            self.by_field.add(field.0, &field.1, row as usize, &call, repeats);
-        }
-        if details.name.is_some() || !fields.is_empty() { COST_OF_DETAILS } else { 1 }
-    }
-
-    /// Takes a mark or a sample.
-    pub fn instant(&mut self, event: &Event<'_>, site: &'static Site) {
+        event: &Event<'_>,
+        site: &'static Site,
+        stack: &mut [impl AsMut<Frame>],
+    ) {
+        self.charge(event, site, stack);
         match (event.step, site.meaning, event.details.payload.map(to_float)) {
             (Step::Sample(_), _, Some(value)) => {
                 let label = self.labels.find(site, event.details.name.as_deref(), false);
@@ -293,4 +268,8 @@ impl Tally {
             _ => {}
         }
     }
+}
+
+fn weight_of(details: &Details) -> u64 {
+    if details.name.is_some() || !details.fields.is_empty() { COST_OF_DETAILS } else { 1 }
 }

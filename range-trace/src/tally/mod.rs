@@ -2,10 +2,14 @@
 
 mod adder;
 mod by_field;
+mod floods;
+mod frame;
 mod histogram;
 mod labels;
 mod paths;
+mod places;
 mod summarize;
 mod totals;
 
-pub use adder::{Frame, Tally};
+pub use adder::Tally;
+pub use frame::Frame;

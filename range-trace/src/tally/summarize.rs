@@ -6,23 +6,17 @@ use super::labels::{Label, LabelId};
 use super::paths::Node;
 use super::totals::Totals;
 use crate::event::Thread;
-use crate::summary::{Breakdown, Flood, Notes, Row, Summary};
+use crate::summary::{Breakdown, Notes, Row, Summary, Unfinished};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
-
-/// The most ranges that the cure for overhead names.
-const MOST_FLOODS: usize = 12;
-
-/// A range that lasts as long as this many ranges cost is no flood.
-const HEAVY: u64 = 100;
 
 /// Rows, each with the index of an earlier one that it goes under.
 type Branches = Vec<(Option<usize>, Row)>;
 
 impl Tally {
-    pub fn summary(&self, unfinished: u64) -> Summary {
+    pub fn summary(&self, unfinished: Unfinished) -> Summary {
         let spans = self.spans.iter();
         let wall = spans.map(|span| Duration::from_nanos(span.last - span.process.began)).sum();
         let outline = |branches| Breakdown::new(branches, wall);
@@ -57,6 +51,7 @@ impl Tally {
             processes: self.spans.len(),
             waited: Duration::from_nanos(self.waited),
             unfinished,
+            filter: self.spans.first().map(|span| span.process.filter.clone()).unwrap_or_default(),
             muted: self.muted.iter().cloned().collect(),
             has_reached_limit: self.has_reached_limit,
             floods,
@@ -90,7 +85,9 @@ impl Tally {
         for node in &self.paths.nodes {
             let parent =
                 node.parent.map(|parent| merged_into[parent]).or(node.is_stray.then_some(0));
-            let index = *known.entry((parent, self.label(node).row)).or_insert(merged.len());
+            let index = *known
+                .entry((parent, self.label(node).row, self.label(node).is_start_end))
+                .or_insert(merged.len());
             if index == merged.len() {
                 merged.push((parent, node.label, Totals::default()));
             }
@@ -143,38 +140,6 @@ impl Tally {
             Some(span) => format!("{name} of {} (pid {})", span.process.name, key.pid),
             None => name,
         }
-    }
-
-    /// The sites with nine in ten of the calls inside the rows that overhead distorts.
-    fn floods(&self, rows: &BTreeMap<LabelId, Row>) -> Vec<Flood> {
-        let is_distorted = |node: &Node| rows[&self.label(node).row].is_distorted();
-        let mut by_name = BTreeMap::<&str, Totals>::new();
-        for node in &self.paths.nodes {
-            // A range that recurses is inside itself.
-            if node.is_stray || is_distorted(node) || self.paths.above(node).any(is_distorted) {
-                by_name.entry(self.label(node).site.name).or_default().merge(&node.totals, false);
-            }
-        }
-        let flood =
-            |(name, sum): (_, Totals)| Flood { name, calls: sum.calls, mean: sum.row().mean() };
-        let mut floods = Vec::from_iter(by_name.into_iter().map(flood));
-        // A site that does real work elsewhere has to stay, if there are others to leave out.
-        let cost =
-            self.spans.iter().map(|span| span.process.range_cost_ns).max().unwrap_or_default();
-        let heavy =
-            self.paths.nodes.iter().filter(|node| {
-                rows[&self.label(node).row].mean() > Duration::from_nanos(HEAVY * cost)
-            });
-        let heavy = BTreeSet::from_iter(heavy.map(|node| self.label(node).site.name));
-        if floods.iter().any(|flood| !heavy.contains(flood.name)) {
-            floods.retain(|flood| !heavy.contains(flood.name));
-        }
-        floods.sort_by_key(|flood| Reverse(flood.calls));
-        let all: u64 = floods.iter().map(|flood| flood.calls).sum();
-        let mut left = all;
-        floods.retain(|flood| (left > all / 10, left -= flood.calls).0);
-        floods.truncate(if rows.values().any(Row::is_distorted) { MOST_FLOODS } else { 0 });
-        floods
     }
 }
 

@@ -1,5 +1,6 @@
 //! The sums over some ranges, in nanoseconds.
 
+use super::frame::Lost;
 use super::histogram::Histogram;
 use crate::summary::Row;
 use std::time::Duration;
@@ -9,11 +10,16 @@ use std::time::Duration;
 pub struct Call {
     pub elapsed: u64,
     pub in_children: u64,
-    /// In waits, at any depth.
-    pub waited: u64,
-    /// What the ranges inside it cost, at any depth.
-    pub overhead: u64,
+    /// Within it, at any depth.
+    pub lost: Lost,
     pub payload: Option<f64>,
+}
+
+impl Call {
+    #[inline]
+    pub fn time(&self) -> u64 {
+        self.elapsed.saturating_sub(self.lost.waited)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -35,18 +41,29 @@ impl Totals {
     /// `is_repeat` says that the range is inside another that these totals will get.
     #[inline(always)]
     pub fn add(&mut self, call: &Call, is_repeat: bool) {
-        let time = u128::from(call.elapsed.saturating_sub(call.waited));
+        let time = u128::from(call.time());
         self.calls += 1;
         self.total += u128::from(call.elapsed);
         self.self_time += u128::from(call.elapsed.saturating_sub(call.in_children));
-        self.waited += u128::from(call.waited);
+        self.waited += u128::from(call.lost.waited);
         self.max = self.max.max(call.elapsed);
         self.times.add(call.elapsed);
         if !is_repeat {
             self.time += time;
-            self.overhead += u128::from(call.overhead);
+            self.overhead += u128::from(call.lost.overhead);
         }
         self.add_payload(call.payload.map(|payload| (payload, time)));
+    }
+
+    /// Adds a range of which these totals may have some time already, and gives how much was new.
+    pub fn add_once(&mut self, call: &Call, is_repeat: bool, had_already: u64) -> u64 {
+        self.add(call, is_repeat);
+        if is_repeat {
+            return 0;
+        }
+        let new = call.time().saturating_sub(had_already);
+        self.time -= u128::from(call.time() - new);
+        new
     }
 
     /// `is_repeat` says the same of all the other's ranges.

@@ -182,3 +182,16 @@ fn diff_fails_a_range_whose_mean_grew() {
         assert_eq!(diff(wrong).status.code(), Some(2), "{wrong}");
     }
 }
+
+#[test]
+fn more_threads_and_counters_than_a_file_remembers_lose_nothing() {
+    traced(profiled()("threads=13000"), "many.pftrace");
+    let many = report("many.pftrace");
+    assert_eq!(counts(&many), ["between 13000", "thread 13000"]);
+    let samples = many["counters"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|counter| counter["samples"].as_u64().unwrap());
+    assert_eq!((samples.len(), samples.sum::<u64>()), (10_001, 13_000));
+}

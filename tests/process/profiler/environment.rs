@@ -1,9 +1,10 @@
 use super::{FORMATS, MODEL, counts, profiled, range_trace, report, row, traced};
 use crate::support::trace::{events, names};
-use crate::support::{Run, scratch};
-use std::fs;
+use crate::support::{Build, Run, scratch};
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{fs, thread};
 
 #[test]
 fn the_report_comes_at_exit_and_leads_to_the_slow_layer() {
@@ -47,6 +48,45 @@ fn the_report_names_a_cure_for_overhead_which_works() {
         .succeeds()
         .err;
     assert!(cured.contains("  flood\n") && !cured.contains("overhead"), "{cured}");
+
+    // A second cure keeps the first. The throttle is none for marks.
+    let mut both = profiled("flood=20000 marks=20000");
+    let printed =
+        both.env("NVTX_RANGE_REPORT", "1").env("NVTX_RANGE_FILTER", filter).succeeds().err;
+    assert!(
+        printed.contains("FILTER='-name=tiny,-name=tick'\n") && !printed.contains("THROTTLE"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn a_range_that_hung_counts_until_the_kill() {
+    let program = Build::debug("trace").program("profiled");
+    for name in FORMATS.map(|format| format!("hung.{format}")) {
+        let file = scratch(&name);
+        let mut child =
+            Command::new(&program).arg("hang").env("NVTX_RANGE_TRACE", &file).spawn().unwrap();
+        let has_heard = || {
+            String::from_utf8_lossy(&fs::read(&file).unwrap_or_default())
+                .matches("range_trace_alive")
+                .count()
+                >= 3
+        };
+        let is_heard = (0..3000).any(|_| (thread::sleep(Duration::from_millis(10)), has_heard()).1);
+        child.kill().and_then(|()| child.wait()).unwrap();
+        assert!(is_heard && row(&report(&name), "hang")["total_ns"].as_u64() >= Some(300_000_000));
+        let printed = range_trace(&format!("report {name}")).succeeds().out;
+        assert!(
+            printed.contains("has no finish") && printed.ends_with("count up to the end: hang\n"),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn values_for_a_range_with_no_id_go_on_a_mark() {
+    let events = events(&traced(profiled()("no-id"), "trace.json"));
+    assert_eq!(events.iter().find(|event| event["ph"] == "i").unwrap()["args"]["late"], "1");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The command, on Chrome JSON as other tools write it.
 
-use super::{outline, report, row};
-use crate::support::scratch;
+use super::{outline, range_trace, report, row};
+use crate::support::{Run, scratch};
 use serde_json::{Value, json};
 
 fn report_of(events: Value, view: &str) -> Value {
@@ -67,4 +67,13 @@ fn ends_need_no_name_and_counters_have_series() {
     assert_eq!(outline(&shapes), ["shape = [2, 3] 1", "  step 1"]);
     assert_eq!([&row(&shapes, "step")["total_ns"], &shapes["unfinished"]], [10_000, 1]);
     assert_eq!(shapes["counters"][0]["name"], "memory used");
+}
+
+#[test]
+fn a_merge_keeps_the_times_of_a_process_that_began_before_a_lower_one() {
+    let range =
+        |name, pid, ts| json!({ "ph": "X", "name": name, "pid": pid, "ts": ts, "dur": 2000 });
+    let before = report_of(json!([range("late", 1, 5000), range("early", 2, 0)]), "");
+    range_trace("merge other.json -o merged.json").succeeds();
+    assert_eq!(report("merged.json"), before);
 }

@@ -1,40 +1,42 @@
 //! Reads other tools' JSON. Its events may come in any order, so all are kept and sorted.
 
+use super::nest::{Item, NEVER, Nester, Shape};
 use super::parse::{Raw, nanos};
 use crate::event::{Process, Thread, ThreadKey, Time};
-use crate::format::receiver::{Phase, Receiver, Stored};
-use crate::value::Value;
+use crate::format::receiver::Receiver;
+use crate::format::writer::State;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// Tools round their times, so a range may outlast the one around it by this many nanoseconds.
-const ROUNDING: i64 = 1000;
-
 /// Ids that are text, such as `"stream 7"`, get numbers from here up.
 const FIRST_MADE_UP_ID: u64 = 1 << 30;
+
+/// Until all are read, times count from here, because a tool's may be negative.
+const MIDDLE: Time = 1 << 62;
 
 #[derive(Default)]
 pub struct Foreign {
     made_up_ids: FxHashMap<String, u64>,
     processes: BTreeMap<u32, String>,
     threads: BTreeMap<ThreadKey, Thread>,
-    items: Vec<Item>,
+    events: Vec<(Part, Item)>,
 }
 
-struct Item {
-    /// The format's letter for it.
-    phase: u8,
-    thread: ThreadKey,
-    began: i64,
-    /// `i64::MAX` until its end is found.
-    ended: i64,
-    name: Box<str>,
-    category: Option<Box<str>>,
-    /// What pairs the ends of a start/end range, with the process and the category.
-    id: Box<str>,
-    args: Vec<(Box<str>, Value)>,
+/// How much of an item one event is.
+enum Part {
+    Whole,
+    Beginning(Link),
+    End(Link),
+}
+
+/// What an end shares with its beginning.
+#[derive(Eq, Hash, PartialEq)]
+enum Link {
+    Thread(ThreadKey),
+    /// The process, with the category and the id.
+    Id(u32, Box<str>),
 }
 
 impl Foreign {
@@ -53,159 +55,86 @@ impl Foreign {
         let new =
             || Thread { key, os_id: raw.tid.as_u64(), name: raw.tid.as_str().map(String::from) };
         let thread = self.threads.entry(key).or_insert_with(new);
-        let phase = match (&*raw.ph, raw.name(), raw.args["name"].as_str()) {
+        let by_id = || Link::Id(key.pid, format!("{}{}{}", raw.cat, raw.id, raw.id2).into());
+        let (shape, part) = match (&*raw.ph, raw.name(), raw.args["name"].as_str()) {
             ("M", "process_name", Some(name)) => return *process = name.into(),
             ("M", "thread_name", Some(name)) => return thread.name = Some(name.into()),
-            ("S", ..) => b'b',
-            ("F", ..) => b'e',
-            ("I" | "R" | "n", ..) => b'i',
-            ("B" | "E" | "X" | "b" | "e" | "i" | "C", ..) => raw.ph.as_bytes()[0],
+            ("X", ..) => (Shape::Nested, Part::Whole),
+            ("B", ..) => (Shape::Nested, Part::Beginning(Link::Thread(key))),
+            ("E", ..) => (Shape::Nested, Part::End(Link::Thread(key))),
+            ("b" | "S", ..) => (Shape::StartEnd, Part::Beginning(by_id())),
+            ("e" | "F", ..) => (Shape::StartEnd, Part::End(by_id())),
+            ("i" | "I" | "R" | "n", ..) => (Shape::Mark, Part::Whole),
+            ("C", ..) => (Shape::Counter, Part::Whole),
             _ => return,
         };
-        let Some(began) = nanos(&raw.ts) else { return };
-        let duration = nanos(&raw.dur).filter(|&nanos| phase == b'X' && nanos >= 0);
-        self.items.push(Item {
-            phase,
+        let began = MIDDLE.saturating_add_signed(nanos(&raw.ts).unwrap_or_default());
+        let duration = nanos(&raw.dur).filter(|_| raw.ph == "X").and_then(|n| n.try_into().ok());
+        let item = Item {
+            shape,
             thread: key,
             began,
-            ended: duration.map_or(i64::MAX, |nanos| began.saturating_add(nanos)),
+            ended: duration.map_or(NEVER, |nanos| began.saturating_add(nanos)),
             name: raw.name().into(),
             category: raw.cat.as_str().filter(|text| !text.is_empty()).map(Box::from),
-            id: if matches!(phase, b'b' | b'e') {
-                format!("{}{}", raw.id, raw.id2).into()
-            } else {
-                "".into()
-            },
             args: raw.args().map(|(name, value)| (name.into(), value)).collect(),
-        });
-    }
-
-    /// Gives each beginning the time and the args of its end.
-    fn pair(&mut self) {
-        self.items.sort_by_key(|item| item.began);
-        let mut open = FxHashMap::<_, Vec<usize>>::default();
-        for at in 0..self.items.len() {
-            let Item { phase, thread, began, category, id, .. } = &self.items[at];
-            let (phase, time) = (*phase, *began);
-            let stack = match phase {
-                b'B' | b'E' => open.entry((*thread, None)),
-                b'b' | b'e' => open.entry((
-                    ThreadKey { number: 0, ..*thread },
-                    Some((category.clone(), id.clone())),
-                )),
-                _ => continue,
-            };
-            if matches!(phase, b'B' | b'b') {
-                stack.or_default().push(at);
-            } else if let Some(beginning) = stack.or_default().pop() {
-                let args = std::mem::take(&mut self.items[at].args);
-                let item = &mut self.items[beginning];
-                item.args.retain(|(name, _)| args.iter().all(|(later, _)| later != name));
-                item.args.extend(args);
-                item.ended = time;
-            }
-        }
-        self.items.retain(|item| !matches!(item.phase, b'E' | b'e'));
+        };
+        self.events.push((part, item));
     }
 
     /// The earliest event happens at `zero`.
     pub fn send(mut self, zero: Time, receiver: &mut Receiver<'_>) {
-        self.pair();
-        let first = self.items.first().map_or(0, |item| item.began);
-        let time = |nanos: i64| zero.saturating_add(nanos.abs_diff(first));
-        for (pid, name) in self.processes {
-            // Tools describe processes that have no events, which would add to the wall time.
-            if let Some(item) = self.items.iter().find(|item| item.thread.pid == pid) {
-                receiver.process(Process {
-                    pid,
-                    name,
-                    began: time(item.began),
-                    ..Process::default()
-                });
+        let mut items = pair(self.events);
+        let first = items.first().map_or(0, |item| item.began);
+        for time in items.iter_mut().flat_map(|item| [&mut item.began, &mut item.ended]) {
+            *time = if *time == NEVER { NEVER } else { zero.saturating_add(*time - first) };
+        }
+        // The earliest comes first. One that has no events would only add to the wall time.
+        let mut pids = Vec::new();
+        for item in &items {
+            let pid = item.thread.pid;
+            if let Some(name) = self.processes.remove(&pid) {
+                receiver.process(Process { pid, name, began: item.began, ..Process::default() });
+                pids.push(pid);
             }
         }
         self.threads.into_values().for_each(|thread| receiver.thread(thread));
 
-        // A tool writes a whole range when it ends, so of two with the same times the later is outer.
-        let mut items = Vec::from_iter(self.items.into_iter().zip(0_i64..));
-        items.sort_by_key(|(item, at)| {
-            (
-                item.thread,
-                item.began,
-                Reverse(item.ended),
-                if item.phase == b'X' { -at } else { *at },
-            )
-        });
-        for of_thread in items.chunk_by(|a, b| a.0.thread == b.0.thread) {
-            let (thread, mut ends) = (of_thread[0].0.thread, Vec::new());
-            let pop_until = |ends: &mut Vec<i64>, limit, receiver: &mut Receiver<'_>| {
-                while let Some(end) = ends.pop_if(|end| *end <= limit) {
-                    receiver.event(Phase::Pop, thread, time(end), Stored::default());
-                }
-            };
-            for (item, at) in of_thread {
-                pop_until(&mut ends, item.began, receiver);
-                let args = item.args.iter().map(|(name, value)| (&**name, value.clone())).collect();
-                let stored = Stored {
-                    name: &item.name,
-                    category: item.category.as_deref(),
-                    args,
-                    ..Stored::default()
-                };
-                // One that the last range outlasts only by rounding is that one's sibling.
-                while let Some(end) = ends.pop_if(|end| {
-                    item.ended.saturating_sub(*end) > ROUNDING
-                        && end.saturating_sub(item.began) <= ROUNDING
-                        && matches!(item.phase, b'B' | b'X')
-                }) {
-                    receiver.event(
-                        Phase::Pop,
-                        thread,
-                        time(end.min(item.began)),
-                        Stored::default(),
-                    );
-                }
-                let outer_end = ends.last().copied().unwrap_or(i64::MAX);
-                match item.phase {
-                    b'i' => receiver.event(Phase::Mark, thread, time(item.began), stored),
-                    b'C' => send_samples(&stored, thread, time(item.began), receiver),
-                    b'B' | b'X' if item.ended.saturating_sub(outer_end) <= ROUNDING => {
-                        receiver.event(Phase::Push, thread, time(item.began), stored);
-                        ends.push(item.ended.min(outer_end));
-                    }
-                    // A range that overlaps the one before it can't nest.
-                    _ => {
-                        receiver.event(Phase::Start(*at as u64), thread, time(item.began), stored);
-                        if item.ended < i64::MAX {
-                            receiver.event(
-                                Phase::End(*at as u64),
-                                thread,
-                                time(item.ended),
-                                Stored::default(),
-                            );
-                        }
-                    }
-                }
-            }
-            pop_until(&mut ends, i64::MAX - 1, receiver);
+        items.sort_by_key(|item| (item.thread, item.began, Reverse(item.ended)));
+        let mut ids = 0..;
+        for of_thread in items.chunk_by(|a, b| a.thread == b.thread) {
+            let mut nester = Nester::new(receiver, of_thread[0].thread);
+            of_thread.iter().zip(&mut ids).for_each(|(item, id)| nester.add(item, id));
+            nester.finish();
         }
+        // A process finishes with its last event.
+        pids.into_iter().for_each(|pid| receiver.state(pid, State::Finished, 0));
     }
 }
 
-/// Each arg of a counter is a series.
-fn send_samples(stored: &Stored<'_>, thread: ThreadKey, time: Time, receiver: &mut Receiver<'_>) {
-    for (series, value) in &stored.args {
-        let name = if *series == "value" {
-            stored.name.into()
-        } else {
-            format!("{} {series}", stored.name)
-        };
-        let args = vec![("payload", value.clone())];
-        receiver.event(
-            Phase::Sample,
-            thread,
-            time,
-            Stored { name: &name, args, ..Stored::default() },
-        );
+/// Gives each beginning the time and the args of its end. The items are in the order that they began.
+fn pair(events: Vec<(Part, Item)>) -> Vec<Item> {
+    // A tool writes a whole range when it ends, so of two with the same times the later is outer.
+    let mut events = Vec::from_iter(events.into_iter().zip(0_i64..));
+    events.sort_by_key(|((part, item), at)| {
+        (item.began, if matches!(part, Part::Whole) { -at } else { *at })
+    });
+    let (mut items, mut open) = (Vec::<Item>::new(), FxHashMap::<Link, Vec<usize>>::default());
+    for ((part, item), _) in events {
+        match part {
+            Part::Whole => items.push(item),
+            Part::Beginning(link) => {
+                open.entry(link).or_default().push(items.len());
+                items.push(item);
+            }
+            Part::End(link) => {
+                let Some(index) = open.get_mut(&link).and_then(Vec::pop) else { continue };
+                let range = &mut items[index];
+                range.args.retain(|(name, _)| item.args.iter().all(|(later, _)| later != name));
+                range.args.extend(item.args);
+                range.ended = item.began;
+            }
+        }
     }
+    items
 }

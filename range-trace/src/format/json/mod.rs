@@ -3,6 +3,8 @@
 #[cfg(feature = "cli")]
 mod foreign;
 #[cfg(feature = "cli")]
+mod nest;
+#[cfg(feature = "cli")]
 mod own;
 #[cfg(feature = "cli")]
 mod parse;

@@ -1,10 +1,10 @@
 //! Reads this crate's JSON, where each thread's events are in order and the ranges nest.
 
 use super::parse::{Raw, after};
-use super::write::FINISH;
 use crate::event::{Process, Thread, ThreadKey, Time};
 use crate::format::about::About;
 use crate::format::receiver::{Phase, Receiver, Stored};
+use crate::format::writer::State;
 use serde::Deserialize;
 
 fn thread(raw: &Raw) -> ThreadKey {
@@ -45,7 +45,9 @@ pub fn event(raw: &Raw, zero: Time, receiver: &mut Receiver<'_>) {
             let (os_id, name) = (raw.args["os_tid"].as_u64(), text("name").map(String::from));
             return receiver.thread(Thread { key, os_id, name });
         }
-        ("M", FINISH) => return receiver.finish(key.pid, time),
+        ("M", _) => {
+            return State::named(name).map_or((), |state| receiver.state(key.pid, state, time));
+        }
         ("X", _) => {
             receiver.event(Phase::Push, key, time, stored);
             return receiver.event(Phase::Pop, key, after(time, &raw.dur), Stored::default());

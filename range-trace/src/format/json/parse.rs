@@ -9,7 +9,7 @@ use std::fmt;
 use std::io::{self, Read};
 
 /// The phases of ranges, marks and samples.
-const TIMED: [&str; 7] = ["B", "E", "X", "b", "e", "i", "C"];
+const TIMED: [&str; 12] = ["B", "E", "X", "b", "e", "S", "F", "i", "I", "R", "n", "C"];
 
 /// An event. Other tools write numbers as text, and ids as either.
 #[derive(Deserialize)]

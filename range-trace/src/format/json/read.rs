@@ -19,27 +19,25 @@ impl Head {
         let mut events = Vec::new();
         _ = parse::for_each(bytes, &mut |event| events.push(event));
         let first = events.first().filter(|first| first.name() == "process_name" && first.tid == 0);
-        // Nothing marks the files of the first release as ours, but that they have so little in them.
-        let is_plain = |event: &Raw| match &*event.ph {
-            "M" => event.ts.is_null(),
-            "B" | "E" | "b" | "e" | "i" => {
-                event.tid.is_u64()
-                    && event.name.is_string()
-                    && (event.cat == "default"
-                        || event.ph == "E"
-                        || event.ph == "e"
-                        || event.cat == event.args["domain"] && event.cat.is_string())
-            }
-            _ => false,
-        };
         let is_ours = first.is_some_and(|first| {
-            first.args["range_cost_ns"].is_u64() || events.iter().all(is_plain)
+            first.args["range_cost_ns"].is_u64() || events.iter().all(is_as_first_released)
         });
         let process = first.filter(|_| is_ours).map(|first| own::process(first, 0));
         Self {
             is_ours,
             began: process.filter(|process| process.has_wall_clock).map(|process| process.began),
         }
+    }
+}
+
+/// Nothing marks the files of the first release as ours, but the form that all their events have.
+fn is_as_first_released(event: &Raw) -> bool {
+    let domain = event.args["domain"].as_str().unwrap_or("default");
+    match &*event.ph {
+        "M" => event.ts.is_null(),
+        "B" | "b" | "i" => event.tid.is_u64() && event.cat == domain,
+        "E" | "e" => event.tid.is_u64() && event.name.is_string(),
+        _ => false,
     }
 }
 

@@ -3,17 +3,17 @@
 //! A kill can stop a write at a page boundary, so no event that fits in a page lies across one. Such
 //! a file lacks only the closing bracket, which the format makes optional.
 
-use crate::event::{Event, Meaning, NO_DETAILS, Process, Site, Step, Thread, ThreadKey, Time};
+use crate::event::{
+    Event, Meaning, NO_DETAILS, Process, Site, Step, Thread, ThreadKey, Time, to_float,
+};
 use crate::format::about::About;
 use crate::format::args::{self, Arg};
 use crate::format::output::Output;
-use crate::format::writer::{self, End};
+use crate::format::writer::{self, End, State};
 use crate::value::Value;
+use range_core::Payload;
 use serde::{Serialize, Serializer};
-use serde_json::json;
-
-/// The name of the event that says when a recording ended.
-pub const FINISH: &str = "range_trace_finish";
+use serde_json::{Number, json};
 
 const PAGE: u64 = 4096;
 
@@ -123,6 +123,15 @@ impl Writer {
     }
 }
 
+/// A counter's sample as a number that Perfetto reads right. `None` if it isn't finite.
+fn sample(payload: Payload) -> Option<Number> {
+    match payload {
+        Payload::Signed(n) => Some(n.into()),
+        Payload::Unsigned(n) if i64::try_from(n).is_ok() => Some(n.into()),
+        other => Number::from_f64(to_float(other)),
+    }
+}
+
 fn add(event: &impl Serialize, out: &mut Output) {
     let (start, room) = (out.batch.len(), (PAGE - out.length() % PAGE) as usize);
     out.batch.extend(if out.length() == 0 { b"[\n" } else { b",\n" });
@@ -155,39 +164,37 @@ impl writer::Writer for Writer {
 
     fn event(&mut self, event: &Event<'_>, site: &'static Site, out: &mut Output) -> u64 {
         let Event { step, thread, time, details } = *event;
-        let sample = details
-            .payload
-            .map(Value::from_payload)
-            .filter(|value| !matches!(value, Value::Float(n) if !n.is_finite()));
-        let mut link = 0;
+        let (name, template) = match &details.name {
+            Some(name) => (&**name, Some(site.name)),
+            None => (site.name, None),
+        };
+        if let (Step::Sample(_), Some(value)) = (step, details.payload.and_then(sample)) {
+            // Each arg of a counter is a series, so it can have no others.
+            let line = self.line("C", site, thread, time, Some(json!({ "value": value })));
+            add(
+                &Line {
+                    name,
+                    template,
+                    extra: site.domain.map(|id| Extra::Counter { id }),
+                    ..line
+                },
+                out,
+            );
+            return 0;
+        }
         let (ph, extra) = match step {
-            Step::Push(..) if site.meaning == Meaning::Wait => return link,
+            // A wait is one event, which is written when it ends.
+            Step::Push(..) if site.meaning == Meaning::Wait => return 0,
             Step::Push(..) => ("B", None),
             Step::Start(..) => {
                 self.last_id += 1;
-                link = self.last_id;
-                ("b", Some(Extra::Range { id2: Id::Local(link) }))
-            }
-            Step::Sample(_) if sample.is_some() => {
-                ("C", site.domain.map(|id| Extra::Counter { id }))
+                ("b", Some(Extra::Range { id2: Id::Local(self.last_id) }))
             }
             _ => ("i", Some(Extra::Mark { s: "t" })),
         };
-        // Each arg of a counter is a series.
-        let (bare, series) = match sample.filter(|_| ph == "C") {
-            Some(Value::Unsigned(n)) if i64::try_from(n).is_err() => {
-                (true, Some(Value::Float(n as f64)))
-            }
-            other => (other.is_some(), other),
-        };
-        let args = object(|| {
-            let own = (!bare).then(|| args::of_event(site, details)).into_iter().flatten();
-            own.chain(series.clone().map(|value| ("value", Arg::owned(value))))
-        });
-        let (name, template) =
-            details.name.as_deref().map_or((site.name, None), |name| (name, Some(site.name)));
-        add(&Line { name, template, extra, ..self.line(ph, site, thread, time, args) }, out);
-        link
+        let line = self.line(ph, site, thread, time, object(|| args::of_event(site, details)));
+        add(&Line { name, template, extra, ..line }, out);
+        self.last_id
     }
 
     fn end(&mut self, end: &End<'_>, out: &mut Output) {
@@ -210,9 +217,9 @@ impl writer::Writer for Writer {
         add(&Line { name, extra, ..self.line(ph, site, thread, time, args) }, out);
     }
 
-    fn finish(&mut self, pid: u32, time: Time, out: &mut Output) {
+    fn state(&mut self, pid: u32, state: State, time: Time, out: &mut Output) {
         add(
-            &json!({ "ph": "M", "name": FINISH, "ts": self.micros(time), "pid": pid, "tid": 0 }),
+            &json!({ "ph": "M", "name": state.name(), "ts": self.micros(time), "pid": pid, "tid": 0 }),
             out,
         );
     }

@@ -1,10 +1,11 @@
 //! Reads what [`write`](super::write) wrote, a packet at a time.
 
 use super::proto::{self, Annotation, Packet, Scalar, TrackDescriptor, TrackEvent};
-use super::write::TEMPLATE;
-use crate::event::{Process, Thread, ThreadKey, Time};
+use super::write::{MOST_SEQUENCES, TEMPLATE, thread_of};
+use crate::event::{Process, Thread, Time};
 use crate::format::about::About;
 use crate::format::receiver::{Phase, Receiver, Stored};
+use crate::format::writer;
 use crate::value::Value;
 use prost::Message;
 use rustc_hash::FxHashMap;
@@ -61,7 +62,6 @@ pub fn read(mut bytes: impl BufRead, zero: Time, receiver: &mut Receiver<'_>) ->
 #[derive(Default)]
 struct State {
     sequences: FxHashMap<u32, Sequence>,
-    threads: FxHashMap<u64, ThreadKey>,
     /// Each one's name and domain.
     counters: FxHashMap<u64, (String, Option<String>)>,
     /// What to add to each time.
@@ -78,6 +78,11 @@ struct Sequence {
 
 impl State {
     fn packet(&mut self, packet: Packet, zero: Time, receiver: &mut Receiver<'_>) {
+        // The writer has forgotten all but the latest, and numbers them in order.
+        if self.sequences.len() > 2 * MOST_SEQUENCES {
+            let newest = self.sequences.keys().copied().max().unwrap_or_default();
+            self.sequences.retain(|&id, _| (newest - id) as usize <= MOST_SEQUENCES + 1);
+        }
         let sequence = self.sequences.entry(packet.sequence).or_default();
         if let (Some(defaults), Some(snapshot)) = (packet.defaults, packet.clock_snapshot) {
             sequence.track = defaults.event.map_or(0, |event| event.track);
@@ -113,12 +118,18 @@ impl State {
         if let Some(process) = process(&track, time) {
             receiver.process(process);
         } else if let Some(process) = track.process {
-            receiver.finish(process.pid, time);
+            let state = track.description.as_deref().and_then(writer::State::named);
+            state.inspect(|&state| receiver.state(process.pid, state, time));
         } else if let Some(thread) = track.thread {
-            let new = ThreadKey { pid: thread.pid, number: self.threads.len() as u64 + 1 };
-            let key = *self.threads.entry(track.uuid).or_insert(new);
-            receiver.thread(Thread { key, os_id: Some(thread.tid), name: thread.name });
+            receiver.thread(Thread {
+                key: thread_of(track.uuid),
+                os_id: Some(thread.tid),
+                name: thread.name,
+            });
         } else if track.counter.is_some() {
+            if self.counters.len() > MOST_SEQUENCES {
+                self.counters.clear();
+            }
             self.counters.insert(track.uuid, (track.name.unwrap_or_default(), track.description));
         }
     }
@@ -130,7 +141,7 @@ impl State {
         time: Time,
         receiver: &mut Receiver<'_>,
     ) {
-        let Some(&thread) = self.threads.get(&sequence.track) else { return };
+        let thread = thread_of(sequence.track);
         let text = |iid| sequence.texts.get(&iid).map(String::as_str);
         let name = event.name.as_deref().or(text(event.name_iid)).unwrap_or_default();
         let mut stored = Stored { name, domain: text(event.category_iid), ..Stored::default() };

@@ -9,7 +9,7 @@ use crate::event::{Event, Process, Site, Step, Thread, ThreadKey, Time, to_float
 use crate::format::about::About;
 use crate::format::args::{self, Arg};
 use crate::format::output::Output;
-use crate::format::writer::{self, End};
+use crate::format::writer::{self, End, State};
 use range_core::Payload;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
@@ -19,7 +19,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 pub const TEMPLATE: &str = "name template";
 
 /// With more than this, they are all forgotten, and the threads that go on begin new ones.
-const MOST_SEQUENCES: usize = 4096;
+/// The same holds for the tracks of counters.
+pub const MOST_SEQUENCES: usize = 4096;
 
 #[derive(Default)]
 pub struct Writer {
@@ -42,8 +43,14 @@ fn process_track(pid: u32) -> u64 {
     uuid(pid, "process")
 }
 
+/// Unlike the others, this one can be turned back, so a reader needs no table of threads.
 fn thread_track(key: ThreadKey) -> u64 {
-    uuid(key.pid, ("thread", key.number))
+    key.number << 33 | 1 << 32 | u64::from(key.pid)
+}
+
+#[cfg(feature = "cli")]
+pub fn thread_of(track: u64) -> ThreadKey {
+    ThreadKey { pid: track as u32, number: track >> 33 }
 }
 
 fn describe(track: TrackDescriptor, time: Option<Time>, bytes: &mut Vec<u8>) {
@@ -162,14 +169,17 @@ impl writer::Writer for Writer {
                     Payload::Float(_) => None,
                 };
                 let double_counter_value = counter_value.is_none().then(|| to_float(value));
+                let sequence = self.sequence(thread, bytes);
+                let template = details.name.as_ref().map(|_| (TEMPLATE, Arg::Constant(site.name)));
                 let event = TrackEvent {
+                    annotations: template.map(|arg| sequence.annotate(arg)).into_iter().collect(),
                     kind: proto::COUNTER,
                     track,
                     counter_value,
                     double_counter_value,
                     ..TrackEvent::default()
                 };
-                self.sequence(thread, bytes).write(time, event, None, bytes);
+                sequence.write(time, event, None, bytes);
                 return 0;
             }
             _ => (proto::INSTANT, 0),
@@ -209,13 +219,16 @@ impl writer::Writer for Writer {
         sequence.write(end.time, event, key, &mut out.batch);
     }
 
-    /// Describes the process again, with no more than its id and the time.
-    fn finish(&mut self, pid: u32, time: Time, out: &mut Output) {
-        let process = Some(ProcessDescriptor { pid, name: String::new() });
-        describe(
-            TrackDescriptor { uuid: process_track(pid), process, ..TrackDescriptor::default() },
-            Some(time),
-            &mut out.batch,
-        );
+    /// Describes the process again, with no more than its id, its state and the time.
+    fn state(&mut self, pid: u32, state: State, time: Time, out: &mut Output) {
+        let (process, description) =
+            (Some(ProcessDescriptor { pid, name: String::new() }), Some(state.name().into()));
+        let track = TrackDescriptor {
+            uuid: process_track(pid),
+            process,
+            description,
+            ..TrackDescriptor::default()
+        };
+        describe(track, Some(time), &mut out.batch);
     }
 }

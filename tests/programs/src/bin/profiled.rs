@@ -1,5 +1,6 @@
 //! A program with no word of range-trace in `main`. Each argument is something for it to do.
 
+use range_core::backend::{Call, Field, Kind, Metadata, Site};
 use range_core::{
     nvtx_block, nvtx_counter, nvtx_mark, nvtx_range, nvtx_record, nvtx_scope, nvtx_start,
 };
@@ -53,6 +54,20 @@ fn main() {
             }
             ("flood", calls) => {
                 nvtx_block!("flood", { (0..calls).for_each(|_| nvtx_block!("tiny", {})) })
+            }
+            ("marks", count) => {
+                nvtx_block!("marks", { (0..count).for_each(|_| nvtx_mark!("tick")) })
+            }
+            ("hang", _) => nvtx_block!("hang", { thread::park() }),
+            ("threads", count) => (0..count).for_each(|n| {
+                thread::spawn(move || nvtx_block!("thread", { nvtx_counter!("counter {n}", n) }))
+                    .join()
+                    .unwrap();
+                nvtx_block!("between", {});
+            }),
+            ("no-id", _) => {
+                let site = Site::new(Metadata::new("no id", Kind::PushPop));
+                site.begin(Call::new()).record(&[Field::debug("late", &1)]);
             }
             ("exit", _) => nvtx_block!("exiting", { process::exit(0) }),
             ("wait", _) => {
