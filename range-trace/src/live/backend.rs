@@ -21,6 +21,8 @@ pub struct Prepared {
     is_start_end: bool,
     needs_id: bool,
     clock: &'static quanta::Clock,
+    /// A forked child has a new hub, and registers its sites again.
+    hub: &'static Hub,
 }
 
 impl Prepared {
@@ -32,7 +34,7 @@ impl Prepared {
             .get()
             .is_some_and(|buffer| buffer.put_with(&body, self.head, || self.clock.raw()))
         {
-            put_slowly(&body, self.head, None);
+            put_slowly(self.hub, &body, self.head, None);
         }
         Token(id)
     }
@@ -50,13 +52,15 @@ impl Backend for Recorder {
             _ => MARK,
         };
         let site = Site::leak(metadata.name(), metadata.domain(), metadata.category());
-        Hub::get().queue().batch.sites.push(site);
+        let hub = Hub::get();
+        hub.queue().batch.sites.push(site);
         let (is_start_end, head) = (tag == START, head(tag, site.index as u64));
         Some(Prepared {
             head,
             is_start_end,
             needs_id: is_start_end || metadata.may_record(),
             clock: &CLOCK,
+            hub,
         })
     }
 
@@ -83,19 +87,19 @@ impl Backend for Recorder {
         if site.is_start_end
             || !BUFFER.get().is_some_and(|buffer| buffer.put_with(&body, head, || ticks))
         {
-            put_slowly(&body, head, Some(ticks));
+            put_slowly(site.hub, &body, head, Some(ticks));
         }
     }
 
     #[inline]
     fn end(&self, site: &Prepared, Token(id): Token) {
         #[cold]
-        fn slowly(head: u64, ticks: u64) {
-            put_slowly(&Body::default(), head, Some(ticks));
+        fn slowly(site: &Prepared, head: u64, ticks: u64) {
+            put_slowly(site.hub, &Body::default(), head, Some(ticks));
         }
         let (ticks, head) = (site.clock.raw(), head(if site.is_start_end { END } else { POP }, id));
         if !BUFFER.get().is_some_and(|buffer| buffer.put(head, ticks)) {
-            slowly(head, ticks);
+            slowly(site, head, ticks);
         }
     }
 
@@ -109,8 +113,11 @@ impl Backend for Recorder {
 
     fn name_thread(&self, thread_id: u64, name: &str) {
         let _inside = Inside::enter();
-        // A member's name is forgotten when it ends.
-        let hub = if thread_id == backend::thread_id() { this_thread::join() } else { Hub::get() };
+        let hub = Hub::get();
+        if thread_id == backend::thread_id() {
+            // A member's name is forgotten when it ends.
+            this_thread::join(hub);
+        }
         hub.queue().name_thread(thread_id, name);
     }
 
@@ -126,7 +133,7 @@ impl Backend for Recorder {
 /// queue add a third to that in a release build, and much more in a debug one.
 pub fn range_cost() -> u64 {
     const RANGES: u64 = 100;
-    let (buffer, clock) = (Buffer::new(), &*CLOCK);
+    let (buffer, clock) = (Box::new(Buffer::new()), &*CLOCK);
     let round = |_| {
         buffer.clear();
         let began = clock.raw();

@@ -20,9 +20,20 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    pub fn new() -> Box<Self> {
+    pub const fn new() -> Self {
         let words = [const { AtomicU64::new(0) }; WORDS];
-        Box::new(Self { published: AtomicUsize::new(0), taken: AtomicUsize::new(0), words })
+        Self { published: AtomicUsize::new(0), taken: AtomicUsize::new(0), words }
+    }
+
+    /// A buffer that no thread has had.
+    ///
+    /// The first ones come from a static, whose pages take no memory until they are used. A heap that
+    /// grows for each of a thousand new threads makes them wait for each other, for milliseconds.
+    pub fn fresh() -> &'static Self {
+        const STOCK: usize = if cfg!(target_family = "wasm") { 1 } else { 1024 };
+        static BUFFERS: [Buffer; STOCK] = [const { Buffer::new() }; STOCK];
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        BUFFERS.get(NEXT.fetch_add(1, Relaxed)).unwrap_or_else(|| Box::leak(Box::new(Self::new())))
     }
 
     /// Adds an event with no details. Returns `false` if there is no room.

@@ -1,11 +1,12 @@
 //! Hands the queue to the listeners, and makes threads wait if it is full.
 //!
-//! There are two locks. That of the listeners is held for long, and comes first. That of the queue
-//! is held only to copy words.
+//! The lock of the listeners is held for long, and comes first. That of the queue is held only to
+//! copy words. A thread's first event takes neither.
 
+use super::buffer::Buffer;
 use super::clock::CLOCK;
 use super::listener::Listener;
-use super::queue::{Batch, Queue};
+use super::queue::{Batch, Member, Queue};
 use super::words::Decoder;
 use crate::event::{Sink, Thread, WAIT};
 use crate::lock::{ForkSafe, lock};
@@ -14,6 +15,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, Sender};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{io, mem};
@@ -35,12 +37,13 @@ pub static IS_LISTENING: AtomicBool = AtomicBool::new(false);
 
 thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
 
-#[derive(Default)]
 pub struct Hub {
     /// The path of the recording that `record` has begun.
     pub claim: Mutex<Option<PathBuf>>,
     listeners: Mutex<Listeners>,
     queue: Mutex<Queue>,
+    newcomers: Sender<Member>,
+    spare_buffers: Mutex<Vec<&'static Buffer>>,
     has_work: Condvar,
     has_room: Condvar,
 }
@@ -71,11 +74,15 @@ impl Drop for Inside {
 
 impl Hub {
     pub fn get() -> &'static Self {
-        HUB.lock().get_or_insert_with(|| {
-            let hub = Box::leak(Box::<Self>::default());
-            lock(&hub.listeners).decoder.add_site(*WAIT);
-            hub
-        })
+        HUB.lock().get_or_insert_with(|| Box::leak(Box::new(Self::new())))
+    }
+
+    fn new() -> Self {
+        let ((newcomers, receiver), mut listeners) = (mpsc::channel(), Listeners::default());
+        listeners.decoder.add_site(*WAIT);
+        let (listeners, queue) = (Mutex::new(listeners), Mutex::new(Queue::new(receiver)));
+        let (claim, spare_buffers, has_work, has_room) = Default::default();
+        Self { claim, listeners, queue, newcomers, spare_buffers, has_work, has_room }
     }
 
     /// The child of a `fork` leaves the parent's hub behind, since any of its locks may be held.
@@ -86,7 +93,25 @@ impl Hub {
     }
 
     pub fn queue(&self) -> MutexGuard<'_, Queue> {
-        lock(&self.queue)
+        let mut queue = lock(&self.queue);
+        queue.admit_newcomers();
+        queue
+    }
+
+    /// Gives a thread its buffer.
+    pub fn join(&self, thread: Thread) -> &'static Buffer {
+        let spare = lock(&self.spare_buffers).pop();
+        let buffer = spare.unwrap_or_else(Buffer::fresh);
+        self.newcomers.send((thread, buffer)).expect("the queue is never dropped");
+        buffer
+    }
+
+    /// Takes the buffer back from a thread that is ending.
+    pub fn leave(&self, number: u64, buffer: &'static Buffer) {
+        let mut queue = self.queue();
+        queue.leave(number, buffer);
+        self.make_room(queue);
+        lock(&self.spare_buffers).push(buffer);
     }
 
     /// Calls `work` once the listeners have had every event up to the ticks that it gets.

@@ -4,6 +4,7 @@ use super::buffer::Buffer;
 use super::words::{self, Body, THREAD};
 use crate::event::{Site, Thread};
 use std::collections::BTreeMap;
+use std::sync::mpsc::Receiver;
 
 /// Some events, with the sites and threads that are new among them.
 #[derive(Default)]
@@ -15,32 +16,40 @@ pub struct Batch {
     pub has_woken: bool,
 }
 
-#[derive(Default)]
+/// A thread that has had events.
+pub type Member = (Thread, &'static Buffer);
+
 pub struct Queue {
     pub batch: Batch,
     /// How many threads of recordings there are, to empty the queue.
     pub writers: usize,
-    /// The living threads that have had events, by their number.
-    members: BTreeMap<u64, (Thread, &'static Buffer)>,
-    spare_buffers: Vec<&'static Buffer>,
+    /// The living members, by their number.
+    members: BTreeMap<u64, Member>,
+    /// Threads join through this. With the lock, a thousand that start at once would wait for milliseconds.
+    newcomers: Receiver<Member>,
     /// What `name_thread` called the threads that have had no events, by their OS id.
     pub early_names: BTreeMap<u64, String>,
 }
 
 impl Queue {
-    pub fn join(&mut self, mut thread: Thread) -> &'static Buffer {
-        let buffer = self.spare_buffers.pop().unwrap_or_else(|| Box::leak(Buffer::new()));
-        thread.name = thread.os_id.and_then(|id| self.early_names.remove(&id)).or(thread.name);
-        self.batch.threads.push(thread.clone());
-        self.members.insert(thread.key.number, (thread, buffer));
-        buffer
+    pub fn new(newcomers: Receiver<Member>) -> Self {
+        let (batch, members, early_names) = Default::default();
+        Self { batch, writers: 0, members, newcomers, early_names }
     }
 
-    pub fn leave(&mut self, number: u64) {
-        if let Some((_, buffer)) = self.members.remove(&number) {
-            self.empty(number, buffer);
-            self.spare_buffers.push(buffer);
+    /// Call it before anything else, each time that the lock is taken.
+    pub fn admit_newcomers(&mut self) {
+        for (mut thread, buffer) in self.newcomers.try_iter() {
+            thread.name = thread.os_id.and_then(|id| self.early_names.remove(&id)).or(thread.name);
+            self.batch.threads.push(thread.clone());
+            self.members.insert(thread.key.number, (thread, buffer));
         }
+    }
+
+    /// Only for the thread that has this number and this buffer.
+    pub fn leave(&mut self, number: u64, buffer: &Buffer) {
+        self.members.remove(&number);
+        self.empty(number, buffer);
     }
 
     pub fn members(&self) -> impl Iterator<Item = &Thread> {

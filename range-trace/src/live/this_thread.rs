@@ -22,34 +22,28 @@ thread_local! {
 impl Drop for Membership {
     fn drop(&mut self) {
         let _guards = (ReentrancyGuard::enter(), Inside::enter());
-        if let (Some(hub), Some(_)) = (self.0.get(), BUFFER.take()) {
-            let mut queue = hub.queue();
-            queue.leave(thread_number());
-            hub.make_room(queue);
+        if let (Some(hub), Some(buffer)) = (self.0.get(), BUFFER.take()) {
+            hub.leave(thread_number(), buffer);
         }
     }
 }
 
-/// Gives the hub, and sees that the thread has a buffer there unless it is in its last destructors.
-pub fn join() -> &'static Hub {
+/// Sees that the hub knows this thread, and gives it a buffer unless it is in its last destructors.
+pub fn join(hub: &'static Hub) {
     let thread = |name| {
         let key = ThreadKey { pid: std::process::id(), number: thread_number() };
         Thread { key, os_id: Some(backend::thread_id()), name }
     };
     let joined = MEMBERSHIP.try_with(|Membership(joined)| {
-        joined.get().filter(|_| BUFFER.get().is_some()).unwrap_or_else(|| {
+        if BUFFER.get().is_none() {
             let name = os::thread_name().unwrap_or_else(|| format!("thread {}", thread_number()));
-            let (hub, thread) = (Hub::get(), thread(Some(name)));
-            BUFFER.set(Some(hub.queue().join(thread)));
+            BUFFER.set(Some(hub.join(thread(Some(name)))));
             joined.set(Some(hub));
-            hub
-        })
+        }
     });
-    joined.unwrap_or_else(|_| {
-        let hub = Hub::get();
+    if joined.is_err() {
         hub.queue().batch.threads.push(thread(None));
-        hub
-    })
+    }
 }
 
 /// Adds an event that the buffer has no room for.
@@ -58,9 +52,16 @@ pub fn join() -> &'static Hub {
 /// always outside the range that caused it.
 #[cold]
 #[inline(never)]
-pub fn put_slowly(body: &Body<'_>, event: u64, ticks: Option<u64>) {
+pub fn put_slowly(hub: &'static Hub, body: &Body<'_>, event: u64, ticks: Option<u64>) {
     let _inside = Inside::enter();
-    let (hub, number, buffer) = (join(), thread_number(), BUFFER.get());
+    let is_first = BUFFER.get().is_none();
+    join(hub);
+    let (number, buffer) = (thread_number(), BUFFER.get());
+    let now = || CLOCK.raw();
+    if is_first && ticks.is_none() && buffer.is_some_and(|buffer| buffer.put_with(body, event, now))
+    {
+        return;
+    }
     let mut queue = hub.queue();
     buffer.inspect(|buffer| queue.empty(number, buffer));
     ticks.inspect(|&ticks| queue.put(number, body, event, || ticks));
@@ -74,9 +75,9 @@ pub fn put_slowly(body: &Body<'_>, event: u64, ticks: Option<u64>) {
     };
     if let Some(began) = hub.make_room(queue) {
         put(&Body::default(), head(PUSH, WAIT.index as u64), &|| began);
-        put(&Body::default(), head(POP, 0), &|| CLOCK.raw());
+        put(&Body::default(), head(POP, 0), &now);
     }
     if ticks.is_none() {
-        put(body, event, &|| CLOCK.raw());
+        put(body, event, &now);
     }
 }
