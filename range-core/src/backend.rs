@@ -34,12 +34,12 @@
 //!
 //! A [`Site`] that is made at run time does what the macros do, for names that come from elsewhere.
 
+pub use crate::backend_trait::{Backend, Token};
+pub use crate::dynamic_site::{Call, Range, Site};
 pub use crate::field::{Field, Integers, Value};
 pub use crate::form::Kind;
 pub use crate::live::{Installed, install, muted_sites};
 pub use crate::metadata::Metadata;
-pub use crate::seam::{Backend, Token};
-pub use crate::site::{Call, Range, Site};
 pub use crate::support::os::thread_id;
 pub use crate::support::reentrancy::ReentrancyGuard;
 pub use crate::values::{Fields, Values};

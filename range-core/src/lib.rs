@@ -42,6 +42,8 @@ mod adapter;
 #[cfg(feature = "runtime")]
 pub mod backend;
 #[cfg(feature = "runtime")]
+mod backend_trait;
+#[cfg(feature = "runtime")]
 mod backends;
 #[cfg(feature = "catalog")]
 mod catalog;
@@ -50,6 +52,8 @@ mod constant_name;
 mod control;
 #[cfg(feature = "runtime")]
 mod duration;
+#[cfg(feature = "runtime")]
+mod dynamic_site;
 #[cfg(feature = "std")]
 mod errno;
 mod excerpt;
@@ -78,10 +82,6 @@ mod policy;
 #[doc(hidden)]
 mod record;
 pub mod roctx;
-#[cfg(feature = "runtime")]
-mod seam;
-#[cfg(feature = "runtime")]
-mod site;
 mod start;
 #[cfg(feature = "stream")]
 mod stream;

@@ -57,9 +57,10 @@ pub fn scope(input: TokenStream) -> TokenStream {
     let (guard, mut binding) = (quote_spanned!(generated()=> __nvtx_guard), None);
     let adjust = |options: &mut Options| options.may_record = local.is_some();
     let value = expand(input, Form::Scope, adjust, |range, errors| {
-        let nearest = Nearest::new(range.options, false, 0).zip(local.cloned());
-        binding = nearest
-            .and_then(|(mut nearest, local)| (nearest.local = local, nearest.bind(&guard)).1);
+        if let Some((mut nearest, local)) = Nearest::new(range.options, false, 0).zip(local) {
+            nearest.local = local.clone();
+            binding = nearest.bind(&guard);
+        }
         if range.options.mode != Some(Mode::StartEnd) {
             return range.guard(Lifespan::OneThread);
         }

@@ -64,7 +64,7 @@ pub struct Event<'a> {
     pub step: Step,
     pub thread: ThreadKey,
     pub time: Time,
-    pub details: &'a Details,
+    pub values: &'a Values,
 }
 
 /// The numbers are the ids of ranges, which are unique in the stream.
@@ -81,9 +81,9 @@ pub enum Step {
     Sample(&'static Site),
 }
 
-/// What belongs to one event.
+/// What belongs to one event: an owned copy of range-core's `Values`.
 #[derive(Clone, Debug, Default)]
-pub struct Details {
+pub struct Values {
     /// The name, if the site has only a template.
     pub name: Option<String>,
     pub payload: Option<Payload>,
@@ -91,14 +91,14 @@ pub struct Details {
     pub fields: Fields,
 }
 
-impl Details {
+impl Values {
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.name.is_none() && self.payload.is_none() && self.fields.is_empty()
     }
 }
 
-pub static NO_DETAILS: Details = Details { name: None, payload: None, fields: Vec::new() };
+pub static NO_VALUES: Values = Values { name: None, payload: None, fields: Vec::new() };
 
 pub type Fields = Vec<(&'static str, Value)>;
 

@@ -2,7 +2,7 @@
 //!
 //! A recording, `stats()` and the command are all this, fed from different sources.
 
-use crate::event::{Event, NO_DETAILS, Process, Sink, Site, Step, Thread, ThreadKey, Time};
+use crate::event::{Event, NO_VALUES, Process, Sink, Site, Step, Thread, ThreadKey, Time};
 use crate::format::{TraceFile, Written};
 use crate::pairing::{Ending, Open, Pairing};
 use crate::summary::{Summary, Unfinished};
@@ -12,13 +12,13 @@ use std::io;
 const MOST_UNFINISHED_NAMES: usize = 5;
 
 #[derive(Clone)]
-struct Kept {
+struct RangeState {
     frame: Frame,
     /// `None` if the range is not in the file, or has been ended there.
     written: Option<Written>,
 }
 
-impl AsMut<Frame> for Open<Kept> {
+impl AsMut<Frame> for Open<RangeState> {
     fn as_mut(&mut self) -> &mut Frame {
         &mut self.kept.frame
     }
@@ -26,7 +26,7 @@ impl AsMut<Frame> for Open<Kept> {
 
 #[derive(Default)]
 pub struct Pipeline {
-    pairing: Pairing<Kept>,
+    pairing: Pairing<RangeState>,
     tally: Tally,
     file: Option<TraceFile>,
     unfinished: Unfinished,
@@ -96,7 +96,7 @@ impl Pipeline {
     /// With no file, the range need never be put on the stack.
     #[inline(always)]
     pub fn leaf(&mut self, site: &'static Site, thread: ThreadKey, [began, ended]: [Time; 2]) {
-        let push = Event { step: Step::Push(site, 0), thread, time: began, details: &NO_DETAILS };
+        let push = Event { step: Step::Push(site, 0), thread, time: began, values: &NO_VALUES };
         if self.file.is_some() {
             self.event(&push);
             return self.event(&Event { step: Step::Pop, time: ended, ..push });
@@ -110,7 +110,7 @@ impl Pipeline {
         let stack = self.pairing.stack(event.thread);
         let frame = self.tally.begin(event, site, stack);
         let written = self.file.as_mut().and_then(|file| file.begin(event, site));
-        stack.push(Open::new(event, site, id, Kept { frame, written }));
+        stack.push(Open::new(event, site, id, RangeState { frame, written }));
     }
 
     #[inline(always)]
@@ -127,15 +127,15 @@ impl Pipeline {
     /// Takes any event but a push or a pop, which are most of them.
     #[inline(never)]
     fn other(&mut self, event: &Event<'_>) {
-        let Event { thread, time, details, .. } = *event;
+        let Event { thread, time, values, .. } = *event;
         let ended = match event.step {
             Step::Start(site, id) => {
                 let frame = self.tally.start(event, site, self.pairing.stack(thread));
                 let written = self.file.as_mut().and_then(|file| file.begin(event, site));
-                self.pairing.start(Open::new(event, site, id, Kept { frame, written }))
+                self.pairing.start(Open::new(event, site, id, RangeState { frame, written }))
             }
             Step::End(id) => self.pairing.end(id, Ending { thread, time }),
-            Step::Record(id) => return self.pairing.record(thread, id, &details.fields),
+            Step::Record(id) => return self.pairing.record(thread, id, &values.fields),
             Step::Mark(site) | Step::Sample(site) => {
                 self.tally.instant(event, site, self.pairing.stack(thread));
                 return self.file.iter_mut().for_each(|file| file.instant(event, site));
@@ -151,7 +151,7 @@ impl Pipeline {
 
 /// Gives the ending, which is never before the beginning, though two processors' clocks may differ.
 #[inline(always)]
-fn write_end(range: &Open<Kept>, ending: Ending, file: &mut Option<TraceFile>) -> Ending {
+fn write_end(range: &Open<RangeState>, ending: Ending, file: &mut Option<TraceFile>) -> Ending {
     let ending = Ending { time: ending.time.max(range.began), ..ending };
     if let (Some(written), Some(file)) = (&range.kept.written, file) {
         file.end(range, written, ending);
@@ -203,7 +203,7 @@ impl Sink for Pipeline {
             if self.unfinished.names.len() < MOST_UNFINISHED_NAMES {
                 self.unfinished.names.insert(site.name);
             }
-            self.event(&Event { step, thread, time, details: &NO_DETAILS });
+            self.event(&Event { step, thread, time, values: &NO_VALUES });
         }
         self.file.iter_mut().for_each(|file| file.finish(pid, time));
     }

@@ -131,7 +131,10 @@ impl Stack {
 
 impl Drop for Stack {
     fn drop(&mut self) {
-        self.remove(|entry| (entry.span.exit_here(), true).1);
+        self.remove(|entry| {
+            entry.span.exit_here();
+            true
+        });
     }
 }
 
@@ -157,8 +160,11 @@ pub fn exit(key: SpanKey) -> bool {
         let mut is_found = false;
         stack.remove(|entry| {
             let is_it = !is_found && entry.key == key;
-            is_found |= is_it;
-            is_it.then(|| entry.span.exit_here()).is_some()
+            if is_it {
+                is_found = true;
+                entry.span.exit_here();
+            }
+            is_it
         });
         is_found
     });

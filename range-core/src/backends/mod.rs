@@ -10,7 +10,7 @@ pub mod nvtx;
 pub mod roctx;
 mod variables;
 
-use crate::seam::Backend;
+use crate::backend_trait::Backend;
 use crate::support::os;
 
 /// Takes backends of any type, as a closure can't.

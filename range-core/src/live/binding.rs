@@ -1,9 +1,9 @@
 //! The route from one site to one backend.
 
 use super::route::{Route, Sink};
+use crate::backend_trait::{Backend, Token};
 use crate::form::Kind;
 use crate::metadata::Metadata;
-use crate::seam::{Backend, Token};
 use crate::support::heap;
 use crate::support::map::{Map, address, hash_pair};
 use crate::support::once::Once;

@@ -169,7 +169,10 @@ impl<F: Deliver> Call<F> {
         let (site, mut storage) = (self.route.metadata, STORAGE);
         let mut text = Text::new(&mut storage);
         match name.filter(|_| site.is_template()) {
-            Some(name) => _ = (text.write_fmt(name), text.end_part()),
+            Some(name) => {
+                _ = text.write_fmt(name);
+                text.end_part();
+            }
             None if !args.is_empty() => text.end_part(),
             None if fields.is_empty() => return self.begin(payload),
             None => {}

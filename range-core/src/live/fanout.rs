@@ -3,11 +3,9 @@
 use super::route::{Route, Sink};
 use super::slot;
 use super::tokens::{pack, peek, unpack};
-use crate::form::Kind;
+use super::wrapper::{EndOnDrop, Wrappers};
+use crate::backend_trait::Token;
 use crate::metadata::Metadata;
-use crate::seam::Token;
-use crate::support::atomic_ref::AtomicRef;
-use crate::support::map::{Map, address, hash_pair};
 use crate::values::{Fields, Values};
 use core::mem::ManuallyDrop;
 use core::ptr;
@@ -15,10 +13,9 @@ use core::ptr;
 struct Pair {
     outer: &'static Route,
     inner: &'static Route,
-    route: AtomicRef<Route>,
 }
 
-static PAIRS: Map<Pair> = Map::new();
+static PAIRS: Wrappers<Pair> = Wrappers::new();
 
 /// The route from a site to every installed backend that wants it.
 pub fn to_all_backends(metadata: &'static Metadata) -> Option<&'static Route> {
@@ -30,23 +27,7 @@ fn join(outer: Option<&'static Route>, inner: Option<&'static Route>) -> Option<
     let (Some(outer), Some(inner)) = (outer, inner) else {
         return outer.or(inner);
     };
-    let pair = PAIRS.find_or_add(
-        hash_pair(address(outer), address(inner)),
-        |pair| ptr::eq(pair.outer, outer) && ptr::eq(pair.inner, inner),
-        || Pair { outer, inner, route: AtomicRef::empty() },
-    );
-    Some(pair.route.get_or_insert_with(|| Route::new(outer.metadata, pair, None)))
-}
-
-/// Ends a range when it is dropped, so that a backend that panics leaves the others balanced.
-struct Ends(&'static Route, Token);
-
-impl Drop for Ends {
-    fn drop(&mut self) {
-        if matches!(self.0.metadata.kind(), Kind::PushPop | Kind::StartEnd) {
-            self.0.end(self.1);
-        }
-    }
+    Some(PAIRS.around(outer, Some(inner), || Pair { outer, inner }))
 }
 
 impl Sink for Pair {
@@ -62,7 +43,7 @@ impl Sink for Pair {
     }
 
     fn begin(&self, values: &Values<'_>) -> Token {
-        let outer = Ends(self.outer, self.outer.sink.begin(values));
+        let outer = EndOnDrop(self.outer, self.outer.sink.begin(values));
         let inner = self.inner.sink.begin(values);
         pack([ManuallyDrop::new(outer).1, inner])
     }
@@ -77,7 +58,7 @@ impl Sink for Pair {
     fn end(&self, token: Token) {
         // SAFETY: `end` gets each token of `begin` once.
         let [outer, inner] = unsafe { unpack(token) };
-        let _outer = Ends(self.outer, outer);
+        let _outer = EndOnDrop(self.outer, outer);
         self.inner.end(inner);
     }
 }

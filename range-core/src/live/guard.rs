@@ -2,9 +2,9 @@
 
 use super::record::Target;
 use super::route::{Route, UNRESOLVED};
+use crate::backend_trait::Token;
 use crate::errno::ErrnoGuard;
 use crate::form::{Form, Kind};
-use crate::seam::Token;
 use crate::support::reentrancy::ReentrancyGuard;
 use crate::values::Values;
 use core::marker::PhantomData;

@@ -34,6 +34,7 @@ mod thread_names;
 mod throttle;
 mod tokens;
 mod unmatched;
+mod wrapper;
 
 pub use call::{Call, Deliver};
 pub use current_poll::with_current_poll;

@@ -1,9 +1,9 @@
 //! Adding fields to a range that is open.
 
 use super::route::Route;
+use crate::backend_trait::Token;
 use crate::errno::ErrnoGuard;
 use crate::field::Field;
-use crate::seam::Token;
 use crate::support::reentrancy::ReentrancyGuard;
 use crate::support::text::{STORAGE, Text};
 use crate::values::Fields;

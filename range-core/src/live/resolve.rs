@@ -3,11 +3,11 @@
 use super::gate::Gate;
 use super::route::Route;
 use super::{fanout, known, registry, slot, synced, thread_names, throttle, unmatched};
+use crate::backend_trait::Backend;
 use crate::backends::{self, Installer};
 use crate::errno::ErrnoGuard;
 use crate::filter;
 use crate::metadata::Metadata;
-use crate::seam::Backend;
 use crate::support::once::Once;
 use crate::support::os;
 use crate::support::reentrancy::ReentrancyGuard;
@@ -43,7 +43,10 @@ fn find_route(written: &'static Metadata) -> Option<&'static Route> {
 
 /// The installed backends, unless ranges are switched off.
 fn listeners() -> Option<impl Iterator<Item = &'static slot::Slot>> {
-    registry::is_enabled().then(|| (install_announced(), slot::installed()).1)
+    registry::is_enabled().then(|| {
+        install_announced();
+        slot::installed()
+    })
 }
 
 pub fn is_listening() -> bool {
@@ -83,7 +86,10 @@ pub fn with_tools(work: impl FnOnce()) {
 /// Installs the backends whose tools the environment announces, the first time that it is called.
 fn install_announced() {
     static IS_DONE: Once<bool> = Once::new();
-    IS_DONE.get_or_init_within(LOADING_PATIENCE, || (backends::announced(&ForEver), true).1);
+    IS_DONE.get_or_init_within(LOADING_PATIENCE, || {
+        backends::announced(&ForEver);
+        true
+    });
 }
 
 /// Installs a backend whose tool may not have announced itself, if `load` finds it.

@@ -3,8 +3,8 @@
 //! A route never changes where it leads, and is never freed. So a guard can hold one for as long
 //! as it likes, with no count of references.
 
+use crate::backend_trait::{Direct, Token};
 use crate::metadata::Metadata;
-use crate::seam::{Direct, Token};
 use crate::support::reentrancy;
 use crate::values::{Fields, Values};
 use core::cell::Cell;

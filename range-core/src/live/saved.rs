@@ -47,7 +47,10 @@ impl Site {
     ) -> Saved {
         let mut is_evaluated = false;
         if !skip && let Some(route) = self.gate.peek() {
-            let saved = evaluate(self, route, |call| (is_evaluated = true, options(call)).1);
+            let saved = evaluate(self, route, |call| {
+                is_evaluated = true;
+                options(call)
+            });
             if is_evaluated {
                 return saved;
             }

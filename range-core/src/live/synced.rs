@@ -2,9 +2,8 @@
 
 use super::registry;
 use super::route::{Route, Sink};
-use crate::seam::Token;
-use crate::support::atomic_ref::AtomicRef;
-use crate::support::map::{Map, address, hash_pair};
+use super::wrapper::{EndOnDrop, Wrappers};
+use crate::backend_trait::Token;
 use crate::values::{Fields, Values};
 use core::panic::AssertUnwindSafe;
 use core::ptr;
@@ -21,18 +20,12 @@ pub fn set_sync(hook: impl Fn() + Send + Sync + 'static) {
 
 struct Synced {
     inner: &'static Route,
-    route: AtomicRef<Route>,
 }
 
 /// The route that a site with `sync` gets in place of `inner`, while there is a hook.
 pub fn apply(inner: &'static Route) -> &'static Route {
-    static SYNCED: Map<Synced> = Map::new();
-    let synced = SYNCED.find_or_add(
-        hash_pair(address(inner), 0),
-        |synced| ptr::eq(synced.inner, inner),
-        || Synced { inner, route: AtomicRef::empty() },
-    );
-    synced.route.get_or_insert_with(|| Route::new(inner.metadata, synced, None))
+    static SYNCED: Wrappers<Synced> = Wrappers::new();
+    SYNCED.around(inner, None, || Synced { inner })
 }
 
 fn call_hook() {
@@ -61,16 +54,8 @@ impl Sink for Synced {
     }
 
     fn end(&self, token: Token) {
-        struct End(&'static Route, Token);
-
-        impl Drop for End {
-            fn drop(&mut self) {
-                self.0.end(self.1);
-            }
-        }
-
         if !self.inner.is_inherited() {
-            let _even_in_a_panic = End(self.inner, token);
+            let _even_in_a_panic = EndOnDrop(self.inner, token);
             call_hook();
         }
     }

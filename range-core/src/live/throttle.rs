@@ -8,9 +8,10 @@ use super::fanout;
 use super::registry::{self, Throttle};
 use super::route::{Route, Sink};
 use super::tokens::{pack, peek, unpack};
+use super::wrapper::Wrappers;
+use crate::backend_trait::Token;
 use crate::form::Kind;
 use crate::metadata::{Metadata, Name};
-use crate::seam::Token;
 use crate::support::atomic_ref::AtomicRef;
 use crate::support::map::{Map, address, hash_pair};
 use crate::support::text::intern;
@@ -82,13 +83,8 @@ impl Meter {
     }
 
     fn time(&'static self, inner: &'static Route) -> &'static Route {
-        static TIMED: Map<Timed> = Map::new();
-        let timed = TIMED.find_or_add(
-            hash_pair(address(inner), 0),
-            |timed| ptr::eq(timed.inner, inner),
-            || Timed { inner, meter: self, route: AtomicRef::empty() },
-        );
-        timed.route.get_or_insert_with(|| Route::new(self.site, timed, None))
+        static TIMED: Wrappers<Timed> = Wrappers::new();
+        TIMED.around(inner, None, || Timed { inner, meter: self })
     }
 
     /// Mutes the site if a batch with this mean is a flood, and if no other thread just has.
@@ -97,7 +93,10 @@ impl Meter {
         let is_muted_now = registry::with(|registry| {
             let Throttle { least, round } = registry.throttle;
             let is_muted_now = mean < least && self.muted_in.swap(round, Relaxed) != round;
-            is_muted_now.then(|| registry.gates.reset()).is_some()
+            if is_muted_now {
+                registry.gates.reset();
+            }
+            is_muted_now
         });
         if is_muted_now {
             self.leave_mark();
@@ -123,7 +122,6 @@ impl Meter {
 struct Timed {
     inner: &'static Route,
     meter: &'static Meter,
-    route: AtomicRef<Route>,
 }
 
 impl Sink for Timed {

@@ -1,6 +1,6 @@
 //! Makes one token of two, for a route that has to remember more than one thing about a range.
 
-use crate::seam::Token;
+use crate::backend_trait::Token;
 use crate::support::heap;
 use core::ptr::{self, NonNull};
 

@@ -18,7 +18,7 @@ use std::vec::Vec;
 pub struct Key(NonZeroUsize);
 
 impl Key {
-    #[inline(always)]
+    #[inline]
     pub fn of(metric: &Metric) -> Self {
         Self(NonNull::from(metric).addr())
     }
@@ -32,7 +32,7 @@ pub struct Use {
 }
 
 impl Use {
-    #[inline(always)]
+    #[inline]
     fn new(index: usize, is_outermost: bool) -> Self {
         Self { index, is_outermost, _not_send: PhantomData }
     }
@@ -68,7 +68,7 @@ std::thread_local! {
 
 // The commonest use is the only one, and needs no search.
 impl Stack {
-    #[inline(always)]
+    #[inline]
     fn enter(&mut self, metric: Key, exclude: Option<Key>) -> Option<Use> {
         if self.len > 0 {
             return self.enter_nested(metric, exclude);
@@ -77,7 +77,7 @@ impl Stack {
         Some(Use::new(0, true))
     }
 
-    #[inline(always)]
+    #[inline]
     fn leave(&mut self, index: usize, elapsed: u64) -> u64 {
         if self.len > 1 {
             return self.leave_nested(index, elapsed);
@@ -107,7 +107,7 @@ impl Stack {
         frame.excluded
     }
 
-    #[inline(always)]
+    #[inline]
     fn frame(&mut self, index: usize) -> &mut Frame {
         match index.checked_sub(INLINE) {
             None => &mut self.inline[index],
@@ -115,7 +115,7 @@ impl Stack {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn push(&mut self, frame: Frame) {
         match self.inline.get_mut(self.len) {
             Some(slot) => *slot = frame,
@@ -130,7 +130,7 @@ impl Stack {
         self.spill.push(frame);
     }
 
-    #[inline(always)]
+    #[inline]
     fn pop(&mut self) {
         self.len -= 1;
         if self.len >= INLINE && self.spill.pop().is_some() && self.spill.is_empty() {
@@ -141,7 +141,7 @@ impl Stack {
 
     /// Visits the frames below `top` that exclude `metric`, as far as its next use. Returns
     /// `false` if there is no such use.
-    #[inline(always)]
+    #[inline]
     fn excluders(&mut self, top: usize, metric: Key, mut visit: impl FnMut(&mut Frame)) -> bool {
         (0..top).rev().any(|index| {
             let frame = self.frame(index);
@@ -155,7 +155,7 @@ impl Stack {
 }
 
 /// Begins a use, unless nobody needs its time.
-#[inline(always)]
+#[inline]
 pub fn enter(metric: Key, exclude: Option<Key>) -> Option<Use> {
     STACK.with(move |stack| match stack.try_borrow_mut() {
         Ok(mut stack) => stack.enter(metric, exclude),
@@ -164,7 +164,7 @@ pub fn enter(metric: Key, exclude: Option<Key>) -> Option<Use> {
 }
 
 /// Ends a use that took `elapsed` nanoseconds, and gives those to add to its metric, if any.
-#[inline(always)]
+#[inline]
 pub fn leave(Use { index, is_outermost, .. }: Use, elapsed: u64) -> Option<u64> {
     let excluded = match index {
         UNLISTED => 0,

@@ -3,7 +3,9 @@
 pub mod check;
 mod color;
 pub mod fields;
+mod name;
 pub mod parse;
+mod skip_if;
 mod value;
 
 use crate::tokens::{any_word, may_use};

@@ -1,6 +1,6 @@
 //! Reads a list of options. After a bad one it goes on to the next.
 
-use super::{Id, KEYS, Key, Mode, Options, fields, value};
+use super::{Id, KEYS, Key, Mode, Options, fields, name, skip_if, value};
 use crate::errors::{Errors, nearest};
 use crate::grouping;
 use proc_macro2::{Span, TokenStream, TokenTree};
@@ -39,7 +39,7 @@ impl Options {
         }
         self.given.push((key, span));
         match key {
-            Key::Name => self.name = Some(value::name(input)?),
+            Key::Name => self.name = Some(name::parse(input)?),
             Key::Args => self.args = Some(value::args(input)?),
             Key::Fields => self.fields = Some(fields::in_parentheses(input)?),
             Key::Payload => self.payload = Some(value::evaluated(input)?),
@@ -47,8 +47,8 @@ impl Options {
             Key::Domain => self.domain = Some(value::text(input, key)?),
             Key::Category => self.category = Some(value::text(input, key)?),
             Key::Color => self.color = Some(value::color(input)?),
-            Key::SkipIf if takes_list => self.skip_if = Some(value::skipped_types(input)?),
-            Key::SkipIf => self.skip_if = Some(value::skip_if(input)?),
+            Key::SkipIf if takes_list => self.skip_if = Some(skip_if::types(input)?),
+            Key::SkipIf => self.skip_if = Some(skip_if::policies(input)?),
             Key::Policy => self.policy = Some(value::one_or_list(input, value::ty)?),
             Key::Generics => self.generics = true,
             Key::Sync => self.sync = true,

@@ -1,9 +1,10 @@
 //! `capture_all`, whose backend listens on every thread.
 
+use super::backend::{Capturing, Collectors};
 use super::collector::{Collector, new_token};
 use super::data::Capture;
 use crate::lock::ForkSafe;
-use range_core::backend::{self, Backend, Fields, Metadata, ReentrancyGuard, Token, Values};
+use range_core::backend::{self, ReentrancyGuard, Token};
 use std::collections::BTreeMap;
 
 /// Runs `work`, and gives the ranges and marks that any thread opened meanwhile.
@@ -29,19 +30,19 @@ pub fn capture_all<R>(work: impl FnOnce() -> R) -> Capture {
     window.close().unwrap_or_else(Collector::new).finish()
 }
 
-/// One capture's key in [`AllThreads`]. Dropping it ends the capture, also in a panic.
+/// One capture's key in [`COLLECTORS`]. Dropping it ends the capture, also in a panic.
 struct Window(u64);
 
 impl Window {
     fn open() -> Self {
         let (_guard, Token(key)) = (ReentrancyGuard::enter(), new_token());
-        ALL_THREADS.0.lock().get_or_insert_default().insert(key, Collector::new());
+        COLLECTORS.lock().get_or_insert_default().insert(key, Collector::new());
         Self(key)
     }
 
     fn close(&self) -> Option<Collector> {
         let _guard = ReentrancyGuard::enter();
-        ALL_THREADS.0.lock().as_mut()?.remove(&self.0)
+        COLLECTORS.lock().as_mut()?.remove(&self.0)
     }
 }
 
@@ -51,48 +52,18 @@ impl Drop for Window {
     }
 }
 
-/// The captures in progress.
-struct AllThreads(ForkSafe<BTreeMap<u64, Collector>>);
+static COLLECTORS: ForkSafe<BTreeMap<u64, Collector>> = ForkSafe::new();
 
-static ALL_THREADS: AllThreads = AllThreads(ForkSafe::new());
+struct AllThreads;
 
-impl AllThreads {
+static ALL_THREADS: Capturing<AllThreads> = Capturing(AllThreads);
+
+impl Collectors for AllThreads {
     fn each(&self, visit: impl FnMut(&mut Collector)) {
-        self.0.lock().iter_mut().flat_map(BTreeMap::values_mut).for_each(visit);
-    }
-}
-
-impl Backend for AllThreads {
-    type Site = &'static Metadata;
-
-    fn register(&self, metadata: &'static Metadata) -> Option<Self::Site> {
-        Some(metadata)
-    }
-
-    fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token {
-        let token = new_token();
-        self.each(|collector| collector.begin(site, values, token));
-        token
-    }
-
-    fn record(&self, _: &Self::Site, token: Token, fields: Fields<'_>) {
-        self.each(|collector| collector.record(token, fields.clone()));
-    }
-
-    fn end(&self, _: &Self::Site, token: Token) {
-        self.each(|collector| collector.end(token));
-    }
-
-    fn mark(&self, site: &Self::Site, values: &Values<'_>) {
-        self.begin(site, values);
-    }
-
-    fn sample(&self, site: &Self::Site, values: &Values<'_>) {
-        self.each(|collector| collector.sample(site, values));
+        COLLECTORS.lock().iter_mut().flat_map(BTreeMap::values_mut).for_each(visit);
     }
 
     fn forked(&self) {
-        self.0.forked();
-        self.each(Collector::forked);
+        COLLECTORS.forked();
     }
 }

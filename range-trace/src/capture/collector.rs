@@ -1,6 +1,7 @@
 //! Turns the calls that a backend gets into a [`Capture`].
 
 use super::data::{Capture, Captured, Kind, Sample};
+use crate::event::set_field;
 use crate::thread_number::thread_number;
 use range_core::backend::{self, Fields, Metadata, Token, Values};
 use std::collections::HashMap;
@@ -69,12 +70,7 @@ impl Collector {
     pub fn record(&mut self, Token(token): Token, fields: Fields<'_>) {
         let Some(&index) = self.open.get(&token) else { return };
         let known = &mut self.ranges[index].fields;
-        for (name, value) in fields {
-            match known.iter_mut().find(|field| field.0 == name) {
-                Some(field) => field.1 = value.into(),
-                None => known.push((name, value.into())),
-            }
-        }
+        fields.for_each(|(name, value)| set_field(known, name, value.into()));
     }
 
     pub fn sample(&mut self, site: &Metadata, values: &Values<'_>) {

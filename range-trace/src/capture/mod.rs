@@ -1,6 +1,7 @@
 //! Ranges as data for a test.
 
 mod all_threads;
+mod backend;
 mod collector;
 mod data;
 mod this_thread;

@@ -1,8 +1,9 @@
 //! `capture`, whose backend listens only on the threads that are inside one.
 
-use super::collector::{Collector, new_token};
+use super::backend::{Capturing, Collectors};
+use super::collector::Collector;
 use super::data::Capture;
-use range_core::backend::{self, Backend, Fields, Metadata, ReentrancyGuard, Token, Values};
+use range_core::backend::{self, ReentrancyGuard};
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
@@ -65,49 +66,21 @@ impl Drop for Window<'_> {
     }
 }
 
-fn each(visit: impl FnMut(&mut Collector)) {
-    // It is borrowed only if the allocator forked.
-    COLLECTORS.with(|all| all.try_borrow_mut().map(|mut all| all.iter_mut().for_each(visit))).ok();
-}
-
 struct ThisThread;
 
-static THIS_THREAD: ThisThread = ThisThread;
+static THIS_THREAD: Capturing<ThisThread> = Capturing(ThisThread);
 
-impl Backend for ThisThread {
-    type Site = &'static Metadata;
-
-    fn register(&self, metadata: &'static Metadata) -> Option<Self::Site> {
-        Some(metadata)
+impl Collectors for ThisThread {
+    fn each(&self, visit: impl FnMut(&mut Collector)) {
+        COLLECTORS.with(|all| {
+            // It is borrowed only if the allocator forked.
+            if let Ok(mut all) = all.try_borrow_mut() {
+                all.iter_mut().for_each(visit);
+            }
+        });
     }
 
-    fn is_listening(&self) -> bool {
+    fn sees_this_thread(&self) -> bool {
         COLLECTORS.with_borrow(|collectors| !collectors.is_empty())
-    }
-
-    fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token {
-        let token = new_token();
-        each(|collector| collector.begin(site, values, token));
-        token
-    }
-
-    fn record(&self, _: &Self::Site, token: Token, fields: Fields<'_>) {
-        each(|collector| collector.record(token, fields.clone()));
-    }
-
-    fn end(&self, _: &Self::Site, token: Token) {
-        each(|collector| collector.end(token));
-    }
-
-    fn mark(&self, site: &Self::Site, values: &Values<'_>) {
-        self.begin(site, values);
-    }
-
-    fn sample(&self, site: &Self::Site, values: &Values<'_>) {
-        each(|collector| collector.sample(site, values));
-    }
-
-    fn forked(&self) {
-        each(Collector::forked);
     }
 }

@@ -1,6 +1,6 @@
 //! Both formats keep an event's domain, category, payload and fields together, as its *args*.
 
-use crate::event::{Details, Fields, Site};
+use crate::event::{Fields, Site, Values};
 use crate::value::Value;
 use std::borrow::Cow;
 
@@ -22,15 +22,15 @@ impl Arg<'_> {
 
 pub fn of_event<'a>(
     site: &Site,
-    details: &'a Details,
+    values: &'a Values,
 ) -> impl Iterator<Item = (&'static str, Arg<'a>)> + use<'a> {
-    let payload = details.payload.map(|payload| Arg::owned(Value::from_payload(payload)));
+    let payload = values.payload.map(|payload| Arg::owned(Value::from_payload(payload)));
     let own = [
         ("domain", site.domain.map(Arg::Constant)),
         ("category", site.category.map(Arg::Constant)),
         ("payload", payload),
     ];
-    own.into_iter().filter_map(|(name, arg)| Some((name, arg?))).chain(of_fields(&details.fields))
+    own.into_iter().filter_map(|(name, arg)| Some((name, arg?))).chain(of_fields(&values.fields))
 }
 
 pub fn of_fields(fields: &Fields) -> impl Iterator<Item = (&'static str, Arg<'_>)> {

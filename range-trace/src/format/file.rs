@@ -3,9 +3,7 @@
 use super::output::Output;
 use super::writer::{End, State, Writer, Written};
 use super::{json, perfetto};
-use crate::event::{
-    Event, Fields, LIMIT, NO_DETAILS, Process, Site, Step, Thread, ThreadKey, Time,
-};
+use crate::event::{Event, Fields, LIMIT, NO_VALUES, Process, Site, Step, Thread, ThreadKey, Time};
 use crate::os;
 use crate::pairing::{Ending, Open};
 use crate::value::Value;
@@ -87,8 +85,8 @@ impl TraceFile {
     #[inline(never)]
     pub fn begin(&mut self, event: &Event<'_>, site: &'static Site) -> Option<Written> {
         let link = self.write(event, site)?;
-        self.reserved += most_bytes_of_end(site, event.details.name.as_deref());
-        Some(Written { name: event.details.name.as_deref().map(Box::from), link })
+        self.reserved += most_bytes_of_end(site, event.values.name.as_deref());
+        Some(Written { name: event.values.name.as_deref().map(Box::from), link })
     }
 
     /// Writes a mark or a sample.
@@ -100,8 +98,8 @@ impl TraceFile {
     fn write(&mut self, event: &Event<'_>, site: &'static Site) -> Option<u64> {
         let most = || {
             let constants = most_bytes(site.name) + site.category.map_or(0, most_bytes);
-            let end = most_bytes_of_end(site, event.details.name.as_deref());
-            3 * end + constants + most_bytes_of_fields(&event.details.fields)
+            let end = most_bytes_of_end(site, event.values.name.as_deref());
+            3 * end + constants + most_bytes_of_fields(&event.values.fields)
         };
         self.admits(event.thread, most).then(|| {
             self.latest = self.latest.max(event.time);
@@ -117,7 +115,7 @@ impl TraceFile {
             self.latest = self.latest.max(time);
         }
         let Open { site, is_start_end, began, .. } = *range;
-        let recorded = if has_room { &range.recorded } else { &NO_DETAILS.fields };
+        let recorded = if has_room { &range.recorded } else { &NO_VALUES.fields };
         let time = time.min(self.latest);
         let end = End { site, written, is_start_end, began, thread, time, recorded };
         self.out.flush_if_full();
@@ -155,7 +153,7 @@ impl TraceFile {
     fn stop(&mut self, thread: ThreadKey) {
         self.is_cut = true;
         let mark =
-            Event { step: Step::Mark(*LIMIT), thread, time: self.latest, details: &NO_DETAILS };
+            Event { step: Step::Mark(*LIMIT), thread, time: self.latest, values: &NO_VALUES };
         self.writer.event(&mark, *LIMIT, &mut self.out);
         let path = self.out.path.display();
         os::warn(format_args!("{path} has reached NVTX_RANGE_TRACE_LIMIT, and stops here"));

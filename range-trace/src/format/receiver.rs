@@ -2,9 +2,7 @@
 
 use super::args::RENAMED;
 use super::writer::State;
-use crate::event::{
-    Details, Event, NO_DETAILS, Process, Sink, Site, Step, Thread, ThreadKey, Time,
-};
+use crate::event::{Event, NO_VALUES, Process, Sink, Site, Step, Thread, ThreadKey, Time, Values};
 use crate::value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -121,7 +119,7 @@ impl<'a> Receiver<'a> {
         }
         let is_end = matches!(phase, Phase::Pop | Phase::End(_));
         let (site, name) = if is_end { (*crate::event::WAIT, None) } else { self.site(&stored) };
-        let details = self.details(name, stored.args, is_end);
+        let values = self.values(name, stored.args, is_end);
         let (step, id) = match phase {
             Phase::Push => (Step::Push(site, 0), 0),
             Phase::Pop => (Step::Pop, 0),
@@ -137,14 +135,14 @@ impl<'a> Receiver<'a> {
             Phase::Mark => (Step::Mark(site), 0),
             Phase::Sample => (Step::Sample(site), 0),
         };
-        if is_end && !details.fields.is_empty() {
-            self.sink.event(&Event { step: Step::Record(id), thread, time, details: &details });
+        if is_end && !values.fields.is_empty() {
+            self.sink.event(&Event { step: Step::Record(id), thread, time, values: &values });
         }
         self.sink.event(&Event {
             step,
             thread,
             time,
-            details: if is_end { &NO_DETAILS } else { &details },
+            values: if is_end { &NO_VALUES } else { &values },
         });
     }
 
@@ -170,8 +168,8 @@ impl<'a> Receiver<'a> {
         (site, template.map(|_| stored.name.into()))
     }
 
-    fn details(&mut self, name: Option<String>, args: Vec<(&str, Value)>, is_end: bool) -> Details {
-        let mut details = Details { name, ..Details::default() };
+    fn values(&mut self, name: Option<String>, args: Vec<(&str, Value)>, is_end: bool) -> Values {
+        let mut values = Values { name, ..Values::default() };
         for (name, value) in args {
             let payload = match &value {
                 _ if name != "payload" || is_end => None,
@@ -185,14 +183,14 @@ impl<'a> Receiver<'a> {
                 number => number.to_payload(),
             };
             if payload.is_some() {
-                details.payload = payload;
+                values.payload = payload;
             } else {
                 let renamed = RENAMED.iter().find(|(_, stored)| *stored == name);
-                details
+                values
                     .fields
                     .push((renamed.map_or_else(|| self.intern(name), |(own, _)| own), value));
             }
         }
-        details
+        values
     }
 }

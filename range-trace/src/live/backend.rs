@@ -2,7 +2,8 @@
 
 use super::buffer::Buffer;
 use super::clock::CLOCK;
-use super::hub::{Hub, IS_LISTENING, Inside};
+use super::hub::{Hub, IS_LISTENING};
+use super::inside::Inside;
 use super::listener::next_id;
 use super::this_thread::{self, BUFFER, put_slowly};
 use super::words::{Body, END, MARK, POP, PUSH, RECORD, SAMPLE, START, head};
@@ -15,7 +16,7 @@ pub struct Recorder;
 
 pub static RECORDER: Recorder = Recorder;
 
-pub struct Prepared {
+pub struct RecorderSite {
     /// The head of the event that begins a range here, or of a mark or a sample.
     head: u64,
     is_start_end: bool,
@@ -25,7 +26,7 @@ pub struct Prepared {
     hub: &'static Hub,
 }
 
-impl Prepared {
+impl RecorderSite {
     #[inline(never)]
     fn put(&self, values: &Values<'_>) -> Token {
         let id = if self.needs_id { next_id() } else { 0 };
@@ -41,9 +42,9 @@ impl Prepared {
 }
 
 impl Backend for Recorder {
-    type Site = Prepared;
+    type Site = RecorderSite;
 
-    fn register(&self, metadata: &'static Metadata) -> Option<Prepared> {
+    fn register(&self, metadata: &'static Metadata) -> Option<RecorderSite> {
         let _inside = Inside::enter();
         let tag = match metadata.kind() {
             Kind::PushPop => PUSH,
@@ -55,7 +56,7 @@ impl Backend for Recorder {
         let hub = Hub::get();
         hub.queue().batch.sites.push(site);
         let (is_start_end, head) = (tag == START, head(tag, site.index as u64));
-        Some(Prepared {
+        Some(RecorderSite {
             head,
             is_start_end,
             needs_id: is_start_end || metadata.may_record(),
@@ -70,7 +71,7 @@ impl Backend for Recorder {
     }
 
     #[inline]
-    fn begin(&self, site: &Prepared, values: &Values<'_>) -> Token {
+    fn begin(&self, site: &RecorderSite, values: &Values<'_>) -> Token {
         let is_plain = values.is_empty() && !site.needs_id;
         if is_plain && BUFFER.get().is_some_and(|buffer| buffer.put(site.head, site.clock.raw())) {
             return Token::default();
@@ -78,7 +79,7 @@ impl Backend for Recorder {
         site.put(values)
     }
 
-    fn record(&self, site: &Prepared, Token(id): Token, fields: Fields<'_>) {
+    fn record(&self, site: &RecorderSite, Token(id): Token, fields: Fields<'_>) {
         // A site that didn't say that it may record has no id to find its range by.
         let head = if id == 0 { head(MARK, site.head >> 8) } else { head(RECORD, id) };
         let body = Body { recorded: Some(fields), ..Body::default() };
@@ -92,9 +93,9 @@ impl Backend for Recorder {
     }
 
     #[inline]
-    fn end(&self, site: &Prepared, Token(id): Token) {
+    fn end(&self, site: &RecorderSite, Token(id): Token) {
         #[cold]
-        fn slowly(site: &Prepared, head: u64, ticks: u64) {
+        fn slowly(site: &RecorderSite, head: u64, ticks: u64) {
             put_slowly(site.hub, &Body::default(), head, Some(ticks));
         }
         let (ticks, head) = (site.clock.raw(), head(if site.is_start_end { END } else { POP }, id));
@@ -103,11 +104,11 @@ impl Backend for Recorder {
         }
     }
 
-    fn mark(&self, site: &Prepared, values: &Values<'_>) {
+    fn mark(&self, site: &RecorderSite, values: &Values<'_>) {
         site.put(values);
     }
 
-    fn sample(&self, site: &Prepared, values: &Values<'_>) {
+    fn sample(&self, site: &RecorderSite, values: &Values<'_>) {
         site.put(values);
     }
 

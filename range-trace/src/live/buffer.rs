@@ -36,7 +36,7 @@ impl Buffer {
         BUFFERS.get(NEXT.fetch_add(1, Relaxed)).unwrap_or_else(|| Box::leak(Box::new(Self::new())))
     }
 
-    /// Adds an event with no details. Returns `false` if there is no room.
+    /// Adds an event with no values. Returns `false` if there is no room.
     #[inline]
     pub fn put(&self, head: u64, ticks: u64) -> bool {
         self.complete(self.published.load(Relaxed), head, ticks)

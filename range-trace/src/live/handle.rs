@@ -1,7 +1,8 @@
 //! The owner's end of a listener.
 
 use super::backend::{RECORDER, range_cost};
-use super::hub::{Hub, Inside};
+use super::hub::Hub;
+use super::inside::Inside;
 use super::listener::Listener;
 use crate::event::Process;
 use crate::format::TraceFile;

@@ -5,13 +5,13 @@
 
 use super::buffer::Buffer;
 use super::clock::CLOCK;
+use super::decoder::Decoder;
+use super::inside::Inside;
 use super::listener::Listener;
 use super::queue::{Batch, Member, Queue};
-use super::words::Decoder;
 use crate::event::{Sink, Thread, WAIT};
 use crate::lock::{ForkSafe, lock};
 use crate::pipeline::Pipeline;
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -35,8 +35,6 @@ static HUB: ForkSafe<&Hub> = ForkSafe::new();
 /// Whether the hub of this process has any listener.
 pub static IS_LISTENING: AtomicBool = AtomicBool::new(false);
 
-thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
-
 pub struct Hub {
     /// The path of the recording that `record` has begun.
     pub claim: Mutex<Option<PathBuf>>,
@@ -55,21 +53,6 @@ pub struct Listeners {
     pub closed: BTreeMap<u64, io::Result<Pipeline>>,
     decoder: Decoder,
     batch: Batch,
-}
-
-/// Says that this thread may have a lock of the hub, for as long as it lives.
-pub struct Inside(bool);
-
-impl Inside {
-    pub fn enter() -> Self {
-        Self(IS_INSIDE.replace(true))
-    }
-}
-
-impl Drop for Inside {
-    fn drop(&mut self) {
-        IS_INSIDE.set(self.0);
-    }
 }
 
 impl Hub {
@@ -230,12 +213,6 @@ impl Hub {
             });
         }
     }
-}
-
-/// Whether this thread may have a lock of the hub. Outside the hub, it is then in a signal handler.
-#[cfg(any(unix, windows))]
-pub fn is_inside() -> bool {
-    IS_INSIDE.get()
 }
 
 /// Finishes every recording of this process.

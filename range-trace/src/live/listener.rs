@@ -1,7 +1,7 @@
 //! One recording, or one `stats()`, as the hub sees it.
 
 use super::clock::Timeline;
-use crate::event::{Details, Event, Process, Sink, Site, Step, Thread, ThreadKey};
+use crate::event::{Event, Process, Sink, Site, Step, Thread, ThreadKey, Values};
 use crate::pipeline::Pipeline;
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -30,10 +30,10 @@ impl Listener {
     }
 
     #[inline(always)]
-    pub fn event(&mut self, step: Step, number: u64, ticks: u64, details: &Details) {
+    pub fn event(&mut self, step: Step, number: u64, ticks: u64, values: &Values) {
         if !matches!(step, Step::Start(_, id) | Step::End(id) | Step::Record(id) if id < self.id) {
             let (thread, time) = (ThreadKey { pid: self.pid, number }, self.timeline.time(ticks));
-            self.pipeline.event(&Event { step, thread, time, details });
+            self.pipeline.event(&Event { step, thread, time, values });
         }
     }
 

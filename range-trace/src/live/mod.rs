@@ -10,8 +10,10 @@ mod backend;
 mod buffer;
 mod claim;
 mod clock;
+mod decoder;
 mod handle;
 mod hub;
+mod inside;
 mod listener;
 mod queue;
 mod this_thread;
@@ -20,4 +22,4 @@ mod words;
 pub use claim::Claim;
 pub use handle::Listening;
 #[cfg(any(unix, windows))]
-pub use hub::{close_files, is_inside};
+pub use {hub::close_files, inside::is_inside};

@@ -2,7 +2,8 @@
 
 use super::buffer::Buffer;
 use super::clock::CLOCK;
-use super::hub::{Hub, Inside};
+use super::hub::Hub;
+use super::inside::Inside;
 use super::words::{Body, POP, PUSH, head};
 use crate::event::{Thread, ThreadKey, WAIT};
 use crate::os;

@@ -7,7 +7,7 @@ use super::paths::Paths;
 use super::places::LastPlaces;
 use super::totals::Call;
 use crate::event::{
-    Details, Event, Meaning, Process, Site, Step, Thread, ThreadKey, Time, to_float,
+    Event, Meaning, Process, Site, Step, Thread, ThreadKey, Time, Values, to_float,
 };
 use crate::pairing::{Ending, Open};
 use crate::summary::Counter;
@@ -15,11 +15,11 @@ use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A range or a mark with text or fields costs about this many plain ranges.
-const COST_OF_DETAILS: u64 = 3;
+const COST_OF_TEXT: u64 = 3;
 
 /// A process, and the times of its first and last events.
 #[derive(Clone, Default)]
-pub struct Span {
+pub struct ProcessTimes {
     pub process: Process,
     pub last: Time,
     is_finished: bool,
@@ -33,7 +33,7 @@ pub struct Tally {
     /// Each has the time of its last sample. The key is the row.
     pub(super) counters: BTreeMap<LabelId, (Counter, Time)>,
     /// The one of the last event comes first.
-    pub(super) spans: Vec<Span>,
+    pub(super) processes: Vec<ProcessTimes>,
     pub(super) muted: BTreeSet<String>,
     pub(super) waited: u64,
     pub(super) has_reached_limit: bool,
@@ -48,14 +48,18 @@ impl Tally {
     /// A tally of the same processes and threads, which begins at `time`.
     pub fn emptied(&self, time: Time) -> Self {
         let (paths, muted) = (self.paths.emptied(), self.muted.clone());
-        let mut spans = self.spans.clone();
-        spans.iter_mut().for_each(|span| (span.process.began, span.last) = (time, time));
-        Self { paths, muted, spans, ..Self::default() }
+        let mut processes = self.processes.clone();
+        processes.iter_mut().for_each(|times| (times.process.began, times.last) = (time, time));
+        Self { paths, muted, processes, ..Self::default() }
     }
 
     pub fn process(&mut self, process: &Process) {
         self.muted.extend(process.muted.iter().cloned());
-        self.spans.push(Span { process: process.clone(), last: process.began, is_finished: false });
+        self.processes.push(ProcessTimes {
+            process: process.clone(),
+            last: process.began,
+            is_finished: false,
+        });
     }
 
     pub fn thread(&mut self, thread: &Thread) {
@@ -65,29 +69,29 @@ impl Tally {
     /// Call it for every event, before anything else.
     #[inline(always)]
     pub fn saw(&mut self, pid: u32, time: Time) {
-        if self.spans[0].process.pid != pid {
+        if self.processes[0].process.pid != pid {
             self.switch_to(pid);
         }
-        self.spans[0].last = self.spans[0].last.max(time);
+        self.processes[0].last = self.processes[0].last.max(time);
     }
 
     #[cold]
     fn switch_to(&mut self, pid: u32) {
-        let index = self.spans.iter().position(|span| span.process.pid == pid);
-        self.spans.swap(0, index.expect("a process comes before its events"));
+        let index = self.processes.iter().position(|times| times.process.pid == pid);
+        self.processes.swap(0, index.expect("a process comes before its events"));
     }
 
     /// Gives the time of the finish, which is after every event.
     pub fn finish(&mut self, pid: u32, time: Time) -> Time {
         self.saw(pid, time);
-        self.spans[0].is_finished = true;
-        self.spans[0].last
+        self.processes[0].is_finished = true;
+        self.processes[0].last
     }
 
     /// Each one's id, and the time of its last event.
     pub fn unfinished_processes(&self) -> Vec<(u32, Time)> {
-        let unfinished = self.spans.iter().filter(|span| !span.is_finished);
-        unfinished.map(|span| (span.process.pid, span.last)).collect()
+        let unfinished = self.processes.iter().filter(|times| !times.is_finished);
+        unfinished.map(|times| (times.process.pid, times.last)).collect()
     }
 
     pub fn reached_limit(&mut self) {
@@ -102,8 +106,8 @@ impl Tally {
         site: &'static Site,
         outer: &mut [impl AsMut<Frame>],
     ) -> Frame {
-        let extras = || Box::new(Extras { details: event.details.clone(), counted: Vec::new() });
-        let extras = (!event.details.is_empty()).then(extras);
+        let extras = || Box::new(Extras { values: event.values.clone(), counted: Vec::new() });
+        let extras = (!event.values.is_empty()).then(extras);
         Frame { place: self.place(event, site, outer), extras, ..Frame::default() }
     }
 
@@ -135,14 +139,14 @@ impl Tally {
             overhead: now.overhead - frame.lost.overhead,
         };
         let mut call = Call { elapsed: ending.time - range.began, lost, ..Call::default() };
-        call.payload = frame.details().payload.map(to_float);
+        call.payload = frame.values().payload.map(to_float);
         self.by_field.add_range(frame, &range.recorded, call, &mut [] as &mut [Open<T>]);
         if let Some(node) = frame.place.node {
             self.paths.nodes[node as usize].totals.add(&call, false);
         }
     }
 
-    /// Begins and ends a range that has no details and nothing inside it.
+    /// Begins and ends a range that has no values and nothing inside it.
     #[inline(always)]
     pub fn leaf(
         &mut self,
@@ -174,11 +178,11 @@ impl Tally {
     ) -> Frame {
         let Open { site, id, thread, began: time, .. } = *range;
         // Its payload is in the totals that went before.
-        let details = &Details { payload: None, ..frame.details().clone() };
+        let values = &Values { payload: None, ..frame.values().clone() };
         if range.is_start_end {
-            self.start(&Event { step: Step::Start(site, id), thread, time, details }, site, outer)
+            self.start(&Event { step: Step::Start(site, id), thread, time, values }, site, outer)
         } else {
-            self.begin(&Event { step: Step::Push(site, id), thread, time, details }, site, outer)
+            self.begin(&Event { step: Step::Push(site, id), thread, time, values }, site, outer)
         }
     }
 
@@ -192,13 +196,10 @@ impl Tally {
         let mut call = Call { elapsed: time - range.began, in_children, lost, payload: None };
         let mut weight = 1;
         if frame.extras.is_some() || !range.recorded.is_empty() {
-            call.payload = frame.details().payload.map(to_float);
+            call.payload = frame.values().payload.map(to_float);
             self.by_field.add_range(frame, &range.recorded, call, outer);
-            weight = if range.recorded.is_empty() {
-                weight_of(frame.details())
-            } else {
-                COST_OF_DETAILS
-            };
+            weight =
+                if range.recorded.is_empty() { weight_of(frame.values()) } else { COST_OF_TEXT };
         }
         self.add(place, range.thread, call, weight, outer);
     }
@@ -216,7 +217,7 @@ impl Tally {
         let mut own = Lost::default();
         if let Some(node) = place.node {
             self.paths.nodes[node as usize].totals.add(&call, place.is_repeat);
-            own.overhead = weight * self.spans[0].process.range_cost_ns;
+            own.overhead = weight * self.processes[0].process.range_cost_ns;
         } else {
             own.waited = call.elapsed;
             self.waited += call.elapsed;
@@ -242,7 +243,7 @@ impl Tally {
     fn charge(&mut self, event: &Event<'_>, site: &'static Site, stack: &mut [impl AsMut<Frame>]) {
         let node = stack.last_mut().and_then(|innermost| innermost.as_mut().place.node);
         self.unnested.entry((node, site.index)).or_insert((site, 0)).1 += 1;
-        let overhead = weight_of(event.details) * self.spans[0].process.range_cost_ns;
+        let overhead = weight_of(event.values) * self.processes[0].process.range_cost_ns;
         self.lose(Lost { waited: 0, overhead }, event.thread, stack);
     }
 
@@ -254,9 +255,9 @@ impl Tally {
         stack: &mut [impl AsMut<Frame>],
     ) {
         self.charge(event, site, stack);
-        match (event.step, site.meaning, event.details.payload.map(to_float)) {
+        match (event.step, site.meaning, event.values.payload.map(to_float)) {
             (Step::Sample(_), _, Some(value)) => {
-                let label = self.labels.find(site, event.details.name.as_deref(), false);
+                let label = self.labels.find(site, event.values.name.as_deref(), false);
                 let label = &self.labels[label];
                 let new = || (Counter::new(label.row_name.name.to_string(), site.domain), 0);
                 let (counter, latest) = self.counters.entry(label.row).or_insert_with(new);
@@ -270,6 +271,6 @@ impl Tally {
     }
 }
 
-fn weight_of(details: &Details) -> u64 {
-    if details.name.is_some() || !details.fields.is_empty() { COST_OF_DETAILS } else { 1 }
+fn weight_of(values: &Values) -> u64 {
+    if values.name.is_some() || !values.fields.is_empty() { COST_OF_TEXT } else { 1 }
 }

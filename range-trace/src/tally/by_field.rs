@@ -57,13 +57,13 @@ impl ByField {
     {
         let row = frame.place.row as LabelId;
         let mut counted = frame.extras.as_ref().map_or(Vec::new(), |extras| extras.counted.clone());
-        let mut fields = Cow::Borrowed(&frame.details().fields);
+        let mut fields = Cow::Borrowed(&frame.values().fields);
         recorded.iter().for_each(|(name, value)| set_field(fields.to_mut(), name, value.clone()));
         for field in fields.iter() {
             // Each pair has what concerns the value, and then what concerns this row under it.
             let (mut is_repeat, mut had_already) = ([false; 2], [0; 2]);
             for range in outer.iter_mut().rev().take(NEAREST) {
-                if range.recorded.contains(field) || range.as_mut().details().fields.contains(field)
+                if range.recorded.contains(field) || range.as_mut().values().fields.contains(field)
                 {
                     is_repeat = [true, is_repeat[1] || range.as_mut().place.row == frame.place.row];
                 }

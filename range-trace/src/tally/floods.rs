@@ -20,7 +20,7 @@ impl Tally {
         if !rows.values().any(Row::is_distorted) {
             return Vec::new();
         }
-        let cost = self.spans.iter().map(|span| span.process.range_cost_ns).max();
+        let cost = self.processes.iter().map(|times| times.process.range_cost_ns).max();
         let least_heavy = Duration::from_nanos(HEAVY * cost.unwrap_or_default());
         let row = |node: &Node| &rows[&self.labels[node.label].row];
         // Anything may be inside a start/end range, or around a stray.

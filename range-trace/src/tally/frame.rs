@@ -1,7 +1,7 @@
 //! What the tally keeps with an open range.
 
 use super::labels::LabelId;
-use crate::event::{Details, NO_DETAILS};
+use crate::event::{NO_VALUES, Values};
 use crate::value::Value;
 
 #[derive(Clone, Default)]
@@ -42,7 +42,7 @@ impl std::ops::AddAssign for Lost {
 /// What only some ranges have.
 #[derive(Clone, Default)]
 pub struct Extras {
-    pub details: Details,
+    pub values: Values,
     pub counted: Vec<Counted>,
 }
 
@@ -57,7 +57,7 @@ pub struct Counted {
 }
 
 impl Frame {
-    pub(super) fn details(&self) -> &Details {
-        self.extras.as_ref().map_or(&NO_DETAILS, |extras| &extras.details)
+    pub(super) fn values(&self) -> &Values {
+        self.extras.as_ref().map_or(&NO_VALUES, |extras| &extras.values)
     }
 }

@@ -24,10 +24,10 @@ impl LastPlaces {
         labels: &mut Labels,
         paths: &mut Paths,
     ) -> Place {
-        let Event { step, thread, details, .. } = *event;
+        let Event { step, thread, values, .. } = *event;
         let context =
             Context(outer.last_mut().and_then(|parent| parent.as_mut().place.node), thread);
-        let (name, is_start_end) = (details.name.as_deref(), matches!(step, Step::Start(..)));
+        let (name, is_start_end) = (values.name.as_deref(), matches!(step, Step::Start(..)));
         match self.0.get(site.index) {
             Some(Some((last, place))) if name.is_none() && !is_start_end && *last == context => {
                 *place

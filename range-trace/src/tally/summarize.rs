@@ -17,8 +17,9 @@ type Branches = Vec<(Option<usize>, Row)>;
 
 impl Tally {
     pub fn summary(&self, unfinished: Unfinished) -> Summary {
-        let spans = self.spans.iter();
-        let wall = spans.map(|span| Duration::from_nanos(span.last - span.process.began)).sum();
+        let processes = self.processes.iter();
+        let wall =
+            processes.map(|times| Duration::from_nanos(times.last - times.process.began)).sum();
         let outline = |branches| Breakdown::new(branches, wall);
 
         let mut totals = BTreeMap::new();
@@ -48,10 +49,14 @@ impl Tally {
 
         let notes = Notes {
             wall,
-            processes: self.spans.len(),
+            processes: self.processes.len(),
             waited: Duration::from_nanos(self.waited),
             unfinished,
-            filter: self.spans.first().map(|span| span.process.filter.clone()).unwrap_or_default(),
+            filter: self
+                .processes
+                .first()
+                .map(|times| times.process.filter.clone())
+                .unwrap_or_default(),
             muted: self.muted.iter().cloned().collect(),
             has_reached_limit: self.has_reached_limit,
             floods,
@@ -135,9 +140,9 @@ impl Tally {
         };
         let mut name = name.clone().unwrap_or_else(|| format!("thread {}", key.number));
         name.extend(os_id.map(|id| format!(" (tid {id})")));
-        let span = self.spans.iter().find(|span| span.process.pid == key.pid);
-        match span.filter(|_| self.spans.len() > 1) {
-            Some(span) => format!("{name} of {} (pid {})", span.process.name, key.pid),
+        let times = self.processes.iter().find(|times| times.process.pid == key.pid);
+        match times.filter(|_| self.processes.len() > 1) {
+            Some(times) => format!("{name} of {} (pid {})", times.process.name, key.pid),
             None => name,
         }
     }

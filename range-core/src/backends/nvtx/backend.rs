@@ -6,9 +6,9 @@
 use super::pending::{self, Pending};
 use super::site::{self, Site};
 use super::{api, handles};
+use crate::backend_trait::{Backend, Direct, Token};
 use crate::backends::joined::with_c_string;
 use crate::metadata::Metadata;
-use crate::seam::{Backend, Direct, Token};
 use crate::values::{Fields, Values};
 
 pub struct Nvtx;

@@ -6,9 +6,9 @@
 use super::blobs::{MOST_FIELDS, with_blobs};
 use super::site::Site;
 use super::{api, extensions};
+use crate::backend_trait::Token;
 use crate::field::Value;
 use crate::form::Kind;
-use crate::seam::Token;
 use crate::support::heap::{self, HeapStr};
 use crate::values::{Details, Fields, Kept, Values};
 use core::cell::RefCell;

@@ -71,7 +71,7 @@ impl Schemas {
                 |known| known.is(name, shape),
                 new,
             );
-            (known.id != 0).then(|| (guess.set(Some(known)), known).1)
+            Some(known).filter(|known| known.id != 0).inspect(|known| guess.set(Some(known)))
         })
     }
 }

@@ -76,7 +76,7 @@ impl Site {
 
     /// Hands `send` a pointer to the event for one call.
     #[inline]
-    pub fn with_event<R>(&self, values: &Values<'_>, send: impl Emit<R>) -> R {
+    pub fn with_event<R>(&self, values: &Values<'_>, send: impl SendEvent<R>) -> R {
         if let Some(details) = values.details {
             return self.with_details(values, details, send);
         }
@@ -87,7 +87,12 @@ impl Site {
     }
 
     #[inline]
-    fn with_details<R>(&self, values: &Values<'_>, details: &Details<'_>, send: impl Emit<R>) -> R {
+    fn with_details<R>(
+        &self,
+        values: &Values<'_>,
+        details: &Details<'_>,
+        send: impl SendEvent<R>,
+    ) -> R {
         match details.fields.len() {
             0 => self.with_text(values, details, send),
             _ => self.with_familiar_fields(values, details, send),
@@ -99,7 +104,7 @@ impl Site {
         &self,
         values: &Values<'_>,
         details: &Details<'_>,
-        send: impl Emit<R>,
+        send: impl SendEvent<R>,
     ) -> R {
         let (fields, mut blobs) = (details.fields.list, BLOBS);
         if details.parts.is_empty()
@@ -112,7 +117,12 @@ impl Site {
     }
 
     #[inline(never)]
-    fn with_text<R>(&self, values: &Values<'_>, details: &Details<'_>, send: impl Emit<R>) -> R {
+    fn with_text<R>(
+        &self,
+        values: &Values<'_>,
+        details: &Details<'_>,
+        send: impl SendEvent<R>,
+    ) -> R {
         self.with_name(values, details, |name| self.finish(self.named(name), values.payload, send))
     }
 
@@ -121,7 +131,7 @@ impl Site {
         &self,
         values: &Values<'_>,
         details: &Details<'_>,
-        send: impl Emit<R>,
+        send: impl SendEvent<R>,
     ) -> R {
         if details.parts.is_empty() {
             return self.with_fields(self.event, values, send);
@@ -150,7 +160,7 @@ impl Site {
     }
 
     /// Blobs take the place of the event's number, so a payload goes as a field.
-    fn with_fields<R>(&self, event: Event, values: &Values<'_>, send: impl Emit<R>) -> R {
+    fn with_fields<R>(&self, event: Event, values: &Values<'_>, send: impl SendEvent<R>) -> R {
         let send_blobs = |blobs, count| self.finish_with_blobs(event, blobs, count, send);
         let (schemas, fields) = ((self.domain, &self.schemas), values.fields());
         let sent = match values.payload {
@@ -164,7 +174,7 @@ impl Site {
     }
 
     #[cold]
-    fn with_fields_as_text<R>(&self, values: &Values<'_>, send: impl Emit<R>) -> R {
+    fn with_fields_as_text<R>(&self, values: &Values<'_>, send: impl SendEvent<R>) -> R {
         let name = values.name().unwrap_or(self.metadata.name());
         with_joined(name, values.args(), values.fields(), |text| {
             self.finish(self.named(text), values.payload, send)
@@ -177,7 +187,7 @@ impl Site {
     }
 
     #[inline]
-    fn finish<R>(&self, mut event: Event, payload: Option<Payload>, send: impl Emit<R>) -> R {
+    fn finish<R>(&self, mut event: Event, payload: Option<Payload>, send: impl SendEvent<R>) -> R {
         if let Some(payload) = payload {
             (event.payload_type, event.payload) = match payload {
                 Payload::Unsigned(n) => (abi::PAYLOAD_U64, n),
@@ -194,14 +204,14 @@ impl Site {
         mut event: Event,
         blobs: *const Blob,
         count: usize,
-        send: impl Emit<R>,
+        send: impl SendEvent<R>,
     ) -> R {
         (event.payload_type, event.blob_count) = (abi::PAYLOAD_BLOBS, count as i32);
         event.payload = blobs.expose_provenance() as u64;
         send(self, ptr::from_ref(&event).cast())
     }
 
-    /// Marks an instant that has the site's look and these values.
+    /// Marks an instant that has the site's name, colour and category, and these values.
     #[inline(never)]
     pub fn mark(&self, values: &Values<'_>) {
         // SAFETY: the domain is null or the tool's own, and the event outlives the call.
@@ -210,6 +220,6 @@ impl Site {
 }
 
 /// The NVTX call that takes a site's event.
-pub trait Emit<R>: Fn(&Site, *const c_void) -> R + Copy {}
+pub trait SendEvent<R>: Fn(&Site, *const c_void) -> R + Copy {}
 
-impl<R, F: Fn(&Site, *const c_void) -> R + Copy> Emit<R> for F {}
+impl<R, F: Fn(&Site, *const c_void) -> R + Copy> SendEvent<R> for F {}

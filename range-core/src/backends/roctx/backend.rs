@@ -1,11 +1,11 @@
 //! Turns sites and their values into ROCTx calls, which take nothing but text.
 
 use super::api::Api;
+use crate::backend_trait::{Backend, Token};
 use crate::backends::joined::{with_c_string, with_joined};
 use crate::field::Value;
 use crate::form::Kind;
 use crate::metadata::Metadata;
-use crate::seam::{Backend, Token};
 use crate::support::os;
 use crate::support::text::intern;
 use crate::values::{Fields, Values};

@@ -4,7 +4,7 @@
 //! a file lacks only the closing bracket, which the format makes optional.
 
 use crate::event::{
-    Event, Meaning, NO_DETAILS, Process, Site, Step, Thread, ThreadKey, Time, to_float,
+    Event, Meaning, NO_VALUES, Process, Site, Step, Thread, ThreadKey, Time, to_float,
 };
 use crate::format::about::About;
 use crate::format::args::{self, Arg};
@@ -163,12 +163,12 @@ impl writer::Writer for Writer {
     }
 
     fn event(&mut self, event: &Event<'_>, site: &'static Site, out: &mut Output) -> u64 {
-        let Event { step, thread, time, details } = *event;
-        let (name, template) = match &details.name {
+        let Event { step, thread, time, values } = *event;
+        let (name, template) = match &values.name {
             Some(name) => (&**name, Some(site.name)),
             None => (site.name, None),
         };
-        if let (Step::Sample(_), Some(value)) = (step, details.payload.and_then(sample)) {
+        if let (Step::Sample(_), Some(value)) = (step, values.payload.and_then(sample)) {
             // Each arg of a counter is a series, so it can have no others.
             let line = self.line("C", site, thread, time, Some(json!({ "value": value })));
             add(
@@ -192,7 +192,7 @@ impl writer::Writer for Writer {
             }
             _ => ("i", Some(Extra::Mark { s: "t" })),
         };
-        let line = self.line(ph, site, thread, time, object(|| args::of_event(site, details)));
+        let line = self.line(ph, site, thread, time, object(|| args::of_event(site, values)));
         add(&Line { name, template, extra, ..line }, out);
         self.last_id
     }
@@ -201,7 +201,7 @@ impl writer::Writer for Writer {
         let End { site, written, thread, began, time, .. } = *end;
         if site.meaning == Meaning::Wait {
             let extra = Some(Extra::Wait { dur: time.saturating_sub(began) as f64 / 1e3 });
-            let args = object(|| args::of_event(site, &NO_DETAILS));
+            let args = object(|| args::of_event(site, &NO_VALUES));
             return add(&Line { extra, ..self.line("X", site, thread, began, args) }, out);
         }
         let (ph, extra) = if end.is_start_end {

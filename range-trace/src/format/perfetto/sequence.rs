@@ -19,7 +19,7 @@ pub enum Table {
 /// The events that come again and again.
 #[derive(Clone, Copy, Eq, Hash, PartialEq)]
 pub enum Key {
-    /// One with no details, at the site with this index.
+    /// One with no values, at the site with this index.
     Push(usize),
     Pop,
 }

@@ -147,19 +147,19 @@ impl writer::Writer for Writer {
     }
 
     fn event(&mut self, event: &Event<'_>, site: &'static Site, out: &mut Output) -> u64 {
-        let (Event { step, thread, time, details }, bytes) = (*event, &mut out.batch);
+        let (Event { step, thread, time, values }, bytes) = (*event, &mut out.batch);
         let key =
-            (matches!(step, Step::Push(..)) && details.is_empty()).then_some(Key::Push(site.index));
+            (matches!(step, Step::Push(..)) && values.is_empty()).then_some(Key::Push(site.index));
         if key.is_some_and(|key| self.sequence(thread, bytes).repeat(time, key, bytes)) {
             return 0;
         }
-        let (kind, track) = match (step, details.payload) {
+        let (kind, track) = match (step, values.payload) {
             (Step::Push(..), _) => (proto::BEGIN, 0),
             (Step::Start(..), _) => (proto::BEGIN, self.lane(thread.pid, site, time, bytes)),
             (Step::Sample(_), Some(value)) if to_float(value).is_finite() => {
                 let track = self.counter(
                     thread.pid,
-                    details.name.as_deref().unwrap_or(site.name),
+                    values.name.as_deref().unwrap_or(site.name),
                     site,
                     bytes,
                 );
@@ -170,7 +170,7 @@ impl writer::Writer for Writer {
                 };
                 let double_counter_value = counter_value.is_none().then(|| to_float(value));
                 let sequence = self.sequence(thread, bytes);
-                let template = details.name.as_ref().map(|_| (TEMPLATE, Arg::Constant(site.name)));
+                let template = values.name.as_ref().map(|_| (TEMPLATE, Arg::Constant(site.name)));
                 let event = TrackEvent {
                     annotations: template.map(|arg| sequence.annotate(arg)).into_iter().collect(),
                     kind: proto::COUNTER,
@@ -186,11 +186,11 @@ impl writer::Writer for Writer {
         };
         let sequence = self.sequence(thread, bytes);
         let mut event =
-            TrackEvent { kind, track, name: details.name.clone(), ..TrackEvent::default() };
+            TrackEvent { kind, track, name: values.name.clone(), ..TrackEvent::default() };
         event.category_iid =
             site.domain.map_or(0, |domain| sequence.intern(Table::Category, domain));
-        if site.category.is_some() || details.payload.is_some() || !details.fields.is_empty() {
-            let args = args::of_event(site, details).filter(|(name, _)| *name != "domain");
+        if site.category.is_some() || values.payload.is_some() || !values.fields.is_empty() {
+            let args = args::of_event(site, values).filter(|(name, _)| *name != "domain");
             event.annotations.extend(args.map(|arg| sequence.annotate(arg)));
         }
         match event.name {

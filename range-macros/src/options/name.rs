@@ -1,0 +1,62 @@
+//! Reads a name, and tells a constant one from one that is formatted for each call.
+
+use super::value::{check_text, evaluated, string};
+use super::{Key, Name};
+use crate::tokens::any_word;
+use quote::ToTokens;
+use syn::parse::ParseStream;
+use syn::{Error, Expr, Ident, LitStr, Result};
+
+pub fn parse(input: ParseStream) -> Result<Name> {
+    let expr = evaluated(input)?;
+    let Some(literal) = string(&expr) else {
+        return Ok(name_from(expr));
+    };
+    let text = check_text(literal, Key::Name)?;
+    let unescaped = text.replace("{{", "");
+    let mut placeholders = unescaped.split('{').skip(1).map(|rest| rest.split([':', '}']).next());
+    let is_positional = |name: &str| name.trim().chars().all(|c| c.is_ascii_digit());
+    if unescaped.contains('}') && placeholders.any(|name| name.is_some_and(is_positional)) {
+        let message = "a name captures variables, as in `\"load {path}\"`; \
+                       for other values, write `name = format_args!(..)`";
+        return Err(Error::new(literal.span(), message));
+    }
+    if unescaped.replace("}}", "").contains(['{', '}']) {
+        return Ok(Name::Template(literal.clone()));
+    }
+    let text = text.replace("{{", "{").replace("}}", "}");
+    Ok(Name::Literal(LitStr::new(&text, literal.span())))
+}
+
+/// Goes by spelling, because a macro sees no declarations.
+fn name_from(expr: Expr) -> Name {
+    let is_in_capitals = |word: &Ident| {
+        let word = word.to_string();
+        word.contains(char::is_uppercase) && !word.contains(char::is_lowercase)
+    };
+    // `Self`, `Backend`, `T`, `N` and `T1` may be generic, and `STEP` is taken not to be.
+    let may_be_generic = |word: &Ident| {
+        let text = word.to_string();
+        let is_long = text.chars().filter(|char| char.is_alphabetic()).count() > 1;
+        let is_in_prelude = ["Some", "None"].contains(&&*text);
+        text.starts_with(char::is_uppercase) && !(is_long && is_in_capitals(word)) && !is_in_prelude
+    };
+    let is_literal_macro = |path: &syn::Path| match &Vec::from_iter(&path.segments)[..] {
+        [.., module, _] if module.ident != "core" && module.ident != "std" => false,
+        [.., name] => ["concat", "env", "stringify"].iter().any(|known| name.ident == known),
+        [] => false,
+    };
+    match &expr {
+        Expr::Macro(call) if is_literal_macro(&call.mac.path) => Name::Constant(expr),
+        Expr::Const(_) if any_word(expr.to_token_stream(), &may_be_generic) => {
+            Name::MaybeConstant(expr)
+        }
+        Expr::Const(_) => Name::Constant(expr),
+        Expr::Path(path)
+            if path.path.segments.last().is_some_and(|last| is_in_capitals(&last.ident)) =>
+        {
+            Name::MaybeConstant(expr)
+        }
+        _ => Name::Display(expr),
+    }
+}
