@@ -31,6 +31,8 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
     ("constant name, `nvtx-dlopen`", "dlopen_constant", "plain", NVTX),
     ("constant name, pure leaf", "constant_pure", "plain_pure", &[Idle]),
     ("constant name, leaf with a loop", "constant_looping", "plain_looping", &[Idle]),
+    ("constant name, function with a call", "constant_calling", "plain_calling", &[Idle]),
+    ("counter, function with a call", "counter_calling", "plain_calling", &[Idle]),
     ("iterator adapter", "adapter", "plain", &[CompiledOut, Idle]),
     ("metric", "metric", "plain", &[CompiledOut, Idle]),
     ("two `Instant::now()`", "two_clock_reads", "plain", &[Idle]),

@@ -69,6 +69,12 @@ fn looping(n: u64) -> u64 {
     (0..n & 7).fold(n, |sum, step| black_box(sum + step))
 }
 
+/// It has a stack frame and a saved register of its own, as most functions do.
+#[inline(always)]
+fn calling(n: u64) -> u64 {
+    black_box(plain(n)) ^ n
+}
+
 #[inline(always)]
 fn ready(future: impl Future<Output = u64>) -> u64 {
     match black_box(std::pin::pin!(future)).poll(&mut Context::from_waker(Waker::noop())) {
@@ -103,16 +109,19 @@ subjects! {
     plain(n) { leaf(n) }
     plain_pure(n) { pure(n) }
     plain_looping(n) { looping(n) }
+    plain_calling(n) { calling(n) }
     plain_async(n) { future!(n) }
     two_clock_reads(n) { black_box((Instant::now(), Instant::now())); leaf(n) }
 
     #[nvtx_range] constant(n) { leaf(n) }
     #[nvtx_range] constant_pure(n) { pure(n) }
     #[nvtx_range] constant_looping(n) { looping(n) }
+    #[nvtx_range] constant_calling(n) { calling(n) }
     #[nvtx_range(payload = n)] payload(n) { leaf(n) }
     #[nvtx_range("leaf {n}")] formatted(n) { leaf(n) }
     #[nvtx_range(fields(rows = n, columns = 3))] fields(n) { leaf(n) }
     counter(n) { nvtx_counter!("depth", n); leaf(n) }
+    counter_calling(n) { nvtx_counter!("depth", n); calling(n) }
     #[nvtx_range(generics)] generics(n) { leaf(n) }
     constant_async(n) { future!(n, nvtx_range) }
     #[nvtx_range(metric = TIME)] metric(n) { leaf(n) }
