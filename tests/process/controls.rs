@@ -43,6 +43,7 @@ fn a_malformed_filter_is_an_error_or_one_warning() {
     for bad in ["-", "--a", "a::", "::a", "a:b", "a b", "a::*", "a=debug", "-name= "] {
         let (bad, fault) = match bad.strip_suffix(' ') {
             Some(bad) => (bad, "has no text to match"),
+            None if bad.contains('*') => (bad, "is not a module path; put `name=` before it"),
             None => (bad, "is not a module path"),
         };
         let error = format!("{bad:?} {fault}; a range filter looks like {EXAMPLES}\n");

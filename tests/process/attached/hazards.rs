@@ -47,9 +47,9 @@ fn a_formatted_range_needs_little_stack_in_a_debug_build() {
     let (mut program, tool) = (command(debug("").program("hazards")), Tool::new());
     program.env("NVTX_INJECTION64_PATH", tool.library).env("TOOL_LOG", "/dev/null");
     let printed = program.arg("stack").succeeds().out;
-    // The tool's own line takes 8 KB.
-    let kilobytes =
-        Vec::from_iter(printed.lines().map(|bytes| bytes.parse::<u32>().unwrap() / 1024 - 8));
+    let bytes = Vec::from_iter(printed.lines().map(|bytes| bytes.parse::<u32>().unwrap()));
+    // The depth of a plain range is that of the tool's own buffers.
+    let kilobytes = [1, 2].map(|form| (bytes[form] - bytes[0]) / 1024);
     assert!(kilobytes[0] < 7 && kilobytes[1] < 12, "{kilobytes:?}");
 }
 

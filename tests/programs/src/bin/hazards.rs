@@ -91,7 +91,7 @@ fn callback() {
     assert!(HAS_RUN.load(Relaxed));
 }
 
-/// Prints how many bytes of stack lie between a function and the tool, for a name and for args.
+/// Prints how many bytes of stack lie between a function and the tool, for a plain range, a name and args.
 fn stack() {
     static DEEPEST: AtomicUsize = AtomicUsize::new(usize::MAX);
 
@@ -103,7 +103,8 @@ fn stack() {
     // SAFETY: there is one thread.
     unsafe { env::set_var("TOOL_CALLBACK", (measure as *const ()).addr().to_string()) };
     let n = 1;
-    let forms: [&dyn Fn(); 2] = [&|| nvtx_block!("name {n}", {}), &|| nvtx_block!(args(n), {})];
+    let forms: [&dyn Fn(); 3] =
+        [&|| nvtx_block!({}), &|| nvtx_block!("name {n}", {}), &|| nvtx_block!(args(n), {})];
     for form in forms {
         form();
         DEEPEST.store(usize::MAX, Relaxed);
