@@ -166,7 +166,8 @@ impl<F: Deliver> Call<F> {
         fields: &[Field<'_>],
         payload: Option<Payload>,
     ) -> F::Outcome {
-        let (site, mut storage) = (self.route.metadata, STORAGE);
+        let site = self.route.metadata;
+        let mut storage = STORAGE;
         let mut text = Text::new(&mut storage);
         match name.filter(|_| site.is_template()) {
             Some(name) => {

@@ -21,7 +21,7 @@ const MOST_DISCARDED: usize = 1 << 20;
 /// The stack space for a [`Text`]. Any one part fits.
 pub type Storage = MaybeUninit<[u8; LIMIT + 1]>;
 
-/// A debug build copies what a function returns, but writes a constant in place.
+/// A debug build copies what a function returns or a tuple holds, but writes a constant in place.
 pub const STORAGE: Storage = MaybeUninit::uninit();
 
 pub struct Text<'a> {

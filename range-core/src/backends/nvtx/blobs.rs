@@ -52,7 +52,8 @@ pub fn with_blobs<'a, R>(
     fields: impl Iterator<Item = (&'static str, Value<'a>)>,
     send: impl FnOnce(*const Blob, usize) -> R,
 ) -> Option<R> {
-    let (mut blobs, mut words) = (BLOBS, [MaybeUninit::uninit(); INLINE_WORDS]);
+    let mut blobs = BLOBS;
+    let mut words = [MaybeUninit::uninit(); INLINE_WORDS];
     let most = fields.size_hint().1.unwrap_or(MOST_FIELDS);
     let (mut room, mut guess, mut count) =
         (Room { free: &mut words, block: None }, &schemas.first, 0);

@@ -106,7 +106,8 @@ impl Site {
         details: &Details<'_>,
         send: impl SendEvent<R>,
     ) -> R {
-        let (fields, mut blobs) = (details.fields.list, BLOBS);
+        let fields = details.fields.list;
+        let mut blobs = BLOBS;
         if details.parts.is_empty()
             && values.payload.is_none()
             && write_familiar(&self.schemas, fields, &mut blobs)
