@@ -1,6 +1,6 @@
 //! Turns the marks on a statement or expression into guards.
 
-use super::Nested;
+use super::state::Nested;
 use super::wrap::Guard;
 use crate::awaits::Context;
 use crate::marks::Mark;

@@ -5,19 +5,20 @@
 //! [`wrap`] puts that in place.
 
 mod guards;
+mod state;
 mod unparsed;
 mod wrap;
+
+pub use state::Nested;
 
 use crate::attrs;
 use crate::awaits::Context;
 use crate::body::{Body, split_block};
-use crate::errors::Errors;
 use crate::grouping::attrs_of;
 use crate::marks::{Mark, is_named, may_have_marks, take_marks};
 use crate::nearest::{Nearest, RECORD, SCOPE_AS, may_record};
 use crate::options::Options;
 use crate::options::check::Form;
-use crate::policies::Candidates;
 use crate::range::Range;
 use crate::span::generated;
 use crate::statements::is_item;
@@ -30,40 +31,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, Stmt};
 use wrap::Position;
 
-pub struct Nested<'a> {
-    /// Those of the nearest marked function or block.
-    pub enclosing: Options,
-    pub candidates: &'a Candidates,
-    pub context: Context,
-    pub errors: &'a mut Errors,
-    /// In a method that async-trait has rewritten.
-    pub renames_self: bool,
-    /// The range that `nvtx_record!` adds to here.
-    pub nearest: Option<Nearest>,
-    /// The position of the expressions directly inside the one being visited.
-    operands: Position,
-    guards: usize,
-}
-
-impl<'a> Nested<'a> {
-    pub fn new(
-        enclosing: &Options,
-        candidates: &'a Candidates,
-        context: Context,
-        errors: &'a mut Errors,
-    ) -> Self {
-        Self {
-            enclosing: enclosing.clone(),
-            candidates,
-            context,
-            errors,
-            renames_self: false,
-            nearest: None,
-            operands: Position::Operand,
-            guards: 0,
-        }
-    }
-
+impl Nested<'_> {
     fn expr(&mut self, expr: &mut Expr, position: Position) {
         let marks = attrs_of(expr).map(take_marks).unwrap_or_default();
         let outer =
