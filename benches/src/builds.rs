@@ -8,7 +8,7 @@ use std::process::Command;
 const HERE: &str = env!("CARGO_MANIFEST_DIR");
 
 pub struct Builds {
-    /// Holds `live`, `inert`, `dlopen`, `profilers`, `cpp` and `tool.so`, and whatever a run writes.
+    /// Holds `live`, `inert`, `dlopen`, `libraries`, `profilers`, `cpp` and `tool.so`, and whatever a run writes.
     pub folder: PathBuf,
     /// What rustc needs to build a file against the libraries, with ranges live and compiled out.
     pub live_flags: Vec<String>,
@@ -31,6 +31,7 @@ impl Builds {
         let (live_flags, headers) = cargo("subjects", "live", &folder.join("live"));
         let (inert_flags, _) = cargo("subjects", "", &folder.join("inert"));
         cargo("subjects", "range-core/nvtx-dlopen", &folder.join("dlopen"));
+        cargo("subjects", "libraries", &folder.join("libraries"));
         cargo("profilers", "profilers", &folder.join("profilers"));
         for (compiler, arguments, output) in [
             ("cc", "-shared -fPIC ../tests/tool.c", "tool.so"),

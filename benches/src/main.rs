@@ -29,6 +29,8 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
     ("skipped by a foreign type", "foreign", "plain", &[Skipped]),
     ("`generics`", "generics", "plain", &[Idle, Filtered, Muted, NullTool]),
     ("constant name, `nvtx-dlopen`", "dlopen_constant", "plain", NVTX),
+    ("constant name, in a library", "library_constant", "plain", &[Idle, NullTool]),
+    ("payload, in a library", "library_payload", "plain", &[Idle, NullTool]),
     ("constant name, pure leaf", "constant_pure", "plain_pure", &[Idle]),
     ("constant name, leaf with a loop", "constant_looping", "plain_looping", &[Idle]),
     ("constant name, function with a call", "constant_calling", "plain_calling", &[Idle]),

@@ -30,17 +30,19 @@ const ROWS: &[[&str; 4]] = &[
 
 impl Builds {
     pub fn print_sites(&self) {
-        println!(
-            "| For each site | bytes of code | bytes of data | check, ms | release build, ms |\n|---|--:|--:|--:|--:|"
-        );
+        let columns = "bytes of code | bytes of data | check, ms | release build, ms | KB, once";
+        println!("| For each site | {columns} |\n|---|--:|--:|--:|--:|--:|");
         let [plain, plain_async] =
             ["", "async"].map(|qualifier| self.costs(["", "", qualifier, ""]));
         for &row @ [title, _, qualifier, _] in ROWS {
-            let (marked, plain) =
-                (self.costs(row), if qualifier.is_empty() { plain } else { plain_async });
-            let [code, data, check, build] =
-                [0, 1, 2, 3].map(|index| (marked[index] - plain[index]) / FUNCTIONS as f64);
-            println!("| {title} | {code:.0} | {data:.0} | {check:.2} | {build:.1} |");
+            let plain = if qualifier.is_empty() { plain } else { plain_async };
+            let (marked, (_, first)) = (self.costs(row), self.build(row, 1));
+            let [code, data] =
+                [0, 1].map(|index| (marked[index] - first[index]) / (FUNCTIONS - 1) as f64);
+            let [check, build] =
+                [2, 3].map(|index| (marked[index] - plain[index]) / FUNCTIONS as f64);
+            let once = (first[0] + first[1] - plain[0] - plain[1]) / 1e3;
+            println!("| {title} | {code:.0} | {data:.0} | {check:.2} | {build:.1} | {once:.0} |");
         }
     }
 
@@ -48,7 +50,7 @@ impl Builds {
     pub fn print_check_ratios(&self) {
         let peers = ["#[tracing::instrument]", "#[tracing::instrument(skip_all)]"];
         let rounds = Vec::from_iter((0..7).map(|_| {
-            let check = |attribute| self.milliseconds(["", attribute, "", ""], CHECK);
+            let check = |attribute| self.milliseconds(["", attribute, "", ""], FUNCTIONS, CHECK);
             let [plain, ours] = ["", "#[range_core::nvtx_range]"].map(check);
             peers.map(|peer| (ours - plain) / (check(peer) - plain))
         }));
@@ -63,16 +65,21 @@ impl Builds {
         println!();
     }
 
+    /// Only the first `sites` functions are marked.
     fn milliseconds(
         &self,
         [title, attribute, qualifier, statement]: [&str; 4],
+        sites: usize,
         arguments: &[&str],
     ) -> f64 {
         let (path, open, attribute, close) = match title {
-            METHOD => ("S::", format!("struct S;\n{attribute} impl S {{\n"), "", "}\n"),
+            METHOD if sites == FUNCTIONS => {
+                ("S::", format!("struct S;\n{attribute} impl S {{\n"), "", "}\n")
+            }
             _ => ("", String::new(), attribute, ""),
         };
         let functions = (0..FUNCTIONS).map(|f| {
+            let (attribute, statement) = if f < sites { (attribute, statement) } else { ("", "") };
             format!("{attribute} #[inline(never)] {qualifier} fn f{f}(n: u64) -> u64 {{ {statement} black_box(n) ^ {f} }}\n")
         });
         let calls = (0..FUNCTIONS).map(|f| match qualifier {
@@ -94,9 +101,17 @@ impl Builds {
         start.elapsed().as_secs_f64() * 1e3
     }
 
+    /// Bytes of code and of data, and milliseconds to check and to build.
     fn costs(&self, row: [&str; 4]) -> [f64; 4] {
-        let check = (0..3).map(|_| self.milliseconds(row, CHECK)).fold(f64::MAX, f64::min);
-        let build = self.milliseconds(row, &["-Copt-level=3"]);
+        let checks = (0..3).map(|_| self.milliseconds(row, FUNCTIONS, CHECK));
+        let (check, (build, [code, data])) =
+            (checks.fold(f64::MAX, f64::min), self.build(row, FUNCTIONS));
+        [code, data, check, build]
+    }
+
+    /// The milliseconds of a release build, and its bytes of code and of data.
+    fn build(&self, row: [&str; 4], sites: usize) -> (f64, [f64; 2]) {
+        let build = self.milliseconds(row, sites, &["-Copt-level=3"]);
         let (sections, _) = run(Command::new("size").arg("-A").arg(self.folder.join("sites")));
         let bytes = |prefixes: &[&str]| {
             let lines = sections
@@ -104,6 +119,6 @@ impl Builds {
                 .filter(|line| prefixes.iter().any(|prefix| line.starts_with(prefix)));
             lines.map(|line| line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap()).sum()
         };
-        [bytes(&[".text"]), bytes(&[".data", ".rodata", ".bss"]), check, build]
+        (build, [bytes(&[".text"]), bytes(&[".data", ".rodata", ".bss"])])
     }
 }

@@ -78,6 +78,7 @@ impl Site {
     /// # Panics
     ///
     /// Unless the site's kind is [`Kind::StartEnd`].
+    #[inline]
     #[track_caller]
     pub fn start(self, call: Call<'_>) -> StartGuard {
         assert!(

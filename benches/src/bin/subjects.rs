@@ -160,7 +160,7 @@ subjects! {
 fn install_layer(layer: &str) {
     let registry = tracing_subscriber::registry();
     match layer {
-        #[cfg(feature = "live")]
+        #[cfg(feature = "libraries")]
         "ranges" => registry.with(tracing_ranges::layer()).init(),
         "nvtx" => registry.with(nvtx::tracing::NvtxLayer::default()).init(),
         _ => registry.with(tracing_subscriber::layer::Identity::new()).init(),
@@ -209,8 +209,15 @@ fn main() {
     let [_, name, calls, bursts] = <[String; 4]>::try_from(Vec::from_iter(env::args())).unwrap();
     let name = name.trim_start_matches("dlopen_");
     let (calls, bursts) = (calls.parse().unwrap(), bursts.parse().unwrap());
-    let own_name = name.split_once('+').map_or(name, |(layer, own)| (install_layer(layer), own).1);
-    let subject = SUBJECTS.iter().find(|subject| subject.0 == own_name).unwrap().1;
+    let (layer, own_name) = name.split_once('+').map_or((None, name), |(l, own)| (Some(l), own));
+    layer.into_iter().for_each(install_layer);
+    let subject = match own_name {
+        #[cfg(feature = "libraries")]
+        "library_constant" => marked_library::constant,
+        #[cfg(feature = "libraries")]
+        "library_payload" => marked_library::payload,
+        _ => SUBJECTS.iter().find(|subject| subject.0 == own_name).unwrap().1,
+    };
     let recorder = env::var("RECORD").ok().map(|path| recorder(name, path));
     // A recorder gets the time to write each burst out.
     let rest = Duration::from_millis(if recorder.is_some() && bursts > 1 { 250 } else { 0 });

@@ -86,7 +86,8 @@ impl<F: Form> Drop for Guard<F> {
     }
 }
 
-// Being generic, these are compiled into the program, where a thread-local takes one instruction.
+// Being generic, these are compiled into the first crate that uses them. In a program a thread-local
+// takes one instruction, and in a library a few more. So nothing in this crate may instantiate them.
 #[cold]
 #[inline(never)]
 fn end<F: Form>(token: Token, route: &'static Route) {
