@@ -9,6 +9,9 @@ pub static CLOCK: LazyLock<quanta::Clock> = LazyLock::new(quanta::Clock::new);
 /// Over fewer nanoseconds, the error in reading two clocks would outweigh their drift.
 const LEAST_TO_STEER: f64 = 4e7;
 
+/// The rate is kept for this many ticks, so that a conversion needs no floats.
+const MANY_TICKS: u64 = 1 << 40;
+
 /// Turns ticks into times, from when it was made.
 pub struct Timeline {
     pub began: Time,
@@ -16,24 +19,26 @@ pub struct Timeline {
     /// The line that is in force passes through `(ticks, time)`.
     ticks: u64,
     time: Time,
-    nanos_per_tick: f64,
+    /// The nanoseconds in [`MANY_TICKS`].
+    rate: i64,
     /// What the system's clock said at `ticks`.
     true_time: Time,
 }
 
 impl Timeline {
     pub fn new() -> Self {
-        let nanos_per_tick = CLOCK.delta_as_nanos(0, 1 << 40) as f64 / (1_u64 << 40) as f64;
+        let rate = CLOCK.delta_as_nanos(0, MANY_TICKS) as i64;
         let (began_instant, wall, ticks) = (Instant::now(), SystemTime::now(), CLOCK.raw());
         let time =
             wall.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
-        Self { began: time, began_instant, ticks, time, nanos_per_tick, true_time: time }
+        Self { began: time, began_instant, ticks, time, rate, true_time: time }
     }
 
     #[inline]
     pub fn time(&self, ticks: u64) -> Time {
-        let nanos = ticks.wrapping_sub(self.ticks) as i64 as f64 * self.nanos_per_tick;
-        self.time.saturating_add_signed(nanos as i64).max(self.began)
+        let passed = i128::from(ticks.wrapping_sub(self.ticks) as i64);
+        let nanos = (passed * i128::from(self.rate)) >> MANY_TICKS.ilog2();
+        (self.time as i64).wrapping_add(nanos as i64).max(self.began as i64) as u64
     }
 
     /// Bends the line towards the system's clock, at the ticks of the last event that it converted.
@@ -56,8 +61,9 @@ impl Timeline {
             let aim = (passed + (behind / 4.0).clamp(-passed / 1e3, passed / 1e3))
                 / (ticks - self.ticks) as f64;
             // A suspended machine stops one clock and not the other.
-            self.nanos_per_tick =
-                aim.clamp(self.nanos_per_tick * 0.999, self.nanos_per_tick * 1.001);
+            let most = self.rate / 1000;
+            self.rate =
+                ((aim * MANY_TICKS as f64) as i64).clamp(self.rate - most, self.rate + most);
             (self.ticks, self.time, self.true_time) = (ticks, time, true_time);
         }
     }
@@ -65,7 +71,8 @@ impl Timeline {
 
 #[test]
 fn a_wrong_rate_leaves_no_drift_after_an_hour() {
-    let mut line = Timeline { ticks: 0, nanos_per_tick: 0.5001, ..Timeline::new() };
+    let rate = (0.5001 * MANY_TICKS as f64) as i64;
+    let mut line = Timeline { ticks: 0, rate, ..Timeline::new() };
     for step in 1..=72_000 {
         let (ticks, before) = (step * 100_000_000, line.time(step * 100_000_000));
         line.steer_to(ticks, line.began + ticks / 2 + step % 7 * 20);
