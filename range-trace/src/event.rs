@@ -81,6 +81,22 @@ pub enum Step {
     Sample(&'static Site),
 }
 
+/// A plain push and the pop that directly follows it. A flood is mostly runs of these, which are
+/// quicker to take together than as events.
+#[derive(Clone, Copy)]
+pub struct Leaf {
+    pub site: &'static Site,
+    pub began: Time,
+    pub ended: Time,
+}
+
+impl Leaf {
+    #[inline]
+    pub fn push(self, thread: ThreadKey) -> Event<'static> {
+        Event { step: Step::Push(self.site, 0), thread, time: self.began, values: &NO_VALUES }
+    }
+}
+
 /// What belongs to one event: an owned copy of range-core's `Values`.
 #[derive(Clone, Debug, Default)]
 pub struct Values {

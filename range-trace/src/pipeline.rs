@@ -2,7 +2,7 @@
 //!
 //! A recording, `stats()` and the command are all this, fed from different sources.
 
-use crate::event::{Event, NO_VALUES, Process, Sink, Site, Step, Thread, ThreadKey, Time};
+use crate::event::{Event, Leaf, NO_VALUES, Process, Sink, Site, Step, Thread, ThreadKey, Time};
 use crate::format::{TraceFile, Written};
 use crate::pairing::{Ending, Open, Pairing};
 use crate::summary::{Summary, Unfinished};
@@ -92,17 +92,16 @@ impl Pipeline {
         Ok(self)
     }
 
-    /// Takes a plain push and the pop that directly follows it, which is what a flood is made of.
-    /// With no file, the range need never be put on the stack.
-    #[inline(always)]
-    pub fn leaf(&mut self, site: &'static Site, thread: ThreadKey, [began, ended]: [Time; 2]) {
-        let push = Event { step: Step::Push(site, 0), thread, time: began, values: &NO_VALUES };
-        if self.file.is_some() {
-            self.event(&push);
-            return self.event(&Event { step: Step::Pop, time: ended, ..push });
+    /// With no file, these need never be put on the stack.
+    #[inline]
+    pub fn leaves(&mut self, thread: ThreadKey, leaves: impl Iterator<Item = Leaf>) {
+        if self.file.is_none() {
+            return self.tally.leaves(thread, leaves, self.pairing.stack(thread));
         }
-        self.tally.saw(thread.pid, ended);
-        self.tally.leaf(&push, site, ended.saturating_sub(began), self.pairing.stack(thread));
+        for leaf in leaves {
+            self.event(&leaf.push(thread));
+            self.event(&Event { step: Step::Pop, time: leaf.ended, ..leaf.push(thread) });
+        }
     }
 
     #[inline(always)]

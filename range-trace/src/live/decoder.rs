@@ -5,7 +5,7 @@ use super::words::{
     BOOL, END, FIELD, FLOAT, ID, MARK, NAME, POP, PUSH, RECORD, SIGNED, START, TEXT, THREAD,
     UNSIGNED, UNSIGNED_LIST, head,
 };
-use crate::event::{NO_VALUES, Site, Step, Values};
+use crate::event::{Leaf, NO_VALUES, Site, Step, Values};
 use crate::value::Value;
 use rustc_hash::FxHashSet;
 
@@ -26,12 +26,11 @@ impl Decoder {
         let (mut thread, mut id, mut values, mut has_values) = (0, 0, Values::default(), false);
         while let [first, rest @ ..] = words {
             let (tag, number) = (*first as u8, first >> 8);
-            let site = || self.sites[number as usize].expect("a site comes before its events");
+            let site = || self.site(number);
             // The calls for plain ranges are apart, so that each is inlined with its own step.
             match tag {
                 PUSH if !has_values && rest.get(1) == Some(&head(POP, 0)) => {
-                    listener.leaf(site(), thread, [rest[0], rest[2]]);
-                    words = &rest[3..];
+                    words = self.read_leaves(words, thread, listener);
                     continue;
                 }
                 PUSH if !has_values => {
@@ -64,6 +63,23 @@ impl Decoder {
             }
             words = &rest[1..];
         }
+    }
+
+    #[inline]
+    fn site(&self, index: u64) -> &'static Site {
+        self.sites[index as usize].expect("a site comes before its events")
+    }
+
+    /// Reads the [leaves](Leaf) that `words` start with, and gives the words after them.
+    #[inline]
+    fn read_leaves<'a>(&self, words: &'a [u64], thread: u64, listener: &mut Listener) -> &'a [u64] {
+        let is_leaf = |[push, _, pop, _]: &&[u64; 4]| *push as u8 == PUSH && *pop == head(POP, 0);
+        let all = words.as_chunks().0;
+        let leaves = &all[..all.iter().take_while(is_leaf).count()];
+        let leaf =
+            |&[push, began, _, ended]: &[u64; 4]| Leaf { site: self.site(push >> 8), began, ended };
+        listener.leaves(thread, leaves.iter().map(leaf));
+        &words[4 * leaves.len()..]
     }
 
     fn read_one_value(&mut self, words: &mut &[u64], id: &mut u64, values: &mut Values) {

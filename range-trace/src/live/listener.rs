@@ -1,7 +1,7 @@
 //! One recording, or one `stats()`, as the hub sees it.
 
 use super::clock::Timeline;
-use crate::event::{Event, Process, Sink, Site, Step, Thread, ThreadKey, Values};
+use crate::event::{Event, Leaf, Process, Sink, Step, Thread, ThreadKey, Values};
 use crate::pipeline::Pipeline;
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -37,10 +37,12 @@ impl Listener {
         }
     }
 
-    #[inline(always)]
-    pub fn leaf(&mut self, site: &'static Site, number: u64, [began, ended]: [u64; 2]) {
-        let times = [self.timeline.time(began), self.timeline.time(ended)];
-        self.pipeline.leaf(site, ThreadKey { pid: self.pid, number }, times);
+    /// Their times are still in ticks.
+    #[inline]
+    pub fn leaves(&mut self, number: u64, leaves: impl Iterator<Item = Leaf>) {
+        let time = |ticks| self.timeline.time(ticks);
+        let timed = |leaf: Leaf| Leaf { began: time(leaf.began), ended: time(leaf.ended), ..leaf };
+        self.pipeline.leaves(ThreadKey { pid: self.pid, number }, leaves.map(timed));
     }
 
     /// Writes out the file, which has had every event up to `ticks`.

@@ -7,7 +7,7 @@ use super::paths::Paths;
 use super::places::LastPlaces;
 use super::totals::Call;
 use crate::event::{
-    Event, Meaning, Process, Site, Step, Thread, ThreadKey, Time, Values, to_float,
+    Event, Leaf, Meaning, Process, Site, Step, Thread, ThreadKey, Time, Values, to_float,
 };
 use crate::pairing::{Ending, Open};
 use crate::summary::Counter;
@@ -146,17 +146,25 @@ impl Tally {
         }
     }
 
-    /// Begins and ends a range that has no values and nothing inside it.
-    #[inline(always)]
-    pub fn leaf(
+    /// Begins and ends ranges that are all directly inside the innermost of `outer`.
+    #[inline]
+    pub fn leaves(
         &mut self,
-        push: &Event<'_>,
-        site: &'static Site,
-        elapsed: u64,
+        thread: ThreadKey,
+        leaves: impl Iterator<Item = Leaf>,
         outer: &mut [impl AsMut<Frame>],
     ) {
-        let place = self.place(push, site, outer);
-        self.add(place, push.thread, Call { elapsed, ..Call::default() }, 1, outer);
+        self.saw(thread.pid, 0);
+        let (mut all, mut own, mut last) = (Call::default(), Lost::default(), 0);
+        for leaf in leaves {
+            let place = self.place(&leaf.push(thread), leaf.site, outer);
+            let elapsed = leaf.ended.saturating_sub(leaf.began);
+            own += self.add(place, &Call { elapsed, ..Call::default() }, 1);
+            all.elapsed += elapsed;
+            last = leaf.ended.max(last);
+        }
+        self.saw(thread.pid, last);
+        self.hand_up(&all, own, thread, outer);
     }
 
     #[inline(always)]
@@ -201,27 +209,30 @@ impl Tally {
             weight =
                 if range.recorded.is_empty() { weight_of(frame.values()) } else { COST_OF_TEXT };
         }
-        self.add(place, range.thread, call, weight, outer);
+        let own = self.add(place, &call, weight);
+        self.hand_up(&call, own, range.thread, outer);
     }
 
-    /// The range cost about as much as `weight` plain ones.
+    /// Gives what the range itself cost, which is about as much as `weight` plain ones.
     #[inline(always)]
-    fn add(
+    fn add(&mut self, place: Place, call: &Call, weight: u64) -> Lost {
+        let Some(node) = place.node else {
+            self.waited += call.elapsed;
+            return Lost { waited: call.elapsed, overhead: 0 };
+        };
+        self.paths.nodes[node as usize].totals.add(call, place.is_repeat);
+        Lost { waited: 0, overhead: weight * self.processes[0].process.range_cost_ns }
+    }
+
+    /// Tells the ranges around it of a call that has ended, and that itself cost `own`.
+    #[inline(always)]
+    fn hand_up(
         &mut self,
-        place: Place,
+        call: &Call,
+        own: Lost,
         thread: ThreadKey,
-        call: Call,
-        weight: u64,
         outer: &mut [impl AsMut<Frame>],
     ) {
-        let mut own = Lost::default();
-        if let Some(node) = place.node {
-            self.paths.nodes[node as usize].totals.add(&call, place.is_repeat);
-            own.overhead = weight * self.processes[0].process.range_cost_ns;
-        } else {
-            own.waited = call.elapsed;
-            self.waited += call.elapsed;
-        }
         if let Some(parent) = outer.last_mut().map(AsMut::as_mut) {
             parent.in_children += call.elapsed;
             parent.lost += call.lost;
