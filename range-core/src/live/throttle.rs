@@ -57,7 +57,8 @@ pub fn muted_sites() -> Vec<&'static Metadata> {
 /// The route that a site gets in place of `route`.
 pub fn apply(throttle: Throttle, route: &'static Route) -> Option<&'static Route> {
     let site = route.metadata;
-    if throttle.least.is_zero() || site.kind() != Kind::PushPop {
+    // The ranges of a site with instances are theirs, and are timed there.
+    if throttle.least.is_zero() || site.kind() != Kind::PushPop || site.has_instances {
         return Some(route);
     }
     let new = || Meter {
