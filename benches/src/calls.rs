@@ -24,12 +24,12 @@ impl Builds {
         let [marked, plain] = [(subject, state), (plain, quiet)].map(|(subject, state)| {
             // Short runs are repeated the most, as other load on the machine upsets them the most.
             let bursts = match state {
-                State::Nsys => "5",
-                State::Recording => "21",
+                State::Nsys | State::Recording => "21",
                 _ => "201",
             };
+            let calls = if state == State::Nsys { "20000" } else { "100000" };
             let [time, allocations] =
-                timed(self.command(state, &[], subject).args(["100000", bursts]));
+                timed(self.command(state, &[], subject).args([calls, bursts]));
             [self.instructions(subject, state), time, allocations]
         });
         [0, 1, 2].map(|index| marked[index] - plain[index])

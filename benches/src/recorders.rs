@@ -7,7 +7,6 @@ use std::process::Command;
 
 /// Far more than the recorder's queue holds.
 const SUSTAINED_CALLS: u64 = 5_000_000;
-const SUSTAINED_ROUNDS: u64 = 3;
 
 impl Builds {
     pub fn print_recorders(&self) {
@@ -15,22 +14,23 @@ impl Builds {
         println!(
             "| Ratio | {peers} | sustained, to the same | bytes for each range |\n|---|--:|--:|--:|--:|--:|"
         );
-        for (title, recorder) in [
-            ("`stats()`", "stats"),
-            ("a `.pftrace` file", "trace.pftrace"),
-            ("a JSON file", "trace.json"),
+        // The disk limits the rounds of a file.
+        for (title, recorder, rounds) in [
+            ("`stats()`", "stats", 21),
+            ("a `.pftrace` file", "trace.pftrace", 11),
+            ("a JSON file", "trace.json", 3),
         ] {
             let mut profilers = Command::new("./profilers");
             profilers.current_dir(&self.folder).env("HOTPATH_METRICS_SERVER_OFF", "true");
             let (out, _) = run(profilers.arg(recorder));
 
             let mut sustained = self.command(State::Idle, &[], "constant");
-            sustained.args([SUSTAINED_CALLS, SUSTAINED_ROUNDS].map(|n| n.to_string()));
+            sustained.args([SUSTAINED_CALLS, rounds].map(|n| n.to_string()));
             let [ratio, _] = timed(sustained.env("RECORD", recorder).env("PAIRED", "1"));
             let file = self.folder.join(recorder);
             let bytes = fs::metadata(&file).map_or(String::new(), |found| {
                 fs::remove_file(&file).unwrap();
-                format!("{:.0}", found.len() as f64 / (SUSTAINED_CALLS * SUSTAINED_ROUNDS) as f64)
+                format!("{:.0}", found.len() as f64 / (SUSTAINED_CALLS * rounds) as f64)
             });
             println!("| {title} {} {ratio:.2} | {bytes} |", out.lines().next().unwrap());
         }
