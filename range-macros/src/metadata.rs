@@ -10,7 +10,7 @@ use crate::span::{generated, generated_at};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, Ident};
+use syn::{Attribute, Expr, Ident, Stmt};
 
 pub fn metadata(options: &Options) -> TokenStream {
     let private = options.private(generated());
@@ -78,6 +78,11 @@ fn source_of(name: &Name, private: &TokenStream) -> TokenStream {
 /// { use self::*; NameProbe(&STEP).write(out) }
 /// ```
 fn probe(expr: &Expr, out: &Ident, private: &TokenStream) -> Option<TokenStream> {
+    if let Expr::Const(constant) = expr
+        && let [Stmt::Expr(value, None)] = &constant.block.stmts[..]
+    {
+        return probe(value, out, private);
+    }
     let Expr::Path(syn::ExprPath { qself: None, path, .. }) = expr else { return None };
     if let Some(word) = path.get_ident() {
         let mut word = word.clone();

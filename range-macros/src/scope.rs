@@ -25,7 +25,6 @@ impl Scope {
         layers.for_each(|outer| options.inherit_from_container(outer));
 
         let in_scope = || self.generics.iter().chain([generics]);
-        options.add_const_params(in_scope().flat_map(|generics| &generics.consts).cloned());
         options.keep_range_without(|word| match word == "Self" {
             true => self.generics.is_none(),
             false => {

@@ -33,6 +33,9 @@ impl<const LANES: usize> Layer<LANES> {
 
     #[nvtx_range(name = Self::NAME, args(n = 1))]
     fn own() {}
+
+    #[nvtx_range(name = const { if LANES > 4 { "wide" } else { "narrow" } })]
+    fn width() {}
 }
 
 #[test]
@@ -61,6 +64,17 @@ fn generic_parameters() {
         [path::<u8>, path::<Layer<1>>, width::<8>, width::<2>, Layer::<4>::lanes, Layer::<4>::own];
     let seen = tree(|| calls.map(|call| call()));
     assert_eq!(seen, "u8\n  u8\nlayer\n  layer\nwide\nnarrow\n4\nlayer (n=1)\n");
+}
+
+#[test]
+fn generic_parameters_that_the_macro_does_not_see() {
+    fn unmarked<KV: Named, const FAST: bool>() {
+        nvtx_mark!(name = const { KV::NAME });
+        nvtx_mark!(name = const { FAST });
+        nvtx_mark!(name = const { ["slow", "fast"][FAST as usize] });
+    }
+    let calls = [Layer::<8>::width, Layer::<2>::width, unmarked::<u8, true>];
+    assert_eq!(tree(|| calls.map(|call| call())), "wide\nnarrow\nu8\ntrue\nfast\n");
 }
 
 #[test]

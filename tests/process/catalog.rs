@@ -84,9 +84,11 @@ fn check_gives_both_places_of_a_duplicate() {
 fn a_constant_name_is_listed_by_its_value() {
     let table = command(Build::debug("catalog").program("constants")).succeeds().out;
     let names = table.lines().skip(2).map(|row| row.split(" | ").next().unwrap());
-    let expected =
-        ["id", "kernel add", "second", "step", "{L :: NAME}", "{LOCAL}", "{SEVEN}", "{SIZE}"];
-    assert_eq!(Vec::from_iter(names), expected.map(|name| format!("| {name}")));
+    let names = Vec::from_iter(names.map(|name| name.strip_prefix("| ").unwrap()));
+    let (values, templates) = names.split_at(6);
+    assert_eq!(values, ["id", "kernel add", "load", "many", "second", "step"]);
+    let block = r#"{const { if SEVEN == 9 { "big" } else { "small" } }}"#;
+    assert_eq!(templates, ["{L :: NAME}", "{LOCAL}", "{SEVEN}", "{SIZE}", block]);
 }
 
 #[test]

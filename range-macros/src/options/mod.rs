@@ -8,7 +8,7 @@ pub mod parse;
 mod skip_if;
 mod value;
 
-use crate::tokens::{any_word, may_use};
+use crate::tokens::may_use;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
@@ -147,8 +147,6 @@ pub struct Options {
     pub is_counter: bool,
     /// Whether `nvtx_record!` may add fields to the range.
     pub may_record: bool,
-    /// The const parameters that are known to be in scope.
-    const_params: Vec<Ident>,
 }
 
 impl Options {
@@ -187,7 +185,6 @@ impl Options {
         fill(&mut self.policy, &outer.policy);
         fill(&mut self.krate, &outer.krate);
         fill(&mut self.function_name, &outer.function_name);
-        self.add_const_params(outer.const_params.iter().cloned());
         if self.id.is_none() {
             fill(&mut self.domain, &outer.domain);
             fill(&mut self.category, &outer.category);
@@ -204,16 +201,6 @@ impl Options {
             if types.into_iter().any(|ty| any_path_root(ty, &is_missing)) {
                 self.skip_if = None;
             }
-        }
-    }
-
-    /// A name that mentions one of these has a value for each instantiation.
-    pub fn add_const_params(&mut self, params: impl Iterator<Item = Ident>) {
-        self.const_params.extend(params);
-        if let Some(Name::Constant(expr @ Expr::Const(_))) = &self.name
-            && any_word(quote!(#expr), &|word| self.const_params.contains(word))
-        {
-            self.name = Some(Name::MaybeConstant(expr.clone()));
         }
     }
 

@@ -2,7 +2,8 @@
 
 use super::value::{check_text, evaluated, string};
 use super::{Key, Name};
-use crate::tokens::any_word;
+use crate::tokens::{group, is_joint, is_punct};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::ParseStream;
 use syn::{Error, Expr, Ident, LitStr, Result};
@@ -34,13 +35,6 @@ fn name_from(expr: Expr) -> Name {
         let word = word.to_string();
         word.contains(char::is_uppercase) && !word.contains(char::is_lowercase)
     };
-    // `Self`, `Backend`, `T`, `N` and `T1` may be generic, and `STEP` is taken not to be.
-    let may_be_generic = |word: &Ident| {
-        let text = word.to_string();
-        let is_long = text.chars().filter(|char| char.is_alphabetic()).count() > 1;
-        let is_in_prelude = ["Some", "None"].contains(&&*text);
-        text.starts_with(char::is_uppercase) && !(is_long && is_in_capitals(word)) && !is_in_prelude
-    };
     let is_literal_macro = |path: &syn::Path| match &Vec::from_iter(&path.segments)[..] {
         [.., module, _] if module.ident != "core" && module.ident != "std" => false,
         [.., name] => ["concat", "env", "stringify"].iter().any(|known| name.ident == known),
@@ -48,9 +42,7 @@ fn name_from(expr: Expr) -> Name {
     };
     match &expr {
         Expr::Macro(call) if is_literal_macro(&call.mac.path) => Name::Constant(expr),
-        Expr::Const(_) if any_word(expr.to_token_stream(), &may_be_generic) => {
-            Name::MaybeConstant(expr)
-        }
+        Expr::Const(_) if may_name_a_generic(expr.to_token_stream()) => Name::MaybeConstant(expr),
         Expr::Const(_) => Name::Constant(expr),
         Expr::Path(path)
             if path.path.segments.last().is_some_and(|last| is_in_capitals(&last.ident)) =>
@@ -59,4 +51,22 @@ fn name_from(expr: Expr) -> Name {
         }
         _ => Name::Display(expr),
     }
+}
+
+/// Whether code may name a generic parameter, which a site's static can't do.
+///
+/// The parameters of an unmarked `impl` are out of sight, so any word with a capital first counts,
+/// unless it stands where no parameter can: `names::STEP` and `NAMES[1]` are items.
+fn may_name_a_generic(code: TokenStream) -> bool {
+    let tokens = Vec::from_iter(code);
+    tokens.iter().enumerate().any(|(at, token)| match token {
+        TokenTree::Group(group) => may_name_a_generic(group.stream()),
+        TokenTree::Ident(word) if word != "Some" && word != "None" => {
+            let is_in_path =
+                matches!(&tokens[..at], [.., a, b] if is_joint(a, ':') && is_punct(b, ':'));
+            let index = tokens.get(at + 1).and_then(|next| group(next, Delimiter::Bracket));
+            word.to_string().starts_with(char::is_uppercase) && !is_in_path && index.is_none()
+        }
+        _ => false,
+    })
 }

@@ -151,6 +151,6 @@ fn constants_are_registered_and_other_values_are_not() {
     let (tool, constants) = setup("constants");
     let mut calls = tool.calls(&mut command(constants));
     calls.retain(|call| call.starts_with("push"));
-    let names = ["#step", "#kernel add", "#second", "#conv", "#local", "#id", "7", "3"];
-    assert_eq!(calls, names.map(|name| format!("push - {name}")));
+    let names = "#step,#kernel add,#second,#load,#many,#small,#conv,#local,#id,7,3".split(',');
+    assert_eq!(calls, Vec::from_iter(names.map(|name| format!("push - {name}"))));
 }

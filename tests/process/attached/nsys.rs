@@ -52,7 +52,7 @@ fn a_constant_name_starts_a_capture() {
 #[ignore = "needs libclang and Nsight Systems"]
 fn a_name_from_a_constant_starts_a_capture() {
     let program = debug("").program("constants");
-    for name in ["step", "kernel add", "second", "conv"] {
+    for name in ["step", "kernel add", "second", "small", "conv"] {
         let options = ["-c", "nvtx", "-p", name, "--capture-range-end=stop"];
         assert_eq!(Profile::of(&program, &options, &[]).names()[0], name);
     }

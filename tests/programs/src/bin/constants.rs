@@ -4,6 +4,7 @@ use range_core::{nvtx_block, nvtx_ids, nvtx_range};
 
 const STEP: &str = "step";
 const NAMES: [&str; 3] = ["first", "second", "id"];
+const LOAD: &str = "load";
 const SEVEN: u8 = 7;
 
 nvtx_ids! {
@@ -42,6 +43,9 @@ fn main() {
     step();
     add();
     nvtx_block!(name = const { NAMES[1] }, {});
+    nvtx_block!(name = const { LOAD }, {});
+    nvtx_block!(name = const { if self::SEVEN > 4 { "many" } else { "few" } }, {});
+    nvtx_block!(name = const { if SEVEN == 9 { "big" } else { "small" } }, {});
     forward::<()>();
     nvtx_block!(name = LOCAL, {});
     nvtx_block!(id = ID, {});
