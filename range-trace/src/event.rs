@@ -116,6 +116,12 @@ impl Values {
 
 pub static NO_VALUES: Values = Values { name: None, payload: None, fields: Vec::new() };
 
+/// What is recorded on a range that had not ended when its recording, or its file, did.
+pub static STILL_OPEN: LazyLock<Values> = LazyLock::new(|| Values {
+    fields: vec![("still open", Value::Bool(true))],
+    ..Values::default()
+});
+
 pub type Fields = Vec<(&'static str, Value)>;
 
 /// A later value replaces an earlier one of the same name.

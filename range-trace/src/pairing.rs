@@ -98,16 +98,17 @@ impl<T> Pairing<T> {
         Some((range?, ending))
     }
 
-    /// The id zero stands for the thread's innermost range.
-    pub fn record(&mut self, thread: ThreadKey, id: u64, fields: &Fields) {
+    /// Gives the range's site, if it has begun. The id zero stands for the thread's innermost range.
+    pub fn record(&mut self, thread: ThreadKey, id: u64, fields: &Fields) -> Option<&'static Site> {
         self.stack(thread);
         let pushed = self.current.1.iter_mut().rfind(|range| id == 0 || range.id == id);
-        let recorded = match pushed.or_else(|| self.started.get_mut(&id)) {
-            Some(range) => &mut range.recorded,
-            None if id == 0 => return,
-            None => &mut self.early.entry(id).or_default().recorded,
+        let (site, recorded) = match pushed.or_else(|| self.started.get_mut(&id)) {
+            Some(range) => (Some(range.site), &mut range.recorded),
+            None if id == 0 => return None,
+            None => (None, &mut self.early.entry(id).or_default().recorded),
         };
         fields.iter().for_each(|(name, value)| set_field(recorded, name, value.clone()));
+        site
     }
 
     pub fn has_open(&self) -> bool {

@@ -2,14 +2,14 @@
 //!
 //! A recording, `stats()` and the command are all this, fed from different sources.
 
-use crate::event::{Event, Leaf, NO_VALUES, Process, Sink, Site, Step, Thread, ThreadKey, Time};
+use crate::event::{
+    Event, Leaf, NO_VALUES, Process, STILL_OPEN, Sink, Site, Step, Thread, ThreadKey, Time,
+};
 use crate::format::{TraceFile, Written};
 use crate::pairing::{Ending, Open, Pairing};
 use crate::summary::{Summary, Unfinished};
 use crate::tally::{Frame, Tally};
 use std::io;
-
-const MOST_UNFINISHED_NAMES: usize = 5;
 
 #[derive(Clone)]
 struct RangeState {
@@ -81,15 +81,28 @@ impl Pipeline {
         self.tally = tally;
     }
 
-    /// Ends what is still open where the events of its process stop, and completes the file.
+    /// Ends what is still open where the events of its process stop, and completes the file. A
+    /// process that had no finish gets none there either.
     pub fn close(mut self) -> io::Result<Self> {
         for (pid, time) in self.tally.unfinished_processes() {
             self.unfinished.was_killed = true;
-            self.finish(pid, time);
+            self.end_open_ranges(pid, time);
         }
         self.flush();
         self.file.take().map_or(Ok(()), TraceFile::close)?;
         Ok(self)
+    }
+
+    fn end_open_ranges(&mut self, pid: u32, time: Time) {
+        let open = self.pairing.stacks().into_iter().flat_map(|stack| stack.iter().rev());
+        let open = open.filter(|range| range.thread.pid == pid);
+        for (thread, id, is_start_end) in
+            Vec::from_iter(open.map(|range| (range.thread, range.id, range.is_start_end)))
+        {
+            let step = if is_start_end { Step::End(id) } else { Step::Pop };
+            self.event(&Event { step: Step::Record(id), thread, time, values: &STILL_OPEN });
+            self.event(&Event { step, thread, time, values: &NO_VALUES });
+        }
     }
 
     /// With no file, these need never be put on the stack.
@@ -134,7 +147,11 @@ impl Pipeline {
                 self.pairing.start(Open::new(event, site, id, RangeState { frame, written }))
             }
             Step::End(id) => self.pairing.end(id, Ending { thread, time }),
-            Step::Record(id) => return self.pairing.record(thread, id, &values.fields),
+            Step::Record(id) => {
+                let site = self.pairing.record(thread, id, &values.fields);
+                let site = site.filter(|_| values.fields.contains(&STILL_OPEN.fields[0]));
+                return site.map_or((), |site| self.unfinished.add(site.name));
+            }
             Step::Mark(site) | Step::Sample(site) => {
                 self.tally.instant(event, site, self.pairing.stack(thread));
                 return self.file.iter_mut().for_each(|file| file.instant(event, site));
@@ -189,21 +206,7 @@ impl Sink for Pipeline {
 
     fn finish(&mut self, pid: u32, time: Time) {
         let time = self.tally.finish(pid, time);
-        let open = self.pairing.stacks().into_iter().flat_map(|stack| stack.iter().rev());
-        let ends = open.filter(|range| range.thread.pid == pid).map(|range| {
-            (
-                range.site,
-                range.thread,
-                if range.is_start_end { Step::End(range.id) } else { Step::Pop },
-            )
-        });
-        for (site, thread, step) in Vec::from_iter(ends) {
-            self.unfinished.count += 1;
-            if self.unfinished.names.len() < MOST_UNFINISHED_NAMES {
-                self.unfinished.names.insert(site.name);
-            }
-            self.event(&Event { step, thread, time, values: &NO_VALUES });
-        }
+        self.end_open_ranges(pid, time);
         self.file.iter_mut().for_each(|file| file.finish(pid, time));
     }
 }

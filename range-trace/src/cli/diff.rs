@@ -1,6 +1,7 @@
 //! `range-trace diff`.
 
 use super::input;
+use crate::os;
 use crate::summary::{Human, Row, Summary, Title};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -65,6 +66,16 @@ impl Diff {
             input::summary(slice::from_ref(&self.old))?,
             input::summary(slice::from_ref(&self.new))?,
         ];
+        for (path, run) in [&self.old, &self.new].into_iter().zip(&runs) {
+            let path = path.display();
+            run.notes.gaps().iter().for_each(|gap| os::warn(format_args!("{path}: {gap}")));
+        }
+        if self.fail_above.is_some() && runs[1].notes.is_cut_short() && runs[1].unfinished() > 0 {
+            let new = self.new.display();
+            return Err(io::Error::other(format!(
+                "{new} stops inside some ranges, so it can't show that they didn't grow"
+            )));
+        }
         let pairs = pairs(&runs);
         if self.fail_above.is_some() && pairs.iter().all(|pair| pair.growth().is_none()) {
             let [old, new] = [&self.old, &self.new].map(|path| path.display());

@@ -1,6 +1,7 @@
 //! `range-trace report`.
 
 use super::input;
+use crate::os;
 use crate::summary::{Breakdown, Row, Summary, Title};
 use serde_json::json;
 use std::io::{self, Write};
@@ -49,6 +50,9 @@ impl Report {
             return Err(io::Error::other(view.to_string()));
         }
         let view = view.top(self.top.unwrap_or(usize::MAX));
+        if self.format != Format::Table {
+            summary.notes.gaps().into_iter().for_each(os::warn);
+        }
         match self.format {
             Format::Table => writeln!(out, "{}", summary.report(vec![view])),
             Format::Json => writeln!(out, "{:#}", to_json(&summary, &view)),
@@ -79,6 +83,7 @@ fn to_json(summary: &Summary, view: &Breakdown) -> serde_json::Value {
         "rows": Vec::from_iter(view.rows().iter().map(row)), "counters": Vec::from_iter(counters),
         "wall_ns": nanos(summary.wall_time()), "waited_ns": nanos(summary.waited()),
         "unfinished": summary.unfinished(), "muted": summary.muted(),
+        "is_cut_short": summary.notes.is_cut_short(),
     })
 }
 

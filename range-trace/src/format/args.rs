@@ -8,6 +8,9 @@ use std::borrow::Cow;
 pub const RENAMED: [(&str, &str); 3] =
     [("domain", "arg domain"), ("category", "arg category"), ("payload", "arg payload")];
 
+/// The only arg of a mark that stands for a counter's sample, which was NaN or infinite.
+pub const ODD_SAMPLE: &str = "counter value";
+
 pub enum Arg<'a> {
     /// Text that many events share.
     Constant(&'static str),

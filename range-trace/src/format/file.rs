@@ -1,12 +1,17 @@
 //! A trace file in either format, which balances even if it has to stop at a limit.
 
+use super::args::ODD_SAMPLE;
 use super::output::Output;
 use super::writer::{End, State, Writer, Written};
 use super::{json, perfetto};
-use crate::event::{Event, Fields, LIMIT, NO_VALUES, Process, Site, Step, Thread, ThreadKey, Time};
+use crate::event::{
+    Event, Fields, LIMIT, NO_VALUES, Process, STILL_OPEN, Site, Step, Thread, ThreadKey, Time,
+    Values,
+};
 use crate::os;
 use crate::pairing::{Ending, Open};
 use crate::value::Value;
+use range_core::Payload;
 use std::io;
 use std::path::Path;
 
@@ -89,9 +94,17 @@ impl TraceFile {
         Some(Written { name: event.values.name.as_deref().map(Box::from), link })
     }
 
-    /// Writes a mark or a sample.
+    /// Writes a mark or a sample. A sample that no viewer could plot is written as a mark.
     pub fn instant(&mut self, event: &Event<'_>, site: &'static Site) {
-        self.write(event, site);
+        match (event.step, event.values.payload) {
+            (Step::Sample(_), Some(Payload::Float(n))) if !n.is_finite() => {
+                let (name, fields) =
+                    (event.values.name.clone(), vec![(ODD_SAMPLE, Value::Float(n))]);
+                let values = &Values { name, payload: None, fields };
+                self.write(&Event { step: Step::Mark(site), values, ..*event }, site)
+            }
+            _ => self.write(event, site),
+        };
     }
 
     #[inline]
@@ -115,7 +128,7 @@ impl TraceFile {
             self.latest = self.latest.max(time);
         }
         let Open { site, is_start_end, began, .. } = *range;
-        let recorded = if has_room { &range.recorded } else { &NO_VALUES.fields };
+        let recorded = if has_room { &range.recorded } else { &STILL_OPEN.fields };
         let time = time.min(self.latest);
         let end = End { site, written, is_start_end, began, thread, time, recorded };
         self.out.flush_if_full();

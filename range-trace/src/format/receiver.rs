@@ -1,6 +1,6 @@
 //! Makes one stream of events out of what the readers find in any number of files.
 
-use super::args::RENAMED;
+use super::args::{ODD_SAMPLE, RENAMED};
 use super::writer::State;
 use crate::event::{Event, NO_VALUES, Process, Sink, Site, Step, Thread, ThreadKey, Time, Values};
 use crate::value::Value;
@@ -111,11 +111,25 @@ impl<'a> Receiver<'a> {
         }
     }
 
-    pub(super) fn event(&mut self, phase: Phase, own: ThreadKey, time: Time, stored: Stored<'_>) {
+    /// Each process of this file finishes with its last event.
+    pub(super) fn finish_all(&mut self) {
+        self.pids.values().for_each(|&pid| self.sink.finish(pid, 0));
+    }
+
+    pub(super) fn event(
+        &mut self,
+        mut phase: Phase,
+        own: ThreadKey,
+        time: Time,
+        mut stored: Stored<'_>,
+    ) {
         let Some(&pid) = self.pids.get(&own.pid) else { return };
         let thread = ThreadKey { pid, ..own };
         if !self.threads.contains(&thread) {
             self.thread(Thread { key: own, os_id: None, name: None });
+        }
+        if let (Phase::Mark, [(name @ ODD_SAMPLE, _)]) = (phase, &mut stored.args[..]) {
+            (phase, *name) = (Phase::Sample, "payload");
         }
         let is_end = matches!(phase, Phase::Pop | Phase::End(_));
         let (site, name) = if is_end { (*crate::event::WAIT, None) } else { self.site(&stored) };

@@ -5,7 +5,7 @@ use super::words::{
     BOOL, END, FIELD, FLOAT, ID, MARK, NAME, POP, PUSH, RECORD, SIGNED, START, TEXT, THREAD,
     UNSIGNED, UNSIGNED_LIST, head,
 };
-use crate::event::{Leaf, NO_VALUES, Site, Step, Values};
+use crate::event::{Leaf, NO_VALUES, Site, Step, Values, set_field};
 use crate::value::Value;
 use rustc_hash::FxHashSet;
 
@@ -90,7 +90,7 @@ impl Decoder {
                 let name = read_text(words);
                 let name = self.field_names.get(&*name).copied().unwrap_or_else(|| name.leak());
                 self.field_names.insert(name);
-                values.fields.push((name, read_value(words)));
+                set_field(&mut values.fields, name, read_value(words));
             }
             _ => values.payload = read_value(words).to_payload(),
         }

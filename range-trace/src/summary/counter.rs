@@ -41,7 +41,8 @@ impl Counter {
     }
 
     pub(crate) fn new(name: String, domain: Option<&'static str>) -> Self {
-        Self { name, domain, samples: 0, min: f64::MAX, max: f64::MIN, last: 0.0, sum: 0.0 }
+        // `min` and `max` pass over a NaN.
+        Self { name, domain, samples: 0, min: f64::NAN, max: f64::NAN, last: 0.0, sum: 0.0 }
     }
 
     pub(crate) fn add(&mut self, value: f64, is_latest: bool) {

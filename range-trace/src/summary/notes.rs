@@ -9,6 +9,8 @@ use std::time::Duration;
 /// The throttle lets this many calls of a site through.
 const THROTTLE_BATCH: u64 = 1000;
 
+const MOST_UNFINISHED_NAMES: usize = 5;
+
 #[derive(Clone, Debug)]
 pub struct Notes {
     /// Summed over the processes.
@@ -33,6 +35,15 @@ pub struct Unfinished {
     pub was_killed: bool,
 }
 
+impl Unfinished {
+    pub fn add(&mut self, name: &'static str) {
+        self.count += 1;
+        if self.names.len() < MOST_UNFINISHED_NAMES {
+            self.names.insert(name);
+        }
+    }
+}
+
 /// A site whose ranges distort the rows around them.
 #[derive(Clone, Debug)]
 pub struct Flood {
@@ -41,6 +52,8 @@ pub struct Flood {
     pub calls: u64,
     /// `None` for what the throttle never mutes.
     pub mean: Option<Duration>,
+    /// Whether some of its calls are long, and take a real share of the wall time.
+    pub has_slow_calls: bool,
 }
 
 impl Notes {
@@ -63,7 +76,45 @@ impl Notes {
         {
             write!(f, "\n  or NVTX_RANGE_THROTTLE={}us", 2 * slowest.as_micros() + 2)?;
         }
-        Ok(())
+        self.floods.iter().filter(|flood| flood.has_slow_calls).try_for_each(|flood| {
+            let name = Printable(flood.name);
+            write!(f, "\n  That also hides the slow calls of {name}. To keep them, give its mark a `when`.")
+        })
+    }
+
+    /// Whether the events stop before the program did.
+    #[cfg(feature = "cli")]
+    pub fn is_cut_short(&self) -> bool {
+        self.unfinished.was_killed || self.has_reached_limit
+    }
+
+    /// A line for each way in which the rows lack part of the run.
+    pub fn gaps(&self) -> Vec<String> {
+        let Unfinished { count, names, was_killed } = &self.unfinished;
+        let mut gaps = Vec::new();
+        if *was_killed {
+            gaps.push("the recording has no finish, as when a process is killed".into());
+        }
+        if self.has_reached_limit {
+            gaps.push(
+                "the trace file stops at NVTX_RANGE_TRACE_LIMIT, and lacks what came after".into(),
+            );
+        }
+        if *count > 0 {
+            let names = Vec::from_iter(names.iter().copied()).join(", ");
+            let names = Printable(&names);
+            gaps.push(format!(
+                "{count} of these were still open, and count up to the end: {names}"
+            ));
+        }
+        if !self.muted.is_empty() {
+            let names =
+                String::from_iter(self.muted.iter().map(|name| format!("\n  {}", Printable(name))));
+            gaps.push(format!(
+                "muted by the throttle; later calls count as their callers' self time:{names}"
+            ));
+        }
+        gaps
     }
 
     /// The cure for overhead comes only if a row that is shown needs it.
@@ -82,27 +133,6 @@ impl Notes {
         if shows_overhead && !self.floods.is_empty() {
             self.write_cure(f)?;
         }
-        let Unfinished { count, names, was_killed } = &self.unfinished;
-        if *was_killed {
-            write!(f, "\nthe recording has no finish, as when a process is killed")?;
-        }
-        if *count > 0 {
-            let names = Vec::from_iter(names.iter().copied()).join(", ");
-            write!(
-                f,
-                "\n{count} of these were still open, and count up to the end: {}",
-                Printable(&names)
-            )?;
-        }
-        if self.has_reached_limit {
-            write!(
-                f,
-                "\nthe trace file stops at NVTX_RANGE_TRACE_LIMIT, and lacks what came after"
-            )?;
-        }
-        if !self.muted.is_empty() {
-            write!(f, "\nmuted by the throttle; later calls count as their callers' self time:")?;
-        }
-        self.muted.iter().try_for_each(|name| write!(f, "\n  {}", Printable(name)))
+        self.gaps().iter().try_for_each(|gap| write!(f, "\n{gap}"))
     }
 }

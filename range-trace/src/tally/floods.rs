@@ -16,7 +16,7 @@ const HEAVY: u64 = 100;
 
 impl Tally {
     /// The sites with 19 in 20 of the calls inside the distorted `rows`.
-    pub(super) fn floods(&self, rows: &BTreeMap<LabelId, Row>) -> Vec<Flood> {
+    pub(super) fn floods(&self, rows: &BTreeMap<LabelId, Row>, wall: Duration) -> Vec<Flood> {
         if !rows.values().any(Row::is_distorted) {
             return Vec::new();
         }
@@ -29,9 +29,17 @@ impl Tally {
             let mut around = self.paths.above(node).chain([node]);
             is_any_inside || node.is_stray || around.any(|node| row(node).is_distorted())
         };
+        let is_slow = |node: &&Node| {
+            let (total, calls) = (node.totals.total(), node.totals.calls);
+            total > wall / 20 && total.div_f64(calls as f64) > least_heavy
+        };
+        let slow = self.paths.nodes.iter().filter(is_slow);
+        let slow = BTreeSet::from_iter(slow.map(|node| self.labels[node.label].site.name));
         let (mut inside, mut heavy) = (BTreeMap::<&str, Flood>::new(), BTreeSet::new());
         let mut add = |name, calls, mean: Option<Duration>| {
-            let flood = inside.entry(name).or_insert(Flood { name, calls: 0, mean });
+            let has_slow_calls = slow.contains(name);
+            let flood =
+                inside.entry(name).or_insert(Flood { name, calls: 0, mean, has_slow_calls });
             flood.calls += calls;
             flood.mean = flood.mean.zip(mean).map(|(a, b)| a.max(b));
         };

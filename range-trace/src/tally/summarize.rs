@@ -26,7 +26,7 @@ impl Tally {
         self.paths.nodes.iter().for_each(|node| self.add_to_row(node, &mut totals));
         let rows =
             BTreeMap::from_iter(totals.into_iter().map(|(id, sum)| (id, self.row(id, &sum))));
-        let floods = self.floods(&rows);
+        let floods = self.floods(&rows, wall);
         let mut rows = Vec::from_iter(rows.into_values());
         rows.sort_by_key(|row| Reverse(row.total));
 

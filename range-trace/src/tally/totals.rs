@@ -89,6 +89,10 @@ impl Totals {
         }
     }
 
+    pub fn total(&self) -> Duration {
+        duration(self.total)
+    }
+
     /// A row that has only its numbers.
     pub fn row(&self) -> Row {
         let percentile = |percent| match self.calls {
@@ -97,7 +101,7 @@ impl Totals {
         };
         Row {
             calls: self.calls,
-            total: duration(self.total),
+            total: self.total(),
             self_time: duration(self.self_time),
             time: duration(self.time),
             waited: duration(self.waited),

@@ -59,6 +59,7 @@ fn a_file_of_the_first_release_opens_whole() {
     );
     assert_eq!(outline(&report("old.json --by payload")), ["payload = \"text\" 1", "  outer 1"]);
     assert_eq!(outline(&report("old.json --threads --top 1")), ["main 4"]);
+    assert_eq!([&old["is_cut_short"], &old["unfinished"]], [&json!(false), &json!(0)]);
 }
 
 #[test]

@@ -32,31 +32,69 @@ fn the_report_comes_at_exit_and_leads_to_the_slow_layer() {
     assert_eq!(warning, "range-trace: ignoring NVTX_RANGE_REPORT=\"tree\": write 1 or 0\n");
 }
 
+/// The report of a run, had each range cost a millisecond. No load on this machine can hide that.
+fn report_of_dear_ranges(cases: &str, filter: &str) -> String {
+    let mut program = profiled()(cases);
+    program.env("NVTX_RANGE_FILTER", filter);
+    let file = traced(program, "dear.json");
+    let trace = fs::read_to_string(&file).unwrap();
+    let (before, after) = trace.split_once("\"range_cost_ns\":").unwrap();
+    assert!(!after.starts_with('0'));
+    let after = after.trim_start_matches(char::is_numeric);
+    fs::write(file, format!("{before}\"range_cost_ns\":1000000{after}")).unwrap();
+    range_trace("report dear.json --tree").succeeds().out
+}
+
 #[test]
 fn the_report_names_a_cure_for_overhead_which_works() {
-    let profiled = profiled();
-    let printed = profiled("flood=20000").env("NVTX_RANGE_REPORT", "1").succeeds().err;
-    assert!(
-        printed.contains("  flood (overhead ") && printed.contains("threads waited "),
-        "{printed}"
-    );
+    let printed = report_of_dear_ranges("flood=2000", "");
+    assert!(printed.contains("  flood (overhead "), "{printed}");
     let filter = printed.split("NVTX_RANGE_FILTER='").nth(1).unwrap().split('\'').next().unwrap();
     assert_eq!(filter, "-name=tiny");
-    let cured = profiled("flood=20000")
-        .env("NVTX_RANGE_REPORT", "1")
-        .env("NVTX_RANGE_FILTER", filter)
-        .succeeds()
-        .err;
+    let cured = report_of_dear_ranges("flood=2000", filter);
     assert!(cured.contains("  flood\n") && !cured.contains("overhead"), "{cured}");
 
     // A second cure keeps the first. The throttle is none for marks.
-    let mut both = profiled("flood=20000 marks=20000");
-    let printed =
-        both.env("NVTX_RANGE_REPORT", "1").env("NVTX_RANGE_FILTER", filter).succeeds().err;
+    let printed = report_of_dear_ranges("flood=2000 marks=2000", filter);
     assert!(
         printed.contains("FILTER='-name=tiny,-name=tick'\n") && !printed.contains("THROTTLE"),
         "{printed}"
     );
+}
+
+#[test]
+fn a_cure_that_would_hide_the_bottleneck_says_so() {
+    let printed = report_of_dear_ranges("mixed=2000", "");
+    assert!(
+        printed.contains("'-name=op'") && printed.contains("hides the slow calls of op."),
+        "{printed}"
+    );
+}
+
+#[test]
+fn the_report_gives_the_time_that_threads_waited() {
+    let printed = profiled()("flood=20000").env("NVTX_RANGE_REPORT", "1").succeeds().err;
+    assert!(printed.contains("threads waited "), "{printed}");
+}
+
+#[test]
+fn a_file_has_the_open_ranges_and_odd_values_that_the_report_at_exit_has() {
+    let profiled = profiled();
+    for name in FORMATS.map(|format| format!("odd.{format}")) {
+        let mut program = profiled("odd exit");
+        program.env("NVTX_RANGE_TRACE", scratch(&name)).env("NVTX_RANGE_REPORT", "1");
+        let at_exit = program.succeeds().err;
+        for printed in [at_exit, range_trace(&format!("report {name}")).succeeds().out] {
+            let counter = "        3        1      NaN      inf      NaN  loss [train]";
+            let note = "\n1 of these were still open, and count up to the end: exiting\n";
+            assert!(printed.contains(counter) && printed.ends_with(note), "{printed}");
+        }
+        let rows = report(&format!("{name} --by rows"));
+        assert!(
+            counts(&rows) == ["  twice 1", "rows = 2 1"] && rows["is_cut_short"] == false,
+            "{rows}"
+        );
+    }
 }
 
 #[test]
@@ -75,11 +113,12 @@ fn a_range_that_hung_counts_until_the_kill() {
         let is_heard = (0..3000).any(|_| (thread::sleep(Duration::from_millis(10)), has_heard()).1);
         child.kill().and_then(|()| child.wait()).unwrap();
         assert!(is_heard && row(&report(&name), "hang")["total_ns"].as_u64() >= Some(300_000_000));
-        let printed = range_trace(&format!("report {name}")).succeeds().out;
-        assert!(
-            printed.contains("has no finish") && printed.ends_with("count up to the end: hang\n"),
-            "{printed}"
-        );
+        range_trace(&format!("merge {name} -o merged.{name}")).succeeds();
+        for name in [format!("merged.{name}"), name] {
+            let printed = range_trace(&format!("report {name}")).succeeds().out;
+            let note = "is killed\n1 of these were still open, and count up to the end: hang\n";
+            assert!(printed.ends_with(note), "{printed}");
+        }
     }
 }
 
@@ -146,13 +185,30 @@ fn a_file_stops_at_its_limit_and_the_summary_goes_on() {
         assert!((190_000..=200_000).contains(&fs::metadata(&file).unwrap().len()));
 
         let cut = report(&name);
-        assert!(cut["unfinished"] == 0 && row(&cut, "flood")["calls"] == 1, "{cut}");
         assert!(
-            range_trace(&format!("report {name}"))
-                .succeeds()
-                .out
-                .contains("the trace file stops at")
+            cut["unfinished"] != 0
+                && cut["is_cut_short"] == true
+                && row(&cut, "flood")["calls"] == 1,
+            "{cut}"
         );
+        let printed = range_trace(&format!("report {name}")).succeeds().out;
+        assert!(
+            printed.contains("the trace file stops at") && printed.contains("end: flood"),
+            "{printed}"
+        );
+
+        // What is left of `flood` is short, and that is no reason to pass.
+        traced(profiled("flood=50000"), "whole.pftrace");
+        let gate = range_trace(&format!("diff whole.pftrace {name} --fail-above 1000000%"))
+            .output()
+            .unwrap();
+        let error = String::from_utf8(gate.stderr).unwrap();
+        assert!(
+            gate.status.code() == Some(2) && error.contains("stops inside some ranges"),
+            "{error}"
+        );
+        let warning = range_trace(&format!("diff whole.pftrace {name}")).succeeds().err;
+        assert!(warning.contains(&format!("{name}: the trace file stops at")), "{warning}");
     }
     let warning = profiled("")
         .env("NVTX_RANGE_TRACE", "t.json")

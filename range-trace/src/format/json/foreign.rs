@@ -4,7 +4,6 @@ use super::nest::{Item, NEVER, Nester, Shape};
 use super::parse::{Raw, nanos};
 use crate::event::{Process, Thread, ThreadKey, Time};
 use crate::format::receiver::Receiver;
-use crate::format::writer::State;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 use std::cmp::Reverse;
@@ -90,12 +89,10 @@ impl Foreign {
             *time = if *time == NEVER { NEVER } else { zero.saturating_add(*time - first) };
         }
         // The earliest comes first. One that has no events would only add to the wall time.
-        let mut pids = Vec::new();
         for item in &items {
             let pid = item.thread.pid;
             if let Some(name) = self.processes.remove(&pid) {
                 receiver.process(Process { pid, name, began: item.began, ..Process::default() });
-                pids.push(pid);
             }
         }
         self.threads.into_values().for_each(|thread| receiver.thread(thread));
@@ -107,8 +104,7 @@ impl Foreign {
             of_thread.iter().zip(&mut ids).for_each(|(item, id)| nester.add(item, id));
             nester.finish();
         }
-        // A process finishes with its last event.
-        pids.into_iter().for_each(|pid| receiver.state(pid, State::Finished, 0));
+        receiver.finish_all();
     }
 }
 

@@ -11,6 +11,8 @@ use std::io::{self, Read};
 #[derive(Clone, Copy)]
 pub struct Head {
     is_ours: bool,
+    /// Whether an event says that the recording finished. In older files the last bracket does.
+    has_finish: bool,
     pub began: Option<Time>,
 }
 
@@ -19,12 +21,12 @@ impl Head {
         let mut events = Vec::new();
         _ = parse::for_each(bytes, &mut |event| events.push(event));
         let first = events.first().filter(|first| first.name() == "process_name" && first.tid == 0);
-        let is_ours = first.is_some_and(|first| {
-            first.args["range_cost_ns"].is_u64() || events.iter().all(is_as_first_released)
-        });
+        let has_finish = first.is_some_and(|first| first.args["range_cost_ns"].is_u64());
+        let is_ours = has_finish || first.is_some() && events.iter().all(is_as_first_released);
         let process = first.filter(|_| is_ours).map(|first| own::process(first, 0));
         Self {
             is_ours,
+            has_finish,
             began: process.filter(|process| process.has_wall_clock).map(|process| process.began),
         }
     }
@@ -50,7 +52,11 @@ pub fn read(
 ) -> io::Result<bool> {
     if head.is_ours {
         let zero = head.began.unwrap_or(zero);
-        return parse::for_each(bytes, &mut |event| own::event(&event, zero, receiver));
+        let is_whole = parse::for_each(bytes, &mut |event| own::event(&event, zero, receiver))?;
+        if is_whole && !head.has_finish {
+            receiver.finish_all();
+        }
+        return Ok(is_whole);
     }
     let mut foreign = Foreign::default();
     let is_whole = parse::for_each(bytes, &mut |event| foreign.add(event))?;

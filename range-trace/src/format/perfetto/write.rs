@@ -156,7 +156,7 @@ impl writer::Writer for Writer {
         let (kind, track) = match (step, values.payload) {
             (Step::Push(..), _) => (proto::BEGIN, 0),
             (Step::Start(..), _) => (proto::BEGIN, self.lane(thread.pid, site, time, bytes)),
-            (Step::Sample(_), Some(value)) if to_float(value).is_finite() => {
+            (Step::Sample(_), Some(value)) => {
                 let track = self.counter(
                     thread.pid,
                     values.name.as_deref().unwrap_or(site.name),
