@@ -48,6 +48,9 @@ pub enum Name {
     Literal(&'static str),
     /// The name is formatted for each call, and this template stands for all of them.
     Template(&'static str),
+    /// The same for a `format_args!`, whose format string is the template. A stored range table
+    /// may show its `source` instead.
+    Formatted { template: &'static str, source: &'static &'static str },
     /// That of a site which was made at run time from another.
     Derived { text: &'static str, origin: &'static Metadata },
     /// The value of an expression, which `write` gives. If that fails, the expression is not a
@@ -61,7 +64,7 @@ impl Metadata {
     pub fn name(&self) -> &'static str {
         match self.name {
             Name::Literal(text) | Name::Template(text) | Name::Derived { text, .. } => text,
-            Name::Expression { template, .. } => template,
+            Name::Formatted { template, .. } | Name::Expression { template, .. } => template,
             Name::Function { item, .. } => item(),
         }
     }

@@ -66,6 +66,15 @@ pub fn has_macro(attrs: &[Attribute]) -> bool {
     !find(attrs, is_macro).is_empty()
 }
 
+/// Whether one of these is like `tokio::main` or `tokio::test`, which block on the function's future.
+pub fn has_entry_point(attrs: &[Attribute]) -> bool {
+    let is_entry_point = |meta: &Meta| {
+        let last = meta.path().segments.last();
+        last.is_some_and(|last| last.ident == "main" || last.ident == "test")
+    };
+    !find(attrs, is_entry_point).is_empty()
+}
+
 pub fn cfgs(attrs: &[Attribute]) -> TokenStream {
     let cfgs = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
     quote!(#(#cfgs)*)

@@ -16,7 +16,7 @@ use crate::attrs::{self, cfgs, has_macro, naked_if};
 use crate::errors::Errors;
 use crate::function::Function;
 use crate::grouping::refill;
-use crate::marks::{Mark, strip_marks, take_marks_or};
+use crate::marks::{Mark, empty_uses, strip_marks, take_marks_or};
 use crate::nearest::Nearest;
 use crate::options::check::Form;
 use crate::options::{Options, SkipIf};
@@ -166,7 +166,7 @@ impl Marked<'_> {
             braces: self.item.braces.clone()?,
             outer: self.scope.generics.as_ref(),
             has_later_macro,
-            preamble: self.marks.iter().map(|mark| mark.empty_use()).collect(),
+            preamble: empty_uses(self.marks.iter().copied()),
         };
         [first].into_iter().chain(others).for_each(|options| function.add_range(options, errors));
         Some(function.into_token_stream())
@@ -197,8 +197,9 @@ impl Marked<'_> {
             members.into_iter().map(|member| expand_item(member, None, &scope, self.alias));
         let (head, braces) =
             (stream(&self.item.head), refill(braces, quote!(#inner_attrs #(#members)*)));
-        let (cfgs, uses) = (cfgs(&self.attrs), self.marks.iter().map(|mark| mark.empty_use()));
-        Some(quote!(#head #braces #(#cfgs const _: () = { #uses };)*))
+        let (cfgs, uses) = (cfgs(&self.attrs), empty_uses(self.marks.iter().copied()));
+        let uses = (!uses.is_empty()).then(|| quote!(#cfgs const _: () = { #uses };));
+        Some(quote!(#head #braces #uses))
     }
 }
 

@@ -4,7 +4,7 @@ use crate::attrs::split_cfg_attr;
 use crate::grouping::{refill, refill_unparsed};
 use crate::tokens::{any_word, has_word, is_punct};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::{Attribute, Meta, Path};
 
 pub const ATTRIBUTE: &str = "nvtx_range";
@@ -16,12 +16,13 @@ pub struct Mark {
     pub conditions: Vec<TokenStream>,
 }
 
-impl Mark {
-    /// An item that has no effect, except that the import of the attribute stays used.
-    pub fn empty_use(&self) -> TokenStream {
-        let path = &self.path;
-        quote!(#[#path(skip)] fn __nvtx_marked() {})
-    }
+/// Items that have no effect, except that the imports of these attributes stay used.
+pub fn empty_uses<'a>(marks: impl IntoIterator<Item = &'a Mark>) -> TokenStream {
+    let item = |(index, Mark { path, .. }): (usize, &Mark)| {
+        let name = format_ident!("__nvtx_marked{index}");
+        quote!(#[#path(skip)] fn #name() {})
+    };
+    marks.into_iter().enumerate().map(item).collect()
 }
 
 /// Whether code has the name of the attribute, `nvtx_block!` or `nvtx_record!` in it.

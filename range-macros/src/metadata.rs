@@ -5,12 +5,13 @@
 //! ```
 
 use crate::attrs::{docs, is_blank};
+use crate::marks::is_named;
 use crate::options::{Id, Name, Options};
 use crate::span::{generated, generated_at};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, Ident, Stmt};
+use syn::{Attribute, Expr, ExprMacro, Ident, LitStr, Stmt};
 
 pub fn metadata(options: &Options) -> TokenStream {
     let private = options.private(generated());
@@ -62,10 +63,20 @@ fn source_of(name: &Name, private: &TokenStream) -> TokenStream {
         Name::Display(expr) => (expr, None),
     };
     let template = format!("{{{}}}", expr.to_token_stream());
-    match write {
-        Some(write) => quote!(Expression { template: #template, write: |#out| #write }),
-        None => quote!(Template(#template)),
+    match (write, format_string(expr)) {
+        (Some(write), _) => quote!(Expression { template: #template, write: |#out| #write }),
+        (None, Some(text)) => quote!(Formatted { template: #text, source: &#template }),
+        (None, None) => quote!(Template(#template)),
     }
+}
+
+/// That of a `format_args!` or `format!`, if it has a word that tells the site from others.
+fn format_string(expr: &Expr) -> Option<String> {
+    let Expr::Macro(ExprMacro { mac: call, .. }) = expr else { return None };
+    let first = call.tokens.clone().into_iter().next()?.into_token_stream();
+    let text = syn::parse2::<LitStr>(first).ok()?.value();
+    let formats = is_named(&call.path, "format_args") || is_named(&call.path, "format");
+    (formats && text.contains(char::is_alphabetic) && !text.contains('\0')).then_some(text)
 }
 
 /// Code that writes the value of a path if it is a `&str`, and that compiles inside a static.

@@ -42,6 +42,11 @@ impl Range<'_> {
         nest(range, self.timers(lifespan))
     }
 
+    /// A guard for only the metrics, on one thread.
+    pub fn timers_alone(&self) -> TokenStream {
+        nest(self.no_range(), self.timers(Lifespan::OneThread))
+    }
+
     /// A guard for an async block, and what the function has to bind to `saved` before that block,
     /// if any option reads its arguments.
     pub fn guard_from_saved(&self, saved: &Ident) -> (Option<TokenStream>, TokenStream) {

@@ -8,7 +8,8 @@ use crate::tokens::{
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::Parser;
-use syn::{Attribute, Pat};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Pat, PatIdent};
 
 /// The generic parameters of an item.
 #[derive(Clone, Default)]
@@ -106,6 +107,21 @@ impl Signature {
         split_at_commas(&list).into_iter().map(Arg::read).collect()
     }
 
+    /// The variables that the arguments bind, `self` included.
+    pub fn variables(&self) -> Vec<Ident> {
+        let mut variables = Vec::new();
+        for arg in self.args() {
+            match arg.kind {
+                ArgKind::Typed(mut pattern, _) => {
+                    for_each_binding(&mut pattern, |binding| variables.push(binding.ident.clone()))
+                }
+                ArgKind::Receiver(this, _) => variables.push(this),
+                ArgKind::Unnamed(_) => {}
+            }
+        }
+        variables
+    }
+
     pub fn set_args(&mut self, args: &[Arg]) {
         if let TokenTree::Group(list) = &mut self.tokens[self.args_at] {
             *list = refill(list, quote!(#(#args),*));
@@ -176,4 +192,17 @@ impl ToTokens for Arg {
             ArgKind::Receiver(_, all) | ArgKind::Unnamed(all) => quote!(#(#attrs)* #all),
         });
     }
+}
+
+pub fn for_each_binding(pattern: &mut Pat, visit: impl FnMut(&mut PatIdent)) {
+    struct Bindings<F>(F);
+
+    impl<F: FnMut(&mut PatIdent)> VisitMut for Bindings<F> {
+        fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
+            self.0(binding);
+            visit_mut::visit_pat_ident_mut(self, binding);
+        }
+    }
+
+    Bindings(visit).visit_pat_mut(pattern);
 }

@@ -98,3 +98,24 @@ fn a_condition_decides_whether_a_mark_or_a_mistake_counts() {
     let looks = Vec::from_iter(seen.ranges().iter().map(|r| (r.domain, r.category)));
     assert_eq!(looks, [(Some("outer"), Some("on")), (Some("outer"), None)]);
 }
+
+#[test]
+fn each_further_mark_adds_a_range() {
+    #[nvtx_range("a")]
+    #[nvtx_range("b")]
+    #[cfg_attr(test, nvtx_range("c"))]
+    fn stacked() {}
+    struct Pump;
+    #[nvtx_range(skip)]
+    #[nvtx_range(domain = "x")]
+    #[nvtx_range(category = "y")]
+    impl Pump {
+        #[nvtx_range("d")]
+        #[nvtx_range("e")]
+        fn run() {}
+    }
+    assert_eq!(
+        range_trace::capture(|| (stacked(), Pump::run())).names(),
+        ["c", "b", "a", "e", "d"]
+    );
+}

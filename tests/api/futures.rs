@@ -1,6 +1,6 @@
 use crate::{block_on, pause, poll, tree};
 use async_trait::async_trait;
-use range_core::{nvtx_block, nvtx_mark, nvtx_range};
+use range_core::{Metric, nvtx_block, nvtx_mark, nvtx_range};
 use range_trace::Kind::{self, PushPop, StartEnd};
 use range_trace::capture;
 use std::pin::pin;
@@ -146,4 +146,27 @@ fn a_body_that_is_one_boxed_block_has_its_range_around_the_work() {
     assert_eq!(tree(|| block_on(boxed(&String::from("a"), 1))), "second\na = 1\n");
     let seen = capture(|| (block_on(boxed("a", 1)), block_on(eager(1))));
     assert_eq!(Vec::from_iter(seen.ranges().iter().map(|r| r.kind)), [StartEnd, StartEnd, PushPop]);
+}
+
+#[test]
+fn a_metric_that_a_boxed_block_cannot_hold_times_the_call() {
+    static ALL: Metric = Metric::new();
+    static IDLE: Metric = Metric::new();
+    #[nvtx_range("borrows", metric = metric)]
+    fn borrows(metric: &Metric) -> Boxed<()> {
+        Box::pin(async { pause().await })
+    }
+    #[nvtx_range("excludes", metric = ALL, exclude = IDLE)]
+    fn excludes() -> Boxed<()> {
+        Box::pin(async { pause().await })
+    }
+    #[nvtx_range("owns", metric = metric)]
+    fn owns(metric: &'static Metric) -> Boxed<u64> {
+        Box::pin(async move { metric.count() })
+    }
+    let metric = Metric::new();
+    let futures = [borrows(&metric), excludes()];
+    assert_eq!((metric.count(), ALL.count()), (1, 1));
+    assert_eq!(tree(|| futures.map(block_on)), "borrows\nexcludes\n");
+    assert_eq!((block_on(owns(&ALL)), ALL.count()), (1, 2));
 }

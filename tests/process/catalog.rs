@@ -92,20 +92,26 @@ fn a_constant_name_is_listed_by_its_value() {
 }
 
 #[test]
-fn a_stored_table_may_show_the_constant_in_place_of_its_value() {
+fn a_stored_table_may_show_the_expression_in_place_of_a_name() {
     let (source, binary, file) = (scratch("app.rs"), scratch("app"), scratch("ranges.md"));
     let program = r#"const STEP: &str = "a step";
         fn main() {
             range_core::nvtx_mark!(name = STEP);
             range_core::nvtx_mark!("load");
+            range_core::nvtx_mark!(name = format_args!("z {}", 1));
             range_core::catalog().check(std::env::args().nth(1).unwrap());
         }"#;
     fs::write(&source, program).unwrap();
     Build::debug("catalog").rustc(&source, "2024").arg("-o").arg(&binary).succeeds();
     let header = &TABLE[..TABLE.find("| read").unwrap()];
-    for (name, is_fresh) in [("{STEP}", true), ("{OTHER}", false)] {
-        fs::write(&file, format!("{header}| load |  |  | app |  |\n| {name} |  |  | app |  |\n"))
-            .unwrap();
+    let formatted = r#"{format_args! ("z {}", 1)}"#;
+    for (names, is_fresh) in [
+        (["a step", "load", "z {}"], true),
+        (["load", "{STEP}", formatted], true),
+        (["load", "{OTHER}", formatted], false),
+    ] {
+        let rows = names.map(|name| format!("| {name} |  |  | app |  |\n")).concat();
+        fs::write(&file, format!("{header}{rows}")).unwrap();
         command(&binary).arg(&file).ends(is_fresh);
     }
 }

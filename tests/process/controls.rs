@@ -26,6 +26,7 @@ fn the_longest_match_of_a_filter_wins() {
         ("controls::io::type,-controls::io,controls", "root type iota \n"),
         (" Controls , - controls :: io :: r#type ,\r\n", "root io iota \n"),
         ("controls,-controls", "\n"),
+        ("-name=tiny {}", "root io type \n"),
         ("my-app", "\n"),
     ] {
         let from_code = command(&binary).args(["capture", filter, "capture"]).succeeds();

@@ -50,7 +50,7 @@ pub struct Entry {
     pub file: &'static str,
     /// The line in that file, from 1.
     pub line: u32,
-    /// Where the name is a constant's value, the constant in braces.
+    /// Where the name comes from a constant or a `format_args!`, that expression in braces.
     expression: Option<&'static str>,
 }
 
@@ -61,6 +61,7 @@ impl Entry {
             Name::Literal(_) | Name::Template(_) | Name::Derived { .. } => {
                 (metadata.name().to_string(), None)
             }
+            Name::Formatted { template, source } => (template.to_string(), Some(*source)),
             Name::Function { .. } => (FunctionName::of(&listing.metadata).to_string(), None),
             Name::Expression { template, write } => {
                 let mut text = String::new();

@@ -38,7 +38,7 @@ fn matches(&Entry { key, pattern, .. }: &Entry<'_>, site: &Metadata) -> bool {
         Key::Path => {
             holds_module(pattern, site.module()) || names.any(|name| holds_name(pattern, name))
         }
-        Key::Domain => site.domain().is_some_and(fits),
+        Key::Domain => site.domain().map_or(pattern == "default", fits),
         Key::Category => site.category().is_some_and(fits),
         Key::Name => names.any(fits),
     }
@@ -139,6 +139,13 @@ mod tests {
         }
         assert!(admits("-name=app::T::shape,name=*", &site) && !admits("name=*,-name=*", &site));
         assert!(admits("-domain=gpu", &site) && !admits("domain=gpu", &site));
+    }
+
+    #[test]
+    fn the_global_domain_goes_by_its_name_in_trace_files() {
+        let global = Metadata::DEFAULT.with_name(Name::Literal("a"));
+        assert!(!admits("-domain=default", &global) && admits("-domain=*", &global));
+        assert!(admits("-domain=default", &site("a")));
     }
 
     #[test]

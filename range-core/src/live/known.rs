@@ -22,6 +22,7 @@ pub fn with_name_worked_out(written: &'static Metadata) -> &'static Metadata {
         let mut copy = *written;
         copy.name = match written.name {
             Name::Literal(_) | Name::Template(_) | Name::Derived { .. } => written.name,
+            Name::Formatted { template, .. } => Name::Template(template),
             Name::Function { .. } => {
                 let path = intern(|name| _ = write!(name, "{}", FunctionName::of(written)));
                 if written.has_instances { Name::Template(path) } else { Name::Literal(path) }

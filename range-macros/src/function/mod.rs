@@ -14,6 +14,7 @@ mod future;
 mod lints;
 mod per_poll;
 
+use crate::attrs::has_entry_point;
 use crate::awaits::Context;
 use crate::body::Body;
 use crate::errors::Errors;
@@ -27,9 +28,9 @@ use crate::range::{Lifespan, Range};
 use crate::receiver::rename_self;
 use crate::signature::{Generics, Signature};
 use crate::span::generated;
-use crate::tokens::has_word;
+use crate::tokens::{has_word, may_use};
 use proc_macro2::{Group, Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::Attribute;
 use syn::ext::IdentExt;
 
@@ -61,14 +62,16 @@ impl Function<'_> {
         }
         let has_marks = may_have_marks(self.braces.stream());
         options.may_record = has_marks && may_record(&self.braces);
-        let options = &options;
-        let has_guard = !options.skip || options.metrics.is_some();
-        let work = self.work(options);
+        let work = self.work(&options);
         options.check(if work == Work::Call { Form::Code } else { Form::Future }, errors);
+        options.check_types_are_no_variables(&self.signature, errors);
         if !has_marks {
             options.check_policy_is_used(errors);
         }
-        if !has_guard && !has_marks && self.preamble.is_empty() {
+        let timers = self.take_timers_of_call(work, &mut options);
+        let options = &options;
+        let has_guard = !options.skip || options.metrics.is_some();
+        if !has_guard && !has_marks && timers.is_none() && self.preamble.is_empty() {
             return;
         }
 
@@ -88,6 +91,7 @@ impl Function<'_> {
         } else {
             quote!(let __nvtx_uses: () = { #preamble };)
         };
+        prologue.extend(timers);
         prologue.extend(for_blocks.probe_values(options));
         prologue.extend(lints::use_type_parameters(&self.signature, &self.braces));
 
@@ -119,6 +123,33 @@ impl Function<'_> {
         let is_told = options.given(Key::PerPoll).is_some() && future::comes_first(body());
         let is_hidden = self.is_from_async_trait() && has_word(body(), "async");
         if is_told || is_hidden || future::is_boxed(body()) { Work::AsyncBlock } else { Work::Call }
+    }
+
+    /// Moves the metrics into a statement of their own, where they can't go with the range's guard.
+    ///
+    /// `exclude` follows one thread. And an async block that borrowed one more argument might
+    /// no longer fit the function's return type. So such a metric times the call.
+    fn take_timers_of_call(&self, work: Work, options: &mut Options) -> Option<TokenStream> {
+        let (metrics, excludes) = (options.metrics.as_ref()?, options.exclude.is_some());
+        let is_new_capture = |variable: &Ident| {
+            may_use(quote!(#(#metrics)*), variable) && !may_use(self.braces.stream(), variable)
+        };
+        let times_call = match work {
+            Work::AsyncFn => {
+                excludes && options.mode != Some(Mode::PerPoll) && has_entry_point(self.attrs)
+            }
+            Work::AsyncBlock if !self.is_from_async_trait() => {
+                options.given(Key::PerPoll).is_none()
+                    && (excludes || self.signature.variables().iter().any(is_new_capture))
+            }
+            _ => false,
+        };
+        times_call.then(|| {
+            let (place, candidates) = (self.signature.name.span(), &Candidates::default());
+            let timers = Range { options, candidates, place, attrs: &[] }.timers_alone();
+            options.metrics = None;
+            quote_spanned!(generated()=> let __nvtx_timers = #timers;)
+        })
     }
 
     fn is_from_async_trait(&self) -> bool {

@@ -20,7 +20,7 @@
 use crate::attrs::cfgs;
 use crate::body::{Body, braces};
 use crate::options::Options;
-use crate::signature::{Arg, ArgKind, Signature};
+use crate::signature::{Arg, ArgKind, Signature, for_each_binding};
 use crate::span::generated;
 use proc_macro2::{Group, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -66,7 +66,7 @@ pub fn rewrite(
     braces(span, quote!(#(#inner_attrs)* #statements))
 }
 
-/// With `keeps_signature`, an argument loses only its `mut`. One with a pattern is then not rebound.
+/// With `keeps_signature`, an argument loses only its `mut`, and only its variables are rebound.
 fn rebind(index: usize, arg: &mut Arg, options: &Options, keeps_signature: bool) -> TokenStream {
     let own = match &mut arg.kind {
         ArgKind::Typed(pattern, _) => &mut **pattern,
@@ -83,15 +83,17 @@ fn rebind(index: usize, arg: &mut Arg, options: &Options, keeps_signature: bool)
     let mut moves = |attr: &mut syn::Attribute| {
         if keeps_signature { is_lint(attr) } else { !attr.path().is_ident("cfg") }
     };
-    if let Pat::Ident(PatIdent { by_ref: None, subpat: None, mutability, ident, .. }) = own {
-        *mutability = None;
-        let attrs = arg.attrs.extract_if(.., &mut moves);
-        // The options use the outer binding, but it is this one that the lint would blame.
-        let used = options.mention(ident).then(|| quote!(#cfgs let _ = #ident;));
-        return quote!(#cfgs #(#attrs)* let #pattern = #ident; #used);
-    }
-    if keeps_signature {
-        return TokenStream::new();
+    let is_variable = matches!(own, Pat::Ident(PatIdent { by_ref: None, subpat: None, .. }));
+    if is_variable || keeps_signature {
+        let attrs = Vec::from_iter(arg.attrs.extract_if(.., &mut moves));
+        let mut rebound = TokenStream::new();
+        for_each_binding(own, |PatIdent { by_ref, mutability, ident, .. }| {
+            let mutability = mutability.take_if(|_| by_ref.is_none());
+            // The options use the outer binding, but it is this one that the lint would blame.
+            let used = options.mention(ident).then(|| quote!(#cfgs let _ = #ident;));
+            rebound.extend(quote!(#cfgs #(#attrs)* let #mutability #ident = #ident; #used));
+        });
+        return rebound;
     }
     let (whole, attrs) =
         (format_ident!("__nvtx_arg{index}", span = generated()), arg.attrs.extract_if(.., moves));

@@ -3,7 +3,7 @@
 use super::state::Nested;
 use super::wrap::Guard;
 use crate::awaits::Context;
-use crate::marks::Mark;
+use crate::marks::{Mark, empty_uses};
 use crate::nearest::{Nearest, may_record};
 use crate::options::check::Form;
 use crate::options::{Mode, Options};
@@ -62,7 +62,7 @@ impl Nested<'_> {
         code: &impl ToTokens,
     ) -> Vec<Guard> {
         let guard = |mark: Mark| {
-            let (empty_use, Mark { path, options, conditions }) = (mark.empty_use(), mark);
+            let (empty_use, Mark { path, options, conditions }) = (empty_uses([&mark]), mark);
             let options = self.options(options, target.form, code);
             let span = path.segments.last().span();
             let range =

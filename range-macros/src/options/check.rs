@@ -2,6 +2,8 @@
 
 use super::{Key, Options, SkipIf};
 use crate::errors::Errors;
+use crate::signature::Signature;
+use syn::Type;
 use syn::spanned::Spanned;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,6 +85,22 @@ impl Options {
             || self.skip_if.is_none() && self.given(Key::SkipIf).is_some();
         if let Some(span) = self.given(Key::Policy).filter(|_| !is_used) {
             errors.add(span, "`policy` only says what `skip_if` compares; add `skip_if = Seq`");
+        }
+    }
+
+    /// For `skip_if(device = Cpu)`, where `device` is an argument.
+    pub fn check_types_are_no_variables(&self, signature: &Signature, errors: &mut Errors) {
+        let Some(SkipIf::Types(conditions)) = &self.skip_if else { return };
+        let word =
+            |ty: &Type| if let Type::Path(ty) = ty { ty.path.get_ident().cloned() } else { None };
+        for word in conditions.iter().filter_map(|(ty, _)| word(ty)) {
+            if signature.variables().contains(&word) {
+                let message = format!(
+                    "`{word}` is a value, and `skip_if(..)` compares types, as in `skip_if(T = f32)`; \
+                     for a condition at run time, use `when`"
+                );
+                errors.add(word.span(), message);
+            }
         }
     }
 

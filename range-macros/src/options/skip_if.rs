@@ -4,6 +4,8 @@ use super::SkipIf;
 use super::value::{expr, one_or_list, ty};
 use crate::grouping::Ungroup;
 use proc_macro2::Span;
+use quote::ToTokens;
+use std::collections::HashSet;
 use syn::parse::{Parse, ParseStream};
 use syn::visit_mut::VisitMut;
 use syn::{Error, GenericArgument, PathArguments, Result, Token, Type};
@@ -87,5 +89,14 @@ pub fn types(input: ParseStream) -> Result<SkipIf> {
     if list.is_empty() {
         return Err(malformed(parens.span.join()));
     }
-    Ok(SkipIf::Types(list.parse_terminated(condition, Token![,])?.into_iter().collect()))
+    let conditions = Vec::from_iter(list.parse_terminated(condition, Token![,])?);
+    let mut seen = HashSet::new();
+    match conditions.iter().find(|(ty, _)| !seen.insert(ty.to_token_stream().to_string())) {
+        Some((repeated, _)) => {
+            let message = "a range is skipped only if every condition holds; \
+                           for either of two types, list them, as in `T = [f32, f64]`";
+            Err(Error::new_spanned(repeated, message))
+        }
+        None => Ok(SkipIf::Types(conditions)),
+    }
 }

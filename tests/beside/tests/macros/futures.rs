@@ -4,6 +4,7 @@ use crate::{block_on, pause, ranges};
 use async_recursion::async_recursion;
 use async_trait::async_trait;
 use range_core::{Metric, Policy, Seq, nvtx_block, nvtx_range};
+use std::cell::RefCell;
 use tracing::instrument;
 
 #[async_trait]
@@ -122,6 +123,45 @@ fn tokio_main_in_either_order() {
     run!("run~", #[nvtx_range("run")] #[tokio::main(flavor = "current_thread")]);
     run!("run run", #[tokio::main(flavor = "current_thread")] #[nvtx_range("run", per_poll)]);
     run!("run run", #[nvtx_range("run", per_poll)] #[tokio::main(flavor = "current_thread")]);
+}
+
+#[nvtx_range]
+mod entry {
+    use range_core::{Metric, nvtx_range};
+
+    pub static BUSY: Metric = Metric::new();
+    static IDLE: Metric = Metric::new();
+
+    #[tokio::main(flavor = "current_thread")]
+    #[nvtx_range("run", metric = BUSY, exclude = IDLE)]
+    pub async fn run() {
+        tokio::task::yield_now().await;
+    }
+}
+
+#[test]
+fn a_metric_can_exclude_under_tokio_main_in_a_marked_module() {
+    ranges("run~", entry::run);
+    assert_eq!(entry::BUSY.count(), 1);
+}
+
+#[test]
+fn per_poll_above_another_macro_drops_variables_in_order() {
+    struct Noisy<'a>(u8, &'a RefCell<Vec<u8>>);
+    impl Drop for Noisy<'_> {
+        fn drop(&mut self) {
+            self.1.borrow_mut().push(self.0);
+        }
+    }
+    #[nvtx_range("drops", per_poll)]
+    #[instrument(skip_all)]
+    async fn drops(_a: Noisy<'_>, (mut b, _c): (Noisy<'_>, Noisy<'_>), _d: Noisy<'_>) {
+        b.0 += 10;
+    }
+    let log = RefCell::default();
+    let [a, b, c, d] = [1, 2, 3, 4].map(|n| Noisy(n, &log));
+    ranges("drops", || block_on(drops(a, (b, c), d)));
+    assert_eq!(*log.borrow(), [4, 3, 12, 1]);
 }
 
 #[tokio::test]

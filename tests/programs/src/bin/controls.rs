@@ -22,7 +22,7 @@ mod io {
 
 mod iota {
     pub fn run() {
-        range_core::nvtx_mark!(name = crate::say("iota"));
+        range_core::nvtx_mark!(name = format_args!("tiny {}", crate::say("iota")));
     }
 }
 
