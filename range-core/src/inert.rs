@@ -1,7 +1,7 @@
 //! The engine without the `runtime` feature: the live one's names, with nothing behind them.
 
 use crate::field::Field;
-use crate::form::{Form, Later, StartEnd};
+use crate::form::{Counter, Form, Later, StartEnd};
 use crate::metadata::Metadata;
 use crate::payload::Payload;
 use core::fmt::{Arguments, Debug, Display};
@@ -38,6 +38,11 @@ impl Site {
     #[inline(always)]
     pub fn around<R>(&self, step: impl FnOnce() -> R) -> R {
         step()
+    }
+
+    #[inline(always)]
+    pub fn sampler(&self, _skip: bool) -> Option<Sampler> {
+        None
     }
 
     #[inline(always)]
@@ -89,6 +94,14 @@ impl Target<'_> {
 
 #[inline(always)]
 pub fn with_current_poll(_: impl FnOnce(Target<'_>)) {}
+
+pub struct Sampler;
+
+impl Sampler {
+    pub fn evaluate(self, _: impl FnMut(Call<Counter>) -> Begun) {}
+
+    pub fn take(self, _: Payload) {}
+}
 
 pub struct Begun;
 

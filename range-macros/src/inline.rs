@@ -102,7 +102,7 @@ pub fn counter(input: TokenStream) -> TokenStream {
     };
     let adjust = |options: &mut Options| options.is_counter = true;
     let sample = expand(options, Form::Counter, adjust, |range, _| range.sample());
-    quote_spanned!(generated()=> { let __nvtx_sample = #sample; })
+    quote_spanned!(generated()=> { #sample })
 }
 
 fn expand(

@@ -74,7 +74,22 @@ impl Range<'_> {
     }
 
     pub fn sample(&self) -> TokenStream {
-        self.open(quote!(Counter))
+        let Options { name, when, payload, .. } = self.options;
+        let (site, skips) = (self.site(&quote!(Counter)), self.candidates.skips(self.options));
+        let take = match (name, when, payload) {
+            // Reading a variable runs no code. A closure that borrowed it would have it stored even
+            // while the counter is idle.
+            (Some(Name::Literal(_) | Name::Constant(_)), None, Some(number @ Expr::Path(_))) => {
+                let sample = self.call(quote!(sample), number);
+                quote!(take(#sample))
+            }
+            _ => {
+                let options = self.lazy_options();
+                quote!(evaluate(#options))
+            }
+        };
+        let sampler = Ident::new("__nvtx_sampler", generated());
+        quote!(if let ::core::option::Option::Some(#sampler) = #site.sampler(#skips) { #sampler.#take; })
     }
 
     /// What `around_polls` takes.

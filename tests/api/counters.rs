@@ -27,3 +27,29 @@ fn samples_are_lazy_and_are_no_ranges() {
     );
     assert_eq!((evaluated, seen.ranges().len()), (2, 0));
 }
+
+#[test]
+fn a_variable_is_sampled_and_not_moved() {
+    let mut depth = 3_u8;
+    let seen = capture(|| {
+        let borrowed = &mut depth;
+        nvtx_counter!("depth", borrowed);
+        *borrowed += 1;
+        nvtx_counter!("depth", depth);
+        nvtx_counter!("depth", u8::MAX);
+        nvtx_counter!("depth", depth, skip_if(u8 = u8));
+    });
+    let values = Vec::from_iter(seen.samples().iter().map(|sample| sample.value));
+    assert_eq!(values, [3, 4, 255].map(Payload::Unsigned));
+}
+
+#[test]
+fn a_panic_in_a_sample_unwinds_as_it_is() {
+    let seen = capture(|| {
+        let sample = || -> u8 { std::panic::panic_any(7_i16) };
+        let panic = std::panic::catch_unwind(|| nvtx_counter!("lost", sample())).unwrap_err();
+        assert_eq!(panic.downcast_ref(), Some(&7_i16));
+        nvtx_counter!("next", 1);
+    });
+    assert_eq!(Vec::from_iter(seen.samples().iter().map(|sample| &*sample.name)), ["next"]);
+}

@@ -21,6 +21,15 @@ fn grow(mut items: Vec<u8>, __nvtx_range0: u8) -> Vec<u8> {
     items
 }
 
+async fn sampled(depth: usize) {
+    nvtx_counter!("depth", depth);
+    std::future::ready(()).await;
+    nvtx_counter!("depth", depth + 1)
+}
+
+fn is_send(_: impl Send) {}
+
 fn main() {
+    is_send(sampled(1));
     assert_eq!(grow(vec![1], 0), [2, 2]);
 }

@@ -16,6 +16,7 @@
 mod batch;
 mod binding;
 mod call;
+mod counter;
 mod current_poll;
 mod fanout;
 mod gate;
