@@ -87,7 +87,7 @@ pub fn evaluate<F: Deliver>(
 }
 
 #[inline(never)]
-fn evaluate_dyn<F: Deliver>(
+pub(super) fn evaluate_dyn<F: Deliver>(
     site: &'static Site,
     route: Peeked<Route>,
     options: &mut dyn FnMut(Call<F>) -> F::Outcome,

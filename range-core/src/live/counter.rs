@@ -3,7 +3,7 @@
 //! A counter has no guard, so what it costs an idle function beyond the test of its gate is the
 //! registers that have to survive its one call.
 
-use super::call::{Call, evaluate};
+use super::call::{Call, evaluate_dyn};
 use super::guard::Open;
 use super::route::Route;
 use super::site::Site;
@@ -30,8 +30,8 @@ impl Site {
 
 impl Sampler {
     #[inline(always)]
-    pub fn evaluate(self, options: impl FnMut(Call<Counter>) -> Open<Counter>) {
-        call_sparing_registers(move || _ = evaluate(self.site, self.route, options));
+    pub fn evaluate(self, mut options: impl FnMut(Call<Counter>) -> Open<Counter>) {
+        call_sparing_registers(move || _ = evaluate_dyn(self.site, self.route, &mut options));
     }
 
     /// For a counter that has nothing to evaluate.
