@@ -1,6 +1,7 @@
 //! The fields of a span or an event, copied, because tracing only lends them.
 
 use range_core::backend::{self, ReentrancyGuard};
+use smallvec::SmallVec;
 use std::fmt::{self, Debug, Write};
 use tracing_core::field::{Field, Visit};
 
@@ -9,7 +10,7 @@ const MOST_TEXT: usize = 4200;
 
 #[derive(Default)]
 pub struct Values {
-    all: Vec<Named>,
+    all: SmallVec<[Named; 2]>,
     /// Counts the times that more were recorded.
     pub version: u32,
 }
@@ -55,7 +56,7 @@ impl Values {
     }
 
     /// Those that were recorded in `version` or later.
-    pub fn since(&self, version: u32) -> Vec<backend::Field<'_>> {
+    pub fn since(&self, version: u32) -> SmallVec<[backend::Field<'_>; 4]> {
         let new = self.all.iter().filter(|field| field.version >= version);
         let fields = new.map(|Named { name, value, .. }| match value {
             Value::Number(number) => backend::Field::new(name, *number),
