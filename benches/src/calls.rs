@@ -100,6 +100,22 @@ impl Builds {
         self.print_check_ratios();
     }
 
+    pub fn print_layer_ratios(&self) {
+        println!(
+            "| Time, to the nvtx crate's layer | idle | null tool | nsys |\n|---|--:|--:|--:|"
+        );
+        for (title, subject) in
+            [("a span", "ranges+tracing"), ("a span with a field", "ranges+tracing_payload")]
+        {
+            let ratios = [State::Idle, State::NullTool, State::Nsys].map(|state| {
+                let mut command = self.command(state, &[], subject);
+                format!("{:.2}", timed(command.args(["10000", "41"]).env("RIVAL", "nvtx"))[0])
+            });
+            println!("| {title} | {} |", ratios.join(" | "));
+        }
+        println!();
+    }
+
     pub fn print_rates(&self) {
         println!(
             "| Nanoseconds for each call, the leaf included | one thread | two threads |\n|---|--:|--:|"

@@ -58,8 +58,8 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
 ];
 
 fn main() {
-    // An argument keeps only the rows whose titles have it, and `recorders`, `paired` or `sites`
-    // only that table.
+    // An argument keeps only the rows whose titles have it, and `recorders`, `layers`, `paired` or
+    // `sites` only that table.
     let only = std::env::args().nth(1).unwrap_or_default();
     let builds = Builds::new();
     let mut tables = ["Instructions", "Nanoseconds", "Allocations"].map(|title| {
@@ -90,6 +90,9 @@ fn main() {
     }
     if "recorders".contains(&only) {
         builds.print_recorders();
+    }
+    if "layers".contains(&only) {
+        builds.print_layer_ratios();
     }
     if "paired".contains(&only) {
         builds.print_ratios();

@@ -1,7 +1,8 @@
 //! `subjects NAME CALLS BURSTS` calls one leaf function, and prints the nanoseconds and allocations
 //! for each call of the fastest burst. `RECORD`, a path or `stats`, turns the subject's recorder on, and
 //! `THREADS` runs it on that many threads at once. With `PAIRED`, it prints in place of the time
-//! the median ratio to two clock reads, whose bursts alternate with the subject's.
+//! the median ratio to two clock reads, whose bursts alternate with the subject's. With `RIVAL`, the
+//! ratio is to the same subject under that `tracing` layer.
 
 use range_core::{Metric, NvtxIterator, Policy, Seq, nvtx_counter, nvtx_ids, nvtx_range};
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -13,6 +14,8 @@ use std::sync::LazyLock;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 use std::{env, thread};
+use tracing::Dispatch;
+use tracing::dispatcher::with_default;
 use tracing_subscriber::prelude::*;
 
 thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
@@ -157,13 +160,13 @@ subjects! {
 }
 
 /// A subject such as `ranges+tracing` runs under that layer.
-fn install_layer(layer: &str) {
+fn subscriber(layer: &str) -> Dispatch {
     let registry = tracing_subscriber::registry();
     match layer {
         #[cfg(feature = "libraries")]
-        "ranges" => registry.with(tracing_ranges::layer()).init(),
-        "nvtx" => registry.with(nvtx::tracing::NvtxLayer::default()).init(),
-        _ => registry.with(tracing_subscriber::layer::Identity::new()).init(),
+        "ranges" => registry.with(tracing_ranges::layer()).into(),
+        "nvtx" => registry.with(nvtx::tracing::NvtxLayer::default()).into(),
+        _ => registry.with(tracing_subscriber::layer::Identity::new()).into(),
     }
 }
 
@@ -205,12 +208,18 @@ fn burst(subject: fn(u64) -> u64, calls: u64) -> (Duration, u64) {
     (start.elapsed(), ALLOCATIONS.get() - allocations)
 }
 
+fn print_median(count: usize, ratio: impl Fn() -> f64) {
+    let mut ratios = Vec::from_iter((0..count).map(|_| ratio()));
+    ratios.sort_by(f64::total_cmp);
+    println!("{} 0", ratios[count / 2]);
+}
+
 fn main() {
     let [_, name, calls, bursts] = <[String; 4]>::try_from(Vec::from_iter(env::args())).unwrap();
     let name = name.trim_start_matches("dlopen_");
     let (calls, bursts) = (calls.parse().unwrap(), bursts.parse().unwrap());
     let (layer, own_name) = name.split_once('+').map_or((None, name), |(l, own)| (Some(l), own));
-    layer.into_iter().for_each(install_layer);
+    layer.into_iter().for_each(|layer| subscriber(layer).init());
     let subject = match own_name {
         #[cfg(feature = "libraries")]
         "library_constant" => marked_library::constant,
@@ -222,14 +231,20 @@ fn main() {
     // A recorder gets the time to write each burst out.
     let rest = Duration::from_millis(if recorder.is_some() && bursts > 1 { 250 } else { 0 });
     if env::var_os("PAIRED").is_some() {
-        let mut ratios = Vec::from_iter((0..bursts).map(|_| {
+        return print_median(bursts, || {
             thread::sleep(rest);
             let [plain, marked, clock] =
                 [plain, subject, two_clock_reads].map(|f| burst(f, calls).0);
             (marked - plain).div_duration_f64(clock - plain)
-        }));
-        ratios.sort_by(f64::total_cmp);
-        return println!("{} 0", ratios[bursts / 2]);
+        });
+    }
+    if let (Some(own), Ok(rival)) = (layer, env::var("RIVAL")) {
+        let both = [own, &rival].map(subscriber);
+        return print_median(bursts, || {
+            let [own, rival] =
+                both.each_ref().map(|layer| with_default(layer, || burst(subject, calls).0));
+            own.div_duration_f64(rival)
+        });
     }
     let run = || {
         subject(0);
