@@ -46,3 +46,18 @@ int roctxNameOsThread(const char *name) {
     return 0;
 }
 #endif
+
+// With -DRUNTIME it also has the three functions of hsa.h that say whether the HSA runtime has started.
+#ifdef RUNTIME
+enum { NOT_INITIALIZED = 0x100B };
+static atomic_int references;
+
+int hsa_init(void) {
+    references++;
+    return 0;
+}
+
+int hsa_shut_down(void) { return references-- > 0 ? 0 : NOT_INITIALIZED; }
+
+int hsa_system_get_info(int attribute, void *value) { return references > 0 ? 0 : NOT_INITIALIZED; }
+#endif

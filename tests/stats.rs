@@ -150,3 +150,10 @@ fn a_value_that_is_recorded_last_counts_nested_time_once() {
     let times = Vec::from_iter(summary.by_field("ok").rows().iter().map(|row| row.time));
     assert_eq!(times, [summary.get("descend").unwrap().time; 2]);
 }
+
+#[test]
+fn a_mark_that_is_named_like_the_throttles_mutes_nothing() {
+    let (stats, _alone) = alone();
+    nvtx_block!("microphone", { range_core::nvtx_mark!("muted: microphone") });
+    assert!(stats.summary().muted().is_empty());
+}

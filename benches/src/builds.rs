@@ -8,7 +8,7 @@ use std::process::Command;
 const HERE: &str = env!("CARGO_MANIFEST_DIR");
 
 pub struct Builds {
-    /// Holds `live`, `inert`, `dlopen`, `libraries`, `profilers`, `cpp` and `tool.so`, and whatever a run writes.
+    /// Holds `live`, `inert`, `dlopen`, `debug`, `libraries`, `profilers`, `cpp` and `tool.so`, and whatever a run writes.
     pub folder: PathBuf,
     /// What rustc needs to build a file against the libraries, with ranges live and compiled out.
     pub live_flags: Vec<String>,
@@ -28,11 +28,12 @@ impl Builds {
     pub fn new() -> Self {
         let folder = Path::new(HERE).join("target/work");
         fs::create_dir_all(&folder).unwrap();
-        let (live_flags, headers) = cargo("subjects", "live", &folder.join("live"));
-        let (inert_flags, _) = cargo("subjects", "", &folder.join("inert"));
-        cargo("subjects", "range-core/nvtx-dlopen", &folder.join("dlopen"));
-        cargo("subjects", "libraries", &folder.join("libraries"));
-        cargo("profilers", "profilers", &folder.join("profilers"));
+        let (live_flags, headers) = cargo("release", "subjects", "live", &folder.join("live"));
+        let (inert_flags, _) = cargo("release", "subjects", "", &folder.join("inert"));
+        cargo("release", "subjects", "range-core/nvtx-dlopen", &folder.join("dlopen"));
+        cargo("dev", "subjects", "range-core/nvtx-dlopen", &folder.join("debug"));
+        cargo("release", "subjects", "libraries", &folder.join("libraries"));
+        cargo("release", "profilers", "profilers", &folder.join("profilers"));
         for (compiler, arguments, output) in [
             ("cc", "-shared -fPIC ../tests/tool.c", "tool.so"),
             ("c++", "subjects.cpp -ldl", "cpp"),
@@ -46,9 +47,16 @@ impl Builds {
 }
 
 /// Builds a program to `binary`. Gives rustc's flags, and the folder of NVTX's headers.
-fn cargo(program: &str, features: &str, binary: &Path) -> (Vec<String>, PathBuf) {
+fn cargo(profile: &str, program: &str, features: &str, binary: &Path) -> (Vec<String>, PathBuf) {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(HERE).args(["build", "--release", "--bin", program, "--message-format=json"]);
+    cargo.current_dir(HERE).args([
+        "build",
+        "--profile",
+        profile,
+        "--bin",
+        program,
+        "--message-format=json",
+    ]);
     let (messages, _) = run(cargo.args(["--no-default-features", "--features", features]));
     let (mut flags, mut headers) = (Vec::new(), PathBuf::new());
     for line in messages.lines() {

@@ -77,6 +77,7 @@ impl Builds {
         };
         let program = match state {
             _ if subject.starts_with("cpp") => "./cpp",
+            _ if subject.starts_with("debug") => "./debug",
             _ if subject.starts_with("dlopen") => "./dlopen",
             _ if subject.starts_with("library") || subject.contains('+') => "./libraries",
             State::CompiledOut => "./inert",

@@ -31,6 +31,7 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
     ("constant name, `nvtx-dlopen`", "dlopen_constant", "plain", NVTX),
     ("constant name, in a library", "library_constant", "plain", &[Idle, NullTool]),
     ("payload, in a library", "library_payload", "plain", &[Idle, NullTool]),
+    ("constant name, debug build", "debug_constant", "debug_plain", &[Idle, NullTool]),
     ("constant name, pure leaf", "constant_pure", "plain_pure", &[Idle]),
     ("constant name, leaf with a loop", "constant_looping", "plain_looping", &[Idle]),
     ("constant name, function with a call", "constant_calling", "plain_calling", &[Idle]),

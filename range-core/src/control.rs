@@ -7,9 +7,9 @@ use core::time::Duration;
 
 /// Switches all ranges on or off, at any time and from any thread.
 ///
-/// A range that is open still closes. A program starts switched on, unless the environment has a
-/// non-empty `NVTX_DISABLE`. After a change, each range site works out anew who listens to it, so
-/// call this between phases and not in a loop.
+/// A range that is open still closes. A program starts switched on, unless the environment has
+/// `NVTX_DISABLE=1`. After a change, each range site works out anew who listens to it, so call this
+/// between phases and not in a loop.
 ///
 /// ```
 /// range_core::set_enabled(false); // keep the warm-up off the timeline

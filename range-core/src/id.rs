@@ -1,8 +1,8 @@
 //! Documented ranges.
 
-use crate::engine::{Site, SiteRef};
-use crate::hook::Hook;
-use crate::metadata::Metadata;
+use crate::adapter::hook::Hook;
+use crate::engine::{Callsite, CallsiteRef};
+use crate::marked::declaration::Declaration;
 use core::fmt;
 
 /// A documented range, declared by [`nvtx_ids!`](crate::nvtx_ids).
@@ -21,19 +21,19 @@ use core::fmt;
 /// assert_eq!(drain(0..3, &WAIT), 3);
 /// ```
 pub struct RangeId {
-    metadata: Metadata,
+    declaration: Declaration,
     /// The adapters' site. A marked function has its own, so that the filter sees its module.
-    site: SiteRef,
+    site: CallsiteRef,
 }
 
 #[doc(hidden)]
-pub const fn new_id(metadata: Metadata, site: &'static Site) -> RangeId {
-    RangeId { metadata, site: SiteRef::new(site) }
+pub const fn new_id(declaration: Declaration, site: &'static Callsite) -> RangeId {
+    RangeId { declaration, site: CallsiteRef::new(site) }
 }
 
 #[doc(hidden)]
-pub const fn metadata_of(id: &RangeId) -> Metadata {
-    id.metadata
+pub const fn declaration_of(id: &RangeId) -> Declaration {
+    id.declaration
 }
 
 impl Hook for &'static RangeId {
@@ -45,10 +45,10 @@ impl Hook for &'static RangeId {
 
 impl fmt::Debug for RangeId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (name, domain) = (self.metadata.name(), self.metadata.domain());
+        let metadata = &self.declaration.metadata;
         f.debug_struct("RangeId")
-            .field("name", &name)
-            .field("domain", &domain)
+            .field("name", &metadata.name())
+            .field("domain", &metadata.domain())
             .finish_non_exhaustive()
     }
 }

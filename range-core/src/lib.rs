@@ -41,67 +41,33 @@ extern crate std;
 mod adapter;
 #[cfg(feature = "runtime")]
 pub mod backend;
-#[cfg(feature = "runtime")]
-mod backend_trait;
-#[cfg(feature = "runtime")]
-mod backends;
 #[cfg(feature = "catalog")]
 mod catalog;
-#[doc(hidden)]
-mod constant_name;
 mod control;
-#[cfg(feature = "runtime")]
-mod duration;
-#[cfg(feature = "runtime")]
-mod dynamic_site;
-#[cfg(feature = "std")]
-mod errno;
-mod excerpt;
+// The two engines export the same names, so the rest of the crate needn't know which it has.
+#[cfg_attr(not(feature = "runtime"), path = "compiled_out.rs")]
 #[doc(hidden)]
-mod field;
+mod engine;
 mod filter;
-#[doc(hidden)]
-mod form;
-mod hook;
+#[cfg(any(feature = "runtime", feature = "catalog"))]
+mod function_name;
 mod id;
-#[cfg(not(feature = "runtime"))]
-#[doc(hidden)]
-mod inert;
-#[cfg(feature = "runtime")]
-#[doc(hidden)]
-mod live;
 mod macros;
-mod metadata;
+#[doc(hidden)]
+mod marked;
 #[cfg(feature = "std")]
 mod metric;
-#[cfg(any(feature = "runtime", feature = "catalog"))]
-mod name;
 pub mod nvtx;
-mod payload;
 mod policy;
-#[doc(hidden)]
-mod record;
 pub mod roctx;
 mod start;
-#[cfg(feature = "stream")]
-mod stream;
-#[cfg(feature = "runtime")]
-mod support;
-#[doc(hidden)]
-mod type_identity;
-#[cfg(feature = "runtime")]
-mod values;
-
-// The two engines export the same names, so the rest of the crate needn't know which it has.
-#[cfg(not(feature = "runtime"))]
-use inert as engine;
-#[cfg(feature = "runtime")]
-use live as engine;
 
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
 
+#[cfg(feature = "stream")]
+pub use adapter::NvtxStream;
 pub use adapter::{Adapter, NvtxFuture, NvtxIterator};
 #[cfg(feature = "catalog")]
 pub use catalog::{Catalog, Entry, catalog};
@@ -116,8 +82,6 @@ pub use macros::{
 };
 #[cfg(feature = "std")]
 pub use metric::{Metric, WallTimer};
-pub use payload::Payload;
 pub use policy::{Par, Policy, Seq};
+pub use range_backend::Payload;
 pub use start::StartGuard;
-#[cfg(feature = "stream")]
-pub use stream::NvtxStream;

@@ -1,9 +1,9 @@
 //! What only NVTX has. With neither the `nvtx` nor the `nvtx-dlopen` feature, these do nothing.
 
-#[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
-use crate::{backends::nvtx, engine};
 use core::ffi::c_void;
 use core::fmt::Display;
+#[cfg(feature = "nvtx-dlopen")]
+use {crate::engine, range_backend_nvtx::Nvtx};
 
 /// Sends ranges to NVTX from now on, although no tool announced itself.
 ///
@@ -16,22 +16,50 @@ use core::fmt::Display;
 /// range_core::nvtx::attach();
 /// ```
 pub fn attach() {
-    #[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
-    engine::install_for_ever(nvtx::load);
+    #[cfg(feature = "nvtx-dlopen")]
+    engine::attach(range_backend_nvtx::load);
 }
 
-/// Names a CUDA stream, given its `CUstream` or `cudaStream_t`. Null is the default stream.
+/// Names one of CUDA's default streams: null, `CU_STREAM_LEGACY` or `CU_STREAM_PER_THREAD`.
 ///
-/// The name is formatted only if a tool is attached. The pointer goes to that tool as it is.
+/// A tool may follow any other pointer, so that gets a warning and no name. Name such a stream
+/// with [`name_cuda_stream_unchecked`]. The name is formatted only if a tool is attached.
 ///
 /// ```
-/// let stream = std::ptr::null_mut(); // with cudarc, `stream.cu_stream().cast()`
-/// range_core::nvtx::name_cuda_stream(stream, "uploads");
+/// range_core::nvtx::name_cuda_stream(std::ptr::null_mut(), "default");
 /// ```
 #[inline]
 pub fn name_cuda_stream(raw: *mut c_void, name: impl Display) {
-    #[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
-    engine::with_tools(|| nvtx::name_cuda_stream(raw, &name));
+    const CU_STREAM_PER_THREAD: usize = 2;
+    if raw.addr() <= CU_STREAM_PER_THREAD {
+        // SAFETY: the three default streams are the numbers up to that one, and always exist.
+        unsafe { name_cuda_stream_unchecked(core::ptr::without_provenance_mut(raw.addr()), name) };
+    } else {
+        #[cfg(feature = "nvtx-dlopen")]
+        with_tool(|_| {
+            range_backend::support::os::warn(format_args!(
+                "the stream \"{name}\" gets no name: for one that you created, call `name_cuda_stream_unchecked`"
+            ));
+        });
+    }
+}
+
+/// Names a CUDA stream, given its `CUstream` or `cudaStream_t`.
+///
+/// ```
+/// let stream = std::ptr::null_mut(); // with cudarc, `stream.cu_stream().cast()`
+/// // SAFETY: the stream has not been destroyed.
+/// unsafe { range_core::nvtx::name_cuda_stream_unchecked(stream, "uploads") };
+/// ```
+///
+/// # Safety
+///
+/// The pointer goes to the tool as it is. It has to be a stream that exists, or a default one.
+#[inline]
+pub unsafe fn name_cuda_stream_unchecked(raw: *mut c_void, name: impl Display) {
+    // SAFETY: as the caller promised.
+    #[cfg(feature = "nvtx-dlopen")]
+    with_tool(|nvtx| unsafe { nvtx.name_cuda_stream(raw, &name) });
     _ = (raw, name);
 }
 
@@ -42,7 +70,12 @@ pub fn name_cuda_stream(raw: *mut c_void, name: impl Display) {
 /// ```
 #[inline]
 pub fn name_cuda_device(ordinal: usize, name: impl Display) {
-    #[cfg(any(feature = "nvtx", feature = "nvtx-dlopen"))]
-    engine::with_tools(|| nvtx::name_cuda_device(ordinal, &name));
+    #[cfg(feature = "nvtx-dlopen")]
+    with_tool(|nvtx| nvtx.name_cuda_device(ordinal, &name));
     _ = (ordinal, name);
+}
+
+#[cfg(feature = "nvtx-dlopen")]
+fn with_tool(work: impl FnOnce(&Nvtx)) {
+    engine::with_profilers(|| range_backend_nvtx::loaded().map(work));
 }

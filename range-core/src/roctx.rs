@@ -2,13 +2,13 @@
 
 /// Sends ranges to ROCTx from now on, although no profiler announced itself.
 ///
-/// `rocprofv3 --marker-trace` and `rocprof --roctx-trace` need no such call. This is for other tools.
-/// It takes the ROCTx library that the program has loaded, or else loads one, or else warns.
+/// AMD's own profilers need no such call. This is for other tools. It takes the ROCTx library that
+/// the program has loaded, or else loads one, or else warns.
 ///
 /// ```
 /// range_core::roctx::attach();
 /// ```
 pub fn attach() {
     #[cfg(feature = "roctx")]
-    crate::engine::install_for_ever(crate::backends::roctx::load);
+    crate::engine::attach(range_backend_roctx::load);
 }

@@ -1,7 +1,8 @@
 //! The one guard that users hold.
 
-use crate::engine::Guard;
-use crate::form::StartEnd;
+use crate::engine::{Guard, OpenRange};
+use crate::marked::form::StartEnd;
+use crate::marked::record::Recordable;
 use core::fmt;
 
 /// A start/end range from [`nvtx_start!`](crate::nvtx_start). It ends when dropped, on any thread.
@@ -21,13 +22,30 @@ use core::fmt;
 #[must_use = "the range ends when this guard is dropped; bind it with `let`"]
 pub struct StartGuard<T = ()> {
     _timers: T,
-    pub(crate) range: Guard<StartEnd>,
+    range: Guard<StartEnd>,
+    _destructor: Destructor,
+}
+
+/// Gives the guard a destructor when ranges are compiled out too, or clippy would object to `drop(guard)`.
+struct Destructor;
+
+impl Drop for Destructor {
+    #[inline(always)]
+    fn drop(&mut self) {}
 }
 
 #[doc(hidden)]
 #[inline(always)]
 pub fn start_guard<T>(range: Guard<StartEnd>, _timers: T) -> StartGuard<T> {
-    StartGuard { _timers, range }
+    StartGuard { _timers, range, _destructor: Destructor }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Recordable for StartGuard<T> {
+    #[inline(always)]
+    fn open_range(&self) -> Option<OpenRange> {
+        self.range.open_range()
+    }
 }
 
 impl<T> fmt::Debug for StartGuard<T> {

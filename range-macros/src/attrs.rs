@@ -1,6 +1,6 @@
 //! Reads lists of attributes.
 
-use crate::tokens::stream;
+use crate::tokens::{is_named, is_word, stream};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
@@ -73,6 +73,20 @@ pub fn has_entry_point(attrs: &[Attribute]) -> bool {
         last.is_some_and(|last| last.ident == "main" || last.ident == "test")
     };
     !find(attrs, is_entry_point).is_empty()
+}
+
+/// The attributes that compile an item for a GPU, in cubecl, Rust CUDA, cuda-oxide, krnl and rust-gpu.
+const DEVICE_ATTRIBUTES: [&str; 6] =
+    ["cube", "cuda_module", "device", "gpu_only", "kernel", "spirv"];
+
+/// Whether an item is compiled for a GPU, by its attributes or by the ABI in its `head`.
+pub fn is_device_code(attrs: &[Attribute], head: &[TokenTree]) -> bool {
+    let is_device_attribute =
+        |meta: &Meta| DEVICE_ATTRIBUTES.iter().any(|name| is_named(meta.path(), name));
+    let is_kernel_abi = |pair: &[TokenTree]| {
+        is_word(&pair[0], "extern") && pair[1].to_string().ends_with("-kernel\"")
+    };
+    !find(attrs, is_device_attribute).is_empty() || head.windows(2).any(is_kernel_abi)
 }
 
 pub fn cfgs(attrs: &[Attribute]) -> TokenStream {

@@ -15,7 +15,7 @@ use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::Parser;
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Block, token};
+use syn::{Attribute, Block, Expr, Stmt, token};
 
 pub struct Body {
     pub inner_attrs: Vec<Attribute>,
@@ -73,6 +73,12 @@ impl Body {
     pub fn with_prologue(&self, prologue: &TokenStream) -> Group {
         braces(self.span, self.contents(prologue))
     }
+}
+
+/// Puts a prologue in a block that has been parsed.
+pub fn prepend(block: &mut Block, prologue: &TokenStream) {
+    let contents = Body::of_block(block).contents(prologue);
+    block.stmts = vec![Stmt::Expr(Expr::Verbatim(contents), None)];
 }
 
 pub fn braces(span: Span, contents: TokenStream) -> Group {

@@ -36,25 +36,6 @@ impl ToTokens for Errors {
 
 /// The candidate that `word` is most likely a misspelling of, and the number of edits to reach it.
 pub fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> (&'a str, usize) {
-    let scored = candidates.map(|candidate| (candidate, edits(word, candidate)));
+    let scored = candidates.map(|candidate| (candidate, strsim::osa_distance(word, candidate)));
     scored.min_by_key(|&(_, edits)| edits).unwrap_or_default()
-}
-
-/// Insertions, deletions, changes, and swaps of neighbours.
-fn edits(a: &str, b: &str) -> usize {
-    let (a, b) = (a.as_bytes(), b.as_bytes());
-    let mut table = vec![vec![0; b.len() + 1]; a.len() + 1];
-    for i in 0..=a.len() {
-        for j in 0..=b.len() {
-            table[i][j] = if i == 0 || j == 0 {
-                i + j
-            } else {
-                let change = table[i - 1][j - 1] + usize::from(a[i - 1] != b[j - 1]);
-                let is_swap = i > 1 && j > 1 && (a[i - 1], a[i - 2]) == (b[j - 2], b[j - 1]);
-                let swap = if is_swap { table[i - 2][j - 2] + 1 } else { change };
-                change.min(swap).min(table[i - 1][j] + 1).min(table[i][j - 1] + 1)
-            };
-        }
-    }
-    table[a.len()][b.len()]
 }

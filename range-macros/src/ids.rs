@@ -2,12 +2,12 @@
 //!
 //! ```text
 //! /// Docs.                          /// Docs.
-//! pub static READ = "read";          pub static READ: RangeId = new_id(metadata, site);
+//! pub static READ = "read";          pub static READ: RangeId = new_id(declaration, site);
 //! ```
 
 use crate::attrs::{docs, is_blank};
+use crate::declaration::{declaration, line, summary};
 use crate::errors::Errors;
-use crate::metadata::{line, metadata, summary};
 use crate::options::check::Form;
 use crate::options::{Key, Name, Options};
 use crate::span::generated;
@@ -64,13 +64,15 @@ fn id(input: ParseStream, errors: &mut Errors) -> Result<TokenStream> {
         errors.add(ident.span(), message);
     }
 
-    let (root, metadata) = (options.root(generated()), metadata(&options));
-    let (line, docs) = (line(ident.span()), summary(&attrs));
+    let root = options.root(generated());
+    let declaration = declaration(&options);
+    let line = line(ident.span());
+    let docs = summary(&attrs);
     Ok(quote! {
         #(#attrs)*
         #visibility #keyword #ident: #root::RangeId = {
-            #root::__list!(#metadata, is_id: true, #line, #docs);
-            #root::__private::new_id(#metadata, #root::__site!(PushPop, #metadata, #line))
+            #root::__list!(#declaration, is_id: true, #line, #docs);
+            #root::__private::new_id(#declaration, #root::__site!(PushPop, #declaration, #line))
         } #semicolon
     })
 }

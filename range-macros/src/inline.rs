@@ -1,8 +1,8 @@
 //! `nvtx_block!`, `nvtx_scope!`, `nvtx_start!`, `nvtx_mark!` and `nvtx_counter!`.
 //!
 //! ```text
-//! nvtx_block!(options, { body })       { let __nvtx_guard = /* the range */; body }
-//! nvtx_scope!(options);                let __nvtx_guard = /* the range */;
+//! nvtx_block!(options, { body })       { let guard = /* the range */; body }
+//! nvtx_scope!(options);                let guard = /* the range */;
 //! ```
 
 use crate::awaits::Context;
@@ -10,8 +10,8 @@ use crate::body::split_block;
 use crate::errors::Errors;
 use crate::grouping;
 use crate::marks::strip_marks;
-use crate::nearest::{Nearest, SCOPE_AS};
-use crate::nested::Nested;
+use crate::nearest::Nearest;
+use crate::nested::{Nested, SCOPE_AS, SCOPE_SUSPENDS};
 use crate::options::check::Form;
 use crate::options::{Mode, Options};
 use crate::policies::Candidates;
@@ -46,28 +46,25 @@ pub fn block(input: TokenStream) -> TokenStream {
 }
 
 pub fn scope(input: TokenStream) -> TokenStream {
-    // A marked function that records gives the range a name.
     let tokens = Vec::from_iter(input.clone());
-    let (local, input) = match &tokens[..] {
-        [word, TokenTree::Ident(local), rest @ ..] if is_word(word, SCOPE_AS) => {
-            (Some(local), stream(rest))
+    let (target, rest) = match &tokens[..] {
+        [word, TokenTree::Ident(target), rest @ ..] if is_word(word, SCOPE_AS) => {
+            (Some(target), rest)
         }
-        _ => (None, input),
+        rest => (None, rest),
     };
-    let (guard, mut binding) = (quote_spanned!(generated()=> __nvtx_guard), None);
-    let adjust = |options: &mut Options| options.may_record = local.is_some();
-    let value = expand(input, Form::Scope, adjust, |range, errors| {
-        if let Some((mut nearest, local)) = Nearest::new(range.options, false, 0).zip(local) {
-            nearest.local = local.clone();
-            binding = nearest.bind(&guard);
-        }
-        if range.options.mode != Some(Mode::StartEnd) {
-            return range.guard(Lifespan::OneThread);
+    let may_suspend = rest.first().is_some_and(|word| is_word(word, SCOPE_SUSPENDS));
+    let rest = &rest[usize::from(may_suspend)..];
+    // A stream that is passed on whole keeps the grouping of macro fragments.
+    let options = if rest.len() == tokens.len() { input } else { stream(rest) };
+    let adjust = |options: &mut Options| options.may_record = target.is_some();
+    expand(options, Form::Scope, adjust, |range, errors| {
+        if !may_suspend && range.options.mode != Some(Mode::StartEnd) {
+            return range.guard(Lifespan::OneThread).prologue(target);
         }
         range.options.check_wall_time(errors);
-        range.guard(Lifespan::AnyThread)
-    });
-    quote_spanned!(generated()=> let #guard = #value; #binding)
+        range.guard(Lifespan::AnyThread).prologue(target)
+    })
 }
 
 pub fn start(options: TokenStream) -> TokenStream {
@@ -79,8 +76,8 @@ pub fn start(options: TokenStream) -> TokenStream {
 }
 
 pub fn mark(options: TokenStream) -> TokenStream {
-    let mark = expand(options, Form::Mark, |_| (), |range, _| range.mark());
-    quote_spanned!(generated()=> { let __nvtx_mark = #mark; })
+    let mark = expand(options, Form::Mark, |_| (), |range, _| range.instant());
+    quote_spanned!(generated()=> { #mark })
 }
 
 /// A counter is a mark whose first two options have no keys.
@@ -101,7 +98,7 @@ pub fn counter(input: TokenStream) -> TokenStream {
         return quote!({ #errors });
     };
     let adjust = |options: &mut Options| options.is_counter = true;
-    let sample = expand(options, Form::Counter, adjust, |range, _| range.sample());
+    let sample = expand(options, Form::Counter, adjust, |range, _| range.instant());
     quote_spanned!(generated()=> { #sample })
 }
 

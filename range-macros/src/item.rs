@@ -12,7 +12,7 @@
 //! The outermost mark expands everything at once, and takes the marks of the members with it. So it
 //! sees the code as written, and a later macro sees only functions that have a prologue.
 
-use crate::attrs::{self, cfgs, has_macro, naked_if};
+use crate::attrs::{self, cfgs, has_macro, is_device_code, naked_if};
 use crate::errors::Errors;
 use crate::function::Function;
 use crate::grouping::refill;
@@ -96,6 +96,8 @@ impl Marked<'_> {
         let options =
             Vec::from_iter(written.map(|options| Options::parse(options.clone(), &mut errors)));
         let expanded = match self.item.keyword() {
+            // A container's mark is for the members that run on the host.
+            _ if options.is_empty() && is_device_code(&self.attrs, &self.item.head) => None,
             (Keyword::Fn, at) => self.function(at, options, &mut errors),
             (Keyword::Other, _) if options.is_empty() => None,
             (Keyword::Other, _) => {
@@ -167,6 +169,7 @@ impl Marked<'_> {
             outer: self.scope.generics.as_ref(),
             has_later_macro,
             preamble: empty_uses(self.marks.iter().copied()),
+            marks: 0,
         };
         [first].into_iter().chain(others).for_each(|options| function.add_range(options, errors));
         Some(function.into_token_stream())

@@ -8,17 +8,18 @@
 mod attrs;
 mod awaits;
 mod body;
+mod declaration;
 mod derive;
 mod errors;
 mod function;
 #[cfg(test)]
 mod fuzz;
 mod grouping;
+mod guard;
 mod ids;
 mod inline;
 mod item;
 mod marks;
-mod metadata;
 mod nearest;
 mod nested;
 mod options;

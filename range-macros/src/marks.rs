@@ -2,7 +2,7 @@
 
 use crate::attrs::split_cfg_attr;
 use crate::grouping::{refill, refill_unparsed};
-use crate::tokens::{any_word, has_word, is_punct};
+use crate::tokens::{any_word, has_word, is_named, is_punct};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Attribute, Meta, Path};
@@ -25,13 +25,10 @@ pub fn empty_uses<'a>(marks: impl IntoIterator<Item = &'a Mark>) -> TokenStream 
     marks.into_iter().enumerate().map(item).collect()
 }
 
-/// Whether code has the name of the attribute, `nvtx_block!` or `nvtx_record!` in it.
+/// Whether code names the attribute, or a macro whose meaning depends on the code around it.
 pub fn may_have_marks(code: TokenStream) -> bool {
-    any_word(code, &|word| matches!(&*word.to_string(), ATTRIBUTE | "nvtx_block" | "nvtx_record"))
-}
-
-pub fn is_named(path: &Path, name: &str) -> bool {
-    path.segments.last().is_some_and(|last| last.ident == name)
+    let names = [ATTRIBUTE, "nvtx_block", "nvtx_record", "nvtx_scope"];
+    any_word(code, &|word| names.iter().any(|name| word == name))
 }
 
 /// Removes the marks from `attrs`, and gives them outermost first.

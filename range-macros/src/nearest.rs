@@ -1,9 +1,8 @@
 //! Leads each `nvtx_record!` to the nearest range around it.
 //!
 //! ```text
-//! let __nvtx_guard = ..;             let __nvtx_guard = ..;
-//!                                    let __nvtx_range0 = &__nvtx_guard;
-//! nvtx_record!(rows = 3);            nvtx_record!(*__nvtx_range0; rows = 3);
+//! nvtx_record!(rows = 3);            let __nvtx_range0 = &/* the range */;
+//!                                    nvtx_record!(*__nvtx_range0; rows = 3);
 //! ```
 //!
 //! Through the reference, a `move` closure can record without taking the guard.
@@ -16,9 +15,6 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 
 pub const RECORD: &str = "nvtx_record";
-
-/// The word before the name that a marked function gives the range of an `nvtx_scope!`.
-pub const SCOPE_AS: &str = "__nvtx_as";
 
 pub fn may_record(code: &impl ToTokens) -> bool {
     has_word(code.to_token_stream(), RECORD)
@@ -57,7 +53,12 @@ impl Nearest {
         Self { local, prefix, path: None }.lead_all(code)
     }
 
-    /// The statement that follows the guard's.
+    /// The variable that has to be bound to the range. `None` under `per_poll`, which needs none.
+    pub fn target(&self) -> Option<&Ident> {
+        self.path.as_ref().map(|_| &self.local)
+    }
+
+    /// The statement that binds the [`target`](Self::target), where `guard` is a value with the timers in it.
     pub fn bind(&self, guard: &impl ToTokens) -> Option<TokenStream> {
         let local = &self.local;
         self.path.as_ref().map(|path| quote!(let #local = &#guard #path;))

@@ -1,12 +1,13 @@
-//! The expression that opens one range. Every form is this, bound to a local.
+//! Turns one mark's options into its site, the closure of its lazy options, and its timers.
 //!
 //! ```text
-//! __site!(PushPop, Metadata::DEFAULT.with_domain("io"), ..).open_with::<PushPop>(skips, |call| {
-//!     if when { call.begin(Some(payload(&xs.len()))) } else { call.decline() }
-//! })
+//! domain = "io",           __site!(PushPop, Declaration::DEFAULT.with_domain("io"), ..)
+//! when = is_big,           |opener| if is_big { opener.begin(None, &[], Some(payload(&n))) }
+//! payload = n
 //! ```
 
-use crate::metadata::{line, metadata, summary};
+use crate::declaration::{declaration, line, summary};
+use crate::guard::{Gate, Guard, Start, nest};
 use crate::options::{Field, Format, Id, Mode, Name, Options, SkipIf};
 use crate::policies::Candidates;
 use crate::span::{generated, generated_at};
@@ -33,82 +34,72 @@ pub struct Range<'a> {
 
 impl Range<'_> {
     /// A guard for the range and its metrics.
-    pub fn guard(&self, lifespan: Lifespan) -> TokenStream {
-        let range = match (lifespan, self.options.mode) {
-            _ if self.options.skip => self.no_range(),
-            (Lifespan::AnyThread, _) | (_, Some(Mode::StartEnd)) => self.open(quote!(StartEnd)),
-            _ => self.open(quote!(PushPop)),
+    pub fn guard(&self, lifespan: Lifespan) -> Guard {
+        let start = match (lifespan, self.options.mode) {
+            _ if self.options.skip => Start::Never,
+            (Lifespan::AnyThread, _) | (_, Some(Mode::StartEnd)) => {
+                Start::Gated(self.gate(quote!(StartEnd)))
+            }
+            _ => Start::Gated(self.gate(quote!(PushPop))),
         };
-        nest(range, self.timers(lifespan))
+        self.with_timers(start, lifespan)
     }
 
     /// A guard for only the metrics, on one thread.
-    pub fn timers_alone(&self) -> TokenStream {
-        nest(self.no_range(), self.timers(Lifespan::OneThread))
+    pub fn timers_alone(&self) -> Guard {
+        self.with_timers(Start::Never, Lifespan::OneThread)
     }
 
     /// A guard for an async block, and what the function has to bind to `saved` before that block,
     /// if any option reads its arguments.
-    pub fn guard_from_saved(&self, saved: &Ident) -> (Option<TokenStream>, TokenStream) {
+    pub fn guard_from_saved(&self, saved: &Ident) -> (Option<TokenStream>, Guard) {
         let probes = matches!(self.options.skip_if, Some(SkipIf::Policies(_)));
         if self.options.skip || !probes && self.lazy_options().is_none() {
             return (None, self.guard(Lifespan::AnyThread));
         }
-        let guard = nest(quote!(#saved.start()), self.timers(Lifespan::AnyThread));
+        let guard = self.with_timers(Start::Value(quote!(#saved.start())), Lifespan::AnyThread);
         (Some(self.save(&quote!(StartEnd))), guard)
+    }
+
+    fn with_timers(&self, start: Start, lifespan: Lifespan) -> Guard {
+        Guard { start, timers: self.timers(lifespan), private: self.options.private(generated()) }
     }
 
     /// A guard that the user holds. Its timers are one, or a tuple, so that its type can be written.
     pub fn start_guard(&self) -> TokenStream {
-        let private = self.options.private(generated());
-        let timers = match &self.timers(Lifespan::AnyThread)[..] {
+        let guard = self.guard(Lifespan::AnyThread);
+        let timers = match &guard.timers[..] {
             [only] => only.clone(),
             timers => quote!((#(#timers),*)),
         };
-        let range = self.open(quote!(StartEnd));
+        let private = &guard.private;
+        let range = guard.range();
         quote!(#private::start_guard(#range, #timers))
     }
 
-    pub fn mark(&self) -> TokenStream {
-        self.open(quote!(Mark))
-    }
-
-    pub fn sample(&self) -> TokenStream {
-        let Options { name, when, payload, .. } = self.options;
-        let (site, skips) = (self.site(&quote!(Counter)), self.candidates.skips(self.options));
-        let take = match (name, when, payload) {
-            // Reading a variable runs no code. A closure that borrowed it would have it stored even
-            // while the counter is idle.
-            (Some(Name::Literal(_) | Name::Constant(_)), None, Some(number @ Expr::Path(_))) => {
-                let sample = self.call(quote!(sample), number);
-                quote!(take(#sample))
-            }
-            _ => {
-                let options = self.lazy_options();
-                quote!(evaluate(#options))
-            }
-        };
-        let sampler = Ident::new("__nvtx_sampler", generated());
-        quote!(if let ::core::option::Option::Some(#sampler) = #site.sampler(#skips) { #sampler.#take; })
+    /// An expression that marks an instant, or samples a counter.
+    pub fn instant(&self) -> TokenStream {
+        let form = if self.options.is_counter { quote!(Counter) } else { quote!(Mark) };
+        self.gate(form).branch(|open| quote!(let _ = #open;), &quote!())
     }
 
     /// What `around_polls` takes.
     pub fn poll_hook(&self) -> TokenStream {
-        let (private, saved) = (self.options.private(generated()), self.save(&quote!(PushPop)));
+        let private = self.options.private(generated());
+        let saved = self.save(&quote!(PushPop));
         let range = match self.options {
-            Options { skip: true, .. } => self.no_range(),
+            Options { skip: true, .. } => quote!(#private::NO_RANGE),
             Options { may_record: true, .. } => quote!(#private::RecordedPolls(#saved)),
             _ => saved,
         };
-        nest(
-            range,
-            self.options.metrics.iter().flatten().map(|metric| self.timing(metric)).collect(),
-        )
+        let metrics = self.options.metrics.iter().flatten();
+        nest(range, &Vec::from_iter(metrics.map(|metric| self.timing(metric))))
     }
 
     /// Evaluates the options now, for ranges that begin later.
     fn save(&self, form: &TokenStream) -> TokenStream {
-        let (site, skips) = (self.site(form), self.candidates.skips(self.options));
+        let site = self.site(form);
+        let skips = self.candidates.skips(self.options);
         let has_when = self.options.when.is_some();
         match self.lazy_options() {
             Some(lazy) => quote!(#site.save_with(#skips, #has_when, #lazy)),
@@ -116,72 +107,69 @@ impl Range<'_> {
         }
     }
 
-    fn no_range(&self) -> TokenStream {
+    fn gate(&self, form: TokenStream) -> Gate {
         let private = self.options.private(generated());
-        quote!(#private::NO_RANGE)
-    }
-
-    fn open(&self, form: TokenStream) -> TokenStream {
-        let private = self.options.private(generated());
-        let (site, skips) = (self.site(&form), self.candidates.skips(self.options));
-        match self.lazy_options() {
-            Some(lazy) => quote!(#site.open_with::<#private::#form>(#skips, #lazy)),
-            None => quote!(#site.open::<#private::#form>(#skips)),
+        let skips = self.options.skip_if.iter().map(|_| self.candidates.skips(self.options));
+        Gate {
+            condition: quote_spanned!(generated()=> #private::IS_LIVE #(&& !(#skips))*),
+            site: self.site(&form),
+            open: match self.lazy_options() {
+                Some(lazy) => quote!(open_with::<#private::#form>(#lazy)),
+                None => quote!(open::<#private::#form>()),
+            },
         }
     }
 
     fn site(&self, form: &TokenStream) -> TokenStream {
-        let (root, metadata) = (self.options.root(generated()), metadata(self.options));
+        let root = self.options.root(generated());
+        let declaration = declaration(self.options);
+        let line = line(self.place);
         // The catalog lists a range that has an id as that id.
         let is_listed = !matches!(self.options.id, Some(Id::Own(_)));
-        let (line, docs) = (line(self.place), is_listed.then(|| summary(self.attrs)).into_iter());
-        quote!(#root::__site!(#form, #metadata, #line #(, #docs)*))
+        let docs = is_listed.then(|| summary(self.attrs)).into_iter();
+        quote!(#root::__site!(#form, #declaration, #line #(, #docs)*))
     }
 
-    /// The closure that evaluates them, if there are any.
+    /// The closure that evaluates the lazy options, if there are any.
     fn lazy_options(&self) -> Option<TokenStream> {
         let Options { name, args, fields, payload, when, generics, .. } = self.options;
-        let (private, call) =
-            (self.options.private(generated()), Ident::new("__nvtx_call", generated()));
+        let private = self.options.private(generated());
+        let opener = Ident::new("__nvtx_opener", generated());
         let select = match name {
             Some(Name::MaybeConstant(expr)) => {
                 let name = borrowed(expr);
-                Some(quote!(#call.select_name(#private::NameProbe(#name).text())))
+                Some(quote!(#opener.select_name(#private::NameProbe(#name).text())))
             }
-            _ => generics.then(|| quote!(#call.select_type(::core::any::type_name_of_val(&|| ())))),
+            _ => {
+                generics.then(|| quote!(#opener.select_type(::core::any::type_name_of_val(&|| ()))))
+            }
         };
         let name = name.as_ref().and_then(formatted);
         let number = if self.options.is_counter { quote!(sample) } else { quote!(payload) };
         let payload = payload.as_ref().map(|payload| self.call(number, payload));
-        let fields = fields.as_deref().unwrap_or_default();
-        let has_text = name.is_some() || args.is_some();
-        if !has_text && fields.is_empty() && payload.is_none() && when.is_none() && select.is_none()
-        {
+        let args = args.iter().flatten().map(|(name, value)| {
+            let name = name.to_string();
+            // Only a sized value coerces to `dyn`, so a `str` needs a second reference.
+            let value = borrowed(&borrowed(value));
+            quote!(#private::Field::arg(#name, #value))
+        });
+        let fields = fields.iter().flatten().map(|field| field_value(field, self.options));
+        let fields = Vec::from_iter(args.chain(fields));
+        let has_values = name.is_some() || !fields.is_empty() || payload.is_some();
+        if !has_values && when.is_none() && select.is_none() {
             return None;
         }
 
-        let (name, payload) = (optional(name), optional(payload));
-        // Only a sized value coerces to `dyn`, so a `str` needs a second reference.
-        let args = args.iter().flatten().map(|(_, value)| borrowed(&borrowed(value)));
-        let list = field_list(fields, self.options);
-        let begin = match (has_text, fields) {
-            (true, _) => quote!(#call.begin_with_text(#name, &[#(#args),*], #list, #payload)),
-            (false, []) => quote!(#call.begin(#payload)),
-            (false, _) => quote!(#call.begin_with_fields(#list, #payload)),
-        };
-        // In a local, the range ends if dropping the options' temporaries panics.
-        let open = Ident::new("__nvtx_open", generated());
-        let mut body = quote!(let #open = #begin; #open);
+        let name = optional(name);
+        let payload = optional(payload);
+        let mut body = quote!(#opener.begin(#name, &[#(#fields),*], #payload););
         if let Some(when) = when {
             let wanted = Ident::new("__nvtx_when", generated());
-            body = quote! {
-                let #wanted: ::core::primitive::bool = #when;
-                if #wanted { #body } else { #call.decline() }
-            };
+            body = quote!(let #wanted: ::core::primitive::bool = #when; if #wanted { #body });
         }
         Some(match select {
-            Some(select) => quote!(|mut #call| if #select { #body } else { #call.decline() }),
-            None => quote!(|#call| { #body }),
+            Some(select) => quote!(|mut #opener| if #select { #body }),
+            None => quote!(|#opener| { #body }),
         })
     }
 
@@ -210,18 +198,16 @@ impl Range<'_> {
     }
 }
 
-/// A slice of range-core's `Field`.
-pub fn field_list(fields: &[Field], options: &Options) -> TokenStream {
-    let fields = fields.iter().map(|Field { name, format, value }| {
-        let span = generated_at(value.span());
-        let (private, value) = (options.private(span), borrowed(value));
-        match format {
-            Format::Typed => quote_spanned!(span=> #private::field(#name, #value)),
-            Format::Debug => quote_spanned!(span=> #private::Field::debug(#name, &#value)),
-            Format::Display => quote_spanned!(span=> #private::Field::display(#name, &#value)),
-        }
-    });
-    quote!(&[#(#fields),*])
+/// An expression for range-core's `Field`.
+pub fn field_value(Field { name, format, value }: &Field, options: &Options) -> TokenStream {
+    let span = generated_at(value.span());
+    let private = options.private(span);
+    let value = borrowed(value);
+    match format {
+        Format::Typed => quote_spanned!(span=> #private::field(#name, #value)),
+        Format::Debug => quote_spanned!(span=> #private::Field::debug(#name, &#value)),
+        Format::Display => quote_spanned!(span=> #private::Field::display(#name, &#value)),
+    }
 }
 
 /// The `format_args!` of a name that may differ from call to call.
@@ -253,20 +239,6 @@ fn optional(value: Option<TokenStream>) -> TokenStream {
         Some(value) => quote!(::core::option::Option::Some(#value)),
         None => quote!(::core::option::Option::None),
     }
-}
-
-/// `(b, (a, first))`, evaluated from the inside out. A tuple drops its fields in order, so what
-/// began last ends first.
-fn nest(first: TokenStream, rest: Vec<TokenStream>) -> TokenStream {
-    if rest.is_empty() {
-        return first;
-    }
-    let all = Ident::new("__nvtx_guards", generated());
-    quote!({
-        let #all = #first;
-        #(let #all = (#rest, #all);)*
-        #all
-    })
 }
 
 pub fn borrowed(expr: &Expr) -> Expr {

@@ -7,7 +7,7 @@
 use crate::grouping;
 use crate::options::parse::crate_path;
 use crate::options::{Options, fields};
-use crate::range::{borrowed, field_list};
+use crate::range::{borrowed, field_value};
 use crate::span::{generated, generated_at};
 use crate::tokens::is_punct;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -48,8 +48,13 @@ fn record(input: ParseStream) -> Result<TokenStream> {
     if list.is_empty() {
         return Err(Error::new(Span::call_site(), "give a field, as in `nvtx_record!(rows = 3)`"));
     }
-    let (list, span) = (field_list(&fields::checked(list)?, &options), generated_at(range.span()));
-    let (private, range) = (options.private(span), borrowed(&range));
+    let fields = fields::checked(list)?;
+    let fields = fields.iter().map(|field| field_value(field, &options));
+    let span = generated_at(range.span());
+    let private = options.private(span);
+    let range = borrowed(&range);
     let target = Ident::new("__nvtx_target", generated());
-    Ok(quote_spanned!(span=> #private::record(#range, |#target| { #target.record(#list); })))
+    Ok(
+        quote_spanned!(span=> #private::record(#range, |#target| { #target.record(&[#(#fields),*]); })),
+    )
 }

@@ -4,6 +4,7 @@
 use crate::live::{self, Listening};
 use crate::summary::Summary;
 use crate::{os, record};
+use range_backend::flag;
 use range_core::backend::ReentrancyGuard;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -41,10 +42,10 @@ fn start() {
             }
         }
     }
-    match os::variable("NVTX_RANGE_REPORT").map(|text| text.to_lowercase()).as_deref() {
-        None | Some("0" | "false" | "no" | "off") => {}
-        Some("1" | "true" | "yes" | "on") => _ = REPORT.set(Listening::without_file()),
-        Some(other) => os::warn(format_args!("ignoring NVTX_RANGE_REPORT={other:?}: write 1 or 0")),
+    if os::variable("NVTX_RANGE_REPORT")
+        .is_some_and(|value| flag::is_on("NVTX_RANGE_REPORT", &value))
+    {
+        _ = REPORT.set(Listening::without_file());
     }
 }
 

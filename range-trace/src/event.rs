@@ -42,6 +42,9 @@ pub struct Process {
     pub muted: Vec<String>,
     /// Its `NVTX_RANGE_FILTER`.
     pub filter: String,
+    /// Whether it is from a file in which only its text tells the throttle's mark from a user's.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub has_bare_throttle_marks: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
@@ -156,7 +159,10 @@ pub enum Meaning {
     Muted(&'static str),
 }
 
-const OWN_DOMAIN: Option<&str> = Some("range-trace");
+/// The domain of the ranges and marks that are about the recording.
+pub const OWN_DOMAIN: Option<&str> = Some("range-trace");
+/// What the name of the throttle's mark starts with.
+pub const MUTED: &str = "muted: ";
 const WAIT_NAME: &str = "waiting for range-trace";
 const LIMIT_NAME: &str = "the trace reached its limit";
 
@@ -173,7 +179,8 @@ impl Site {
         let meaning = match (domain, name) {
             (OWN_DOMAIN, WAIT_NAME) => Meaning::Wait,
             (OWN_DOMAIN, LIMIT_NAME) => Meaning::Limit,
-            _ => name.strip_prefix("muted: ").map_or(Meaning::Ordinary, Meaning::Muted),
+            (OWN_DOMAIN, _) => name.strip_prefix(MUTED).map_or(Meaning::Ordinary, Meaning::Muted),
+            _ => Meaning::Ordinary,
         };
         let index = COUNT.fetch_add(1, Relaxed);
         Box::leak(Box::new(Self { index, name, domain, category, meaning }))

@@ -44,8 +44,9 @@ mod tally;
 mod thread_number;
 mod value;
 
-pub use capture::{Capture, Captured, Kind, Sample, capture, capture_all};
+pub use capture::{Capture, Captured, Sample, capture, capture_all};
 pub use range_core::Payload;
+pub use range_core::backend::Kind;
 pub use record::{Recording, record};
 pub use stats::{Stats, stats};
 pub use summary::{Breakdown, Counter, Row, Summary};

@@ -1,6 +1,6 @@
 use crate::{block_on, pause, poll, tree};
 use async_trait::async_trait;
-use range_core::{Metric, nvtx_block, nvtx_mark, nvtx_range};
+use range_core::{Metric, nvtx_block, nvtx_mark, nvtx_range, nvtx_record, nvtx_scope};
 use range_trace::Kind::{self, PushPop, StartEnd};
 use range_trace::capture;
 use std::pin::pin;
@@ -145,7 +145,7 @@ fn a_body_that_is_one_boxed_block_has_its_range_around_the_work() {
     assert_eq!(tree(|| boxed("a", 1)), "");
     assert_eq!(tree(|| block_on(boxed(&String::from("a"), 1))), "second\na = 1\n");
     let seen = capture(|| (block_on(boxed("a", 1)), block_on(eager(1))));
-    assert_eq!(Vec::from_iter(seen.ranges().iter().map(|r| r.kind)), [StartEnd, StartEnd, PushPop]);
+    assert_eq!(Vec::from_iter(seen.ranges().iter().map(|r| r.kind)), [StartEnd; 3]);
 }
 
 #[test]
@@ -169,4 +169,121 @@ fn a_metric_that_a_boxed_block_cannot_hold_times_the_call() {
     assert_eq!((metric.count(), ALL.count()), (1, 1));
     assert_eq!(tree(|| futures.map(block_on)), "borrows\nexcludes\n");
     assert_eq!((block_on(owns(&ALL)), ALL.count()), (1, 2));
+}
+
+/// The kind of the only range that `make` and its future open, and whether it is open between them.
+fn returned<F: Future>(make: impl FnOnce() -> F) -> (Kind, bool) {
+    let mut future = None;
+    let seen = capture(|| {
+        let made = future.insert(Box::pin(make()));
+        assert!(poll(made.as_mut()).is_pending());
+    });
+    let [range] = seen.ranges() else { panic!("{seen}") };
+    (range.kind, !range.is_closed)
+}
+
+#[test]
+fn a_function_that_returns_an_async_block_has_its_range_around_that() {
+    #[nvtx_range]
+    fn bare(n: u8) -> impl Future<Output = u8> + Send {
+        async move { (pause().await, n).1 }
+    }
+    #[nvtx_range(payload = text.len())]
+    fn prepared(text: &str) -> impl Future<Output = usize> + Send + use<> {
+        let size = text.len();
+        async move { (pause().await, size).1 }
+    }
+    #[nvtx_range]
+    fn branches(n: u8) -> Option<Boxed<()>> {
+        if n == 0 {
+            return Some(Box::pin(async { pause().await }));
+        }
+        match n {
+            1 => Some(Box::pin(async { pause().await }) as Boxed<()>),
+            2 if n > 1 => Some(Box::pin(async { pause().await })),
+            _ => None,
+        }
+    }
+    #[nvtx_range]
+    #[expect(clippy::let_and_return)]
+    fn bound() -> Boxed<()> {
+        let future = async { pause().await };
+        let boxed = Box::pin(future);
+        boxed
+    }
+    assert_eq!(returned(|| bare(1)), (StartEnd, true));
+    assert_eq!(returned(|| prepared(&String::from("ab"))), (StartEnd, true));
+    assert_eq!([0, 1, 2].map(|n| returned(|| branches(n).unwrap())), [(StartEnd, true); 3]);
+    assert_eq!(returned(bound), (StartEnd, true));
+    assert_eq!(tree(|| (branches(3), prepared("abc"), bare(1))).lines().count(), 2);
+}
+
+#[test]
+fn a_block_that_is_run_or_marked_by_itself_leaves_the_range_around_the_call() {
+    #[nvtx_range]
+    fn runs() -> u8 {
+        block_on(async { 1 })
+    }
+    #[nvtx_range("call")]
+    fn marked() -> impl Future<Output = ()> {
+        #[nvtx_range("block")]
+        async {}
+    }
+    assert_eq!(crate::only(runs).kind, PushPop);
+    let seen = capture(|| block_on(marked()));
+    assert_eq!(Vec::from_iter(seen.ranges().iter().map(|range| range.kind)), [PushPop, StartEnd]);
+}
+
+#[test]
+fn a_returned_block_takes_records_metrics_polls_and_stacked_marks() {
+    static WHOLE: Metric = Metric::new();
+    #[nvtx_range("inner", payload = n, metric = WHOLE)]
+    #[nvtx_range("outer {n}")]
+    fn both(n: u8) -> impl Future<Output = ()> + Send {
+        nvtx_record!(before = n);
+        async move {
+            pause().await;
+            nvtx_record!(after = n);
+        }
+    }
+    #[nvtx_range("poll", per_poll)]
+    fn polled(n: u8) -> impl Future<Output = ()> {
+        let n = n + 1;
+        async move {
+            pause().await;
+            nvtx_record!(n);
+        }
+    }
+    let seen = tree(|| {
+        let future = both(1);
+        assert_eq!(WHOLE.count(), 0);
+        block_on(future);
+    });
+    assert_eq!((&*seen, WHOLE.count()), ("outer 1\ninner {before=1, after=1} = 1\n", 1));
+    assert_eq!(tree(|| block_on(polled(1))), "poll\npoll {n=2}\n");
+}
+
+#[test]
+fn a_scope_is_start_end_if_its_block_goes_on_to_await() {
+    #[nvtx_range(skip)]
+    async fn scopes() {
+        {
+            nvtx_scope!("before");
+        }
+        nvtx_scope!("across");
+        nvtx_record!(n = 1);
+        pause().await;
+        nvtx_scope!("after");
+    }
+    fn is_send(future: impl Future + Send) -> impl Future {
+        future
+    }
+    assert_eq!(kinds(is_send(scopes())), [PushPop, StartEnd, PushPop]);
+    let in_block = async {
+        nvtx_block!("block", {
+            nvtx_scope!("across");
+            pause().await;
+        });
+    };
+    assert_eq!(kinds(in_block), [StartEnd; 2]);
 }

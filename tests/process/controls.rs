@@ -10,8 +10,15 @@ fn the_switch_works_from_code_and_the_environment() {
         let steps = ["ask", "capture", "off", "capture", "ask", "on", "capture", "run"];
         command(&binary).env("NVTX_DISABLE", disable).args(steps).succeeds().out
     };
-    assert_eq!(run(""), format!("true false\n{ALL}\nfalse false\n{ALL}\n"));
-    assert_eq!(run("0"), format!("false false\n\n\nfalse false\n{ALL}\n"));
+    for off in ["", "0", " No\r", "OFF", "false"] {
+        assert_eq!(run(off), format!("true false\n{ALL}\nfalse false\n{ALL}\n"), "{off:?}");
+    }
+    for on in ["1", " Yes\r", "ON", "true"] {
+        assert_eq!(run(on), format!("false false\n\n\nfalse false\n{ALL}\n"), "{on:?}");
+    }
+    let printed = command(&binary).env("NVTX_DISABLE", "maybe").arg("capture").succeeds();
+    assert_eq!(printed.out, ALL);
+    assert_eq!(printed.err, "range-core: ignoring NVTX_DISABLE=\"maybe\": write 1 or 0\n");
 }
 
 #[test]

@@ -70,4 +70,12 @@ fn a_feature_that_is_off_brings_no_dependency() {
     };
     assert_eq!(["runtime", "nvtx-dlopen"].map(tree), [[false; 4]; 2]);
     assert_eq!(tree("nvtx,catalog"), [true; 4]);
+
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["tree", "--package=range-core", "--edges=normal,no-proc-macro", "--prefix=none"]);
+    let linked = cargo.succeeds().out;
+    assert_eq!(
+        Vec::from_iter(linked.lines().flat_map(|line| line.split(' ').next())),
+        ["range-core", "range-backend"]
+    );
 }

@@ -31,8 +31,7 @@ fn imports<'a>(module: &str, all: &'a BTreeMap<String, String>) -> Vec<&'a str> 
     });
     let named = paths.filter(|path| !path.is_empty() && !path.ends_with("::")).filter_map(|path| {
         let path = match path.split_once("::")? {
-            ("crate", "engine") => "crate::live".into(),
-            ("crate", rest) => format!("crate::{}", rest.replace("engine::", "live::")),
+            ("crate", _) => path,
             ("super", rest) => format!("{parent}::{rest}"),
             _ => format!("{module}::{path}"),
         };
@@ -44,7 +43,10 @@ fn imports<'a>(module: &str, all: &'a BTreeMap<String, String>) -> Vec<&'a str> 
 
 #[test]
 fn there_is_no_cycle() {
-    for name in ["range-core", "range-macros", "range-trace", "tracing-ranges"] {
+    let backends = ["backends/api", "backends/nvtx", "backends/roctx"];
+    for name in
+        backends.into_iter().chain(["range-core", "range-macros", "range-trace", "tracing-ranges"])
+    {
         let mut all = BTreeMap::new();
         modules(&Path::new(ROOT).join(name).join("src"), "crate", &mut all);
         let mut left =

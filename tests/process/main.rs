@@ -9,6 +9,7 @@ mod diagnostics;
 mod elision;
 mod floods;
 mod imports;
+mod inlining;
 mod profiler;
 mod roctx;
 mod shapes;

@@ -216,7 +216,7 @@ fn print_median(count: usize, ratio: impl Fn() -> f64) {
 
 fn main() {
     let [_, name, calls, bursts] = <[String; 4]>::try_from(Vec::from_iter(env::args())).unwrap();
-    let name = name.trim_start_matches("dlopen_");
+    let name = name.trim_start_matches("dlopen_").trim_start_matches("debug_");
     let (calls, bursts) = (calls.parse().unwrap(), bursts.parse().unwrap());
     let (layer, own_name) = name.split_once('+').map_or((None, name), |(l, own)| (Some(l), own));
     layer.into_iter().for_each(|layer| subscriber(layer).init());

@@ -50,7 +50,8 @@ fn main() -> Result<(), DriverError> {
     let kernel =
         context.load_module(Ptx::from_src(include_str!("spin.ptx")))?.load_function("spin")?;
     range_core::nvtx::name_cuda_device(context.ordinal(), "the demo's device");
-    range_core::nvtx::name_cuda_stream(stream.cu_stream().cast(), "spins");
+    // SAFETY: the stream is alive.
+    unsafe { range_core::nvtx::name_cuda_stream_unchecked(stream.cu_stream().cast(), "spins") };
     range_core::set_sync(move || _ = context.synchronize());
 
     let spinner = Spinner { stream, kernel };

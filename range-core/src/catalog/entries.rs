@@ -1,8 +1,8 @@
 //! The catalog as data.
 
 use super::listing::{LISTINGS, Listing};
-use crate::metadata::Name;
-use crate::name::FunctionName;
+use crate::function_name::FunctionName;
+use crate::marked::declaration::{Declaration, NameSource};
 use std::string::{String, ToString};
 use std::vec::Vec;
 
@@ -56,24 +56,31 @@ pub struct Entry {
 
 impl Entry {
     fn new(listing: &'static Listing) -> Self {
-        let &Listing { metadata, is_id, docs } = listing;
-        let (name, expression) = match metadata.name {
-            Name::Literal(_) | Name::Template(_) | Name::Derived { .. } => {
-                (metadata.name().to_string(), None)
-            }
-            Name::Formatted { template, source } => (template.to_string(), Some(*source)),
-            Name::Function { .. } => (FunctionName::of(&listing.metadata).to_string(), None),
-            Name::Expression { template, write } => {
+        let Listing { declaration: Declaration { metadata, name_source, .. }, is_id, docs } =
+            listing;
+        let template = metadata.name();
+        let (name, expression) = match *name_source {
+            NameSource::Metadata => (template.to_string(), None),
+            NameSource::FormatArgs(source) => (template.to_string(), Some(*source)),
+            NameSource::Function(item) => (FunctionName::of(metadata, item()).to_string(), None),
+            NameSource::Expression(write) => {
                 let mut text = String::new();
                 (write(&mut text).map_or_else(|_| template.to_string(), |()| text), Some(template))
             }
         };
         let lines = docs.iter().flat_map(|doc| lines_of(doc));
         let paragraph = lines.skip_while(|l| l.is_empty()).take_while(|l| !l.is_empty());
-        let doc = paragraph.collect::<Vec<_>>().join(" ");
-        let (domain, category) = (metadata.domain(), metadata.category());
-        let (module, file, line) = (metadata.module(), metadata.file(), metadata.line());
-        Self { name, domain, category, doc, is_id, module, file, line, expression }
+        Self {
+            name,
+            domain: metadata.domain(),
+            category: metadata.category(),
+            doc: paragraph.collect::<Vec<_>>().join(" "),
+            is_id: *is_id,
+            module: metadata.module(),
+            file: metadata.file(),
+            line: metadata.line(),
+            expression,
+        }
     }
 }
 

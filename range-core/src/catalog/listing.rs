@@ -1,6 +1,6 @@
 //! What each site leaves in a section of the binary.
 
-use crate::metadata::Metadata;
+use crate::marked::declaration::Declaration;
 
 /// Adds a range to the catalog.
 #[doc(hidden)]
@@ -12,10 +12,9 @@ macro_rules! __list {
             #[$crate::__private::linkme::distributed_slice($crate::__private::LISTINGS)]
             #[linkme(crate = $crate::__private::linkme)]
             static __NVTX_LISTING: $crate::__private::Listing = $crate::__private::Listing {
-                metadata: $options.at::<$crate::__private::PushPop>(
-                    ::core::module_path!(),
-                    ::core::file!(),
-                    $line,
+                declaration: $options.at(
+                    $crate::__private::Kind::PushPop,
+                    (::core::module_path!(), ::core::file!(), $line),
                     ::core::any::type_name::<__NvtxHere>,
                 ),
                 is_id: $is_id,
@@ -26,7 +25,7 @@ macro_rules! __list {
 }
 
 pub struct Listing {
-    pub metadata: Metadata,
+    pub declaration: Declaration,
     pub is_id: bool,
     pub docs: &'static [&'static str],
 }

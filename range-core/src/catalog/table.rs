@@ -49,7 +49,7 @@ impl Catalog {
 
         let (path, table) = (path.as_ref(), self.to_markdown());
         let shown = path.display();
-        if env::var(BLESS).is_ok_and(|value| !matches!(value.trim(), "" | "0")) {
+        if env::var(BLESS).is_ok_and(|value| range_backend::flag::is_on(BLESS, &value)) {
             if let Err(error) = write(path, &table) {
                 panic!("cannot write {shown}: {error}");
             }

@@ -1,12 +1,21 @@
-//! Compares a filter's entries with a site whose name has been worked out.
+//! Compares a filter's entries with a site whose name is resolved.
 
 use super::syntax::{Entry, Key, entries, segments};
-use crate::metadata::Metadata;
-use crate::name;
+use crate::function_name;
+use range_backend::Metadata;
+
+/// A site, as a filter sees it.
+pub struct Subject {
+    pub metadata: Metadata,
+    /// For an instance, the name of the site that it is one of: `app::sort` for `app::sort<Par>`.
+    pub generic_name: Option<&'static str>,
+    /// Whether its calls go on to instances, which have names of their own.
+    pub has_instances: bool,
+}
 
 /// The strongest matching entry decides, and the last of equals. With no match, a site is in unless
 /// some entry includes something else.
-pub fn admits(filter: &str, site: &Metadata) -> bool {
+pub fn admits(filter: &str, site: &Subject) -> bool {
     let strength = |entry: &Entry<'_>| {
         (entry.key, if entry.key == Key::Path { segments(entry.pattern).count() } else { 0 })
     };
@@ -23,17 +32,17 @@ pub fn admits(filter: &str, site: &Metadata) -> bool {
 /// The entries for which `any_site` finds no site that passes the test it is given.
 pub fn unmatched(
     filter: &str,
-    any_site: impl Fn(&dyn Fn(&Metadata) -> bool) -> bool,
+    any_site: impl Fn(&dyn Fn(&Subject) -> bool) -> bool,
 ) -> impl Iterator<Item = &str> {
     entries(filter)
         .filter(move |entry| !any_site(&|site| matches(entry, site)))
         .map(|entry| entry.text)
 }
 
-fn matches(&Entry { key, pattern, .. }: &Entry<'_>, site: &Metadata) -> bool {
+fn matches(&Entry { key, pattern, .. }: &Entry<'_>, site: &Subject) -> bool {
     let fits = |text| fits(pattern, text);
-    // `app::sort` stands for `app::sort<Par>` too.
-    let mut names = [Some(site), site.origin()].into_iter().flatten().map(Metadata::name);
+    let mut names = [site.metadata.name()].into_iter().chain(site.generic_name);
+    let site = &site.metadata;
     match key {
         Key::Path => {
             holds_module(pattern, site.module()) || names.any(|name| holds_name(pattern, name))
@@ -56,7 +65,7 @@ fn holds_module(path: &str, module: &str) -> bool {
 
 /// Letter case counts, so that the module `app::tensor` doesn't take in the type `app::Tensor`.
 fn holds_name(path: &str, name: &str) -> bool {
-    let (least, mut name) = name::path_of(name);
+    let (least, mut name) = function_name::path_of(name);
     let same = |own: &str, segment: &str| {
         own.bytes().map(|byte| if byte == b'-' { b'_' } else { byte }).eq(segment.bytes())
             || own == segment
@@ -81,12 +90,15 @@ fn fits(pattern: &str, text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::form::PushPop;
-    use crate::metadata::Name;
+    use range_backend::Kind;
 
-    fn site(name: &'static str) -> Metadata {
-        let options = Metadata::DEFAULT.with_name(Name::Literal(name));
-        options.with_domain("io").with_category("fwd").at::<PushPop>("app::ops", "", 0, || "")
+    fn subject(metadata: Metadata) -> Subject {
+        Subject { metadata, generic_name: None, has_instances: false }
+    }
+
+    fn site(name: &'static str) -> Subject {
+        let metadata = Metadata::from_static(name, Kind::PushPop);
+        subject(metadata.with_domain("io").with_category("fwd").with_source("app::ops", "", 0))
     }
 
     #[test]
@@ -143,7 +155,7 @@ mod tests {
 
     #[test]
     fn the_global_domain_goes_by_its_name_in_trace_files() {
-        let global = Metadata::DEFAULT.with_name(Name::Literal("a"));
+        let global = subject(Metadata::from_static("a", Kind::Mark));
         assert!(!admits("-domain=default", &global) && admits("-domain=*", &global));
         assert!(admits("-domain=default", &site("a")));
     }

@@ -1,6 +1,6 @@
 //! Reads a filter's entries.
 
-use crate::excerpt::Excerpt;
+use super::excerpt::Excerpt;
 use core::fmt::{self, Debug, Display};
 
 #[derive(Clone, Copy)]

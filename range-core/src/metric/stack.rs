@@ -5,7 +5,6 @@
 //! stack, and it rarely outgrows its inline part.
 
 use super::total::Metric;
-use crate::errno::ErrnoGuard;
 use core::cell::RefCell;
 use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
@@ -55,8 +54,8 @@ const ENDED: Frame = Frame { metric: None, exclude: None, excluded: 0 };
 struct Stack {
     len: usize,
     inline: [Frame; INLINE],
-    /// Freed when it empties. With no destructor, the stack still works in those of other
-    /// thread-locals.
+    /// The frames after the first [`INLINE`]. With no destructor, the stack still works in those of
+    /// other thread-locals.
     spill: ManuallyDrop<Vec<Frame>>,
 }
 
@@ -64,6 +63,17 @@ std::thread_local! {
     static STACK: RefCell<Stack> = const {
         RefCell::new(Stack { len: 0, inline: [ENDED; INLINE], spill: ManuallyDrop::new(Vec::new()) })
     };
+    static SPILL_OWNER: SpillOwner = const { SpillOwner };
+}
+
+/// Frees the spill when the thread ends. At the end of a use, that could overwrite the `errno` of a
+/// call that has just failed.
+struct SpillOwner;
+
+impl Drop for SpillOwner {
+    fn drop(&mut self) {
+        STACK.with_borrow_mut(|stack| stack.spill.shrink_to_fit());
+    }
 }
 
 // The commonest use is the only one, and needs no search.
@@ -126,17 +136,14 @@ impl Stack {
 
     #[cold]
     fn push_spilled(&mut self, frame: Frame) {
-        let _errno = ErrnoGuard::new();
+        _ = SPILL_OWNER.try_with(|_| ());
         self.spill.push(frame);
     }
 
     #[inline]
     fn pop(&mut self) {
         self.len -= 1;
-        if self.len >= INLINE && self.spill.pop().is_some() && self.spill.is_empty() {
-            let _errno = ErrnoGuard::new();
-            *self.spill = Vec::new();
-        }
+        self.spill.pop();
     }
 
     /// Visits the frames below `top` that exclude `metric`, as far as its next use. Returns
@@ -210,6 +217,7 @@ mod tests {
         assert!(enter(Key::of(&metrics[40]), None).is_none());
         assert!(uses.into_iter().all(|entry| leave(entry, 1) == Some(1)));
         assert_eq!(leave(a, 3), Some(2));
+        drop(SpillOwner);
         assert_eq!(STACK.with_borrow(|stack| (stack.len, stack.spill.capacity())), (0, 0));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::stack::{self, Key, Use};
 use super::total::Metric;
-use crate::hook::Hook;
+use crate::adapter::hook::Hook;
 use core::borrow::Borrow;
 use core::ops::Deref;
 use std::boxed::Box;

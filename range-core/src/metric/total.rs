@@ -97,7 +97,8 @@ impl Metric {
 impl core::fmt::Debug for Metric {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         let mut fields = f.debug_struct("Metric");
-        fields.field("total", &self.total()).field("count", &self.count()).finish()
+        fields.field("total", &self.total()).field("count", &self.count());
+        fields.field("max", &self.max()).finish()
     }
 }
 

@@ -6,5 +6,7 @@
 mod lineage;
 #[doc(hidden)]
 pub mod probe;
+#[doc(hidden)]
+pub mod type_identity;
 
 pub use lineage::{Declared, Lineage, Nameable, Par, Policy, Seq, lineage_of};

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! fn get(&self) -> Pin<Box<..>> {        fn get(&self) -> Pin<Box<..>> {
-//!     Box::pin(async move { work })          Box::pin(async move { let __nvtx_guard = ..; work })
+//!     Box::pin(async move { work })          Box::pin(async move { let guard = ..; work })
 //! }                                      }
 //! ```
 
@@ -37,6 +37,12 @@ fn bare(body: TokenStream) -> Vec<TokenTree> {
     }
 }
 
+/// Whether a body is an async block, and nothing else.
+pub fn is_async_block(body: TokenStream) -> bool {
+    let tokens = bare(body);
+    async_block(&tokens).is_some_and(|(len, _)| len == tokens.len())
+}
+
 /// Whether a body is `Box::pin(async { .. })` or `async { .. }.boxed()`, and nothing else.
 pub fn is_boxed(body: TokenStream) -> bool {
     let tokens = bare(body);
@@ -46,14 +52,9 @@ pub fn is_boxed(body: TokenStream) -> bool {
     else {
         return false;
     };
-    let is_future = |tokens: &[TokenTree]| {
-        let tokens = bare(stream(
-            tokens
-                .split_last()
-                .filter(|(last, _)| is_punct(last, ','))
-                .map_or(tokens, |(_, rest)| rest),
-        ));
-        async_block(&tokens).is_some_and(|(len, _)| len == tokens.len())
+    let is_future = |tokens: &[TokenTree]| match tokens {
+        [value @ .., comma] if is_punct(comma, ',') => is_async_block(stream(value)),
+        value => is_async_block(stream(value)),
     };
     let is_boxed = is_word(function, "boxed") || is_word(function, "boxed_local");
     if let [receiver @ .., dot] = before

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! fn load(path: &Path) -> Table {        fn load(path: &Path) -> Table {
-//!     read(path)                             let __nvtx_guard = /* the range */;
+//!     read(path)                             let guard = /* the range */;
 //! }                                          read(path)
 //!                                        }
 //! ```
@@ -13,10 +13,11 @@
 mod future;
 mod lints;
 mod per_poll;
+mod returned;
 
 use crate::attrs::has_entry_point;
 use crate::awaits::Context;
-use crate::body::Body;
+use crate::body::{Body, prepend};
 use crate::errors::Errors;
 use crate::marks::may_have_marks;
 use crate::nearest::{Nearest, may_record};
@@ -28,11 +29,11 @@ use crate::range::{Lifespan, Range};
 use crate::receiver::rename_self;
 use crate::signature::{Generics, Signature};
 use crate::span::generated;
-use crate::tokens::{has_word, may_use};
+use crate::tokens::{any_word, has_word, may_use};
 use proc_macro2::{Group, Ident, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
-use syn::Attribute;
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
+use syn::{Attribute, Expr};
 
 pub struct Function<'a> {
     pub attrs: &'a [Attribute],
@@ -44,6 +45,8 @@ pub struct Function<'a> {
     pub has_later_macro: bool,
     /// Items for the top of the body.
     pub preamble: TokenStream,
+    /// How many marks it has had, so that each names its variables differently.
+    pub marks: usize,
 }
 
 /// Where a function does its work.
@@ -53,10 +56,13 @@ enum Work {
     AsyncFn,
     /// The first async block of its body.
     AsyncBlock,
+    /// The call, and then an async block that it returns.
+    CallAndBlock,
 }
 
 impl Function<'_> {
     pub fn add_range(&mut self, mut options: Options, errors: &mut Errors) {
+        self.marks += 1;
         if self.has_later_macro {
             options.function_name = Some(self.signature.name.unraw());
         }
@@ -82,7 +88,11 @@ impl Function<'_> {
         let mut nested =
             Nested::new(options, &for_blocks, Context::of(work == Work::AsyncFn), errors);
         nested.renames_self = self.is_from_async_trait();
-        nested.nearest = Nearest::new(options, is_per_poll, 0);
+        let nearest = Nearest::new(options, is_per_poll, 0);
+        nested.nearest.clone_from(&nearest);
+        if has_guard && work == Work::CallAndBlock {
+            self.hand_over(options, nearest.as_ref(), is_per_poll);
+        }
         let body = Body::new(&self.braces, has_marks.then_some(&mut nested));
 
         let preamble = std::mem::take(&mut self.preamble);
@@ -101,17 +111,37 @@ impl Function<'_> {
         if has_guard && work != Work::Call && !is_per_poll {
             options.check_wall_time(errors);
         }
+        let target = nearest.as_ref().and_then(Nearest::target);
+        let own = self.variable();
+        prologue.extend(match work {
+            _ if !has_guard => TokenStream::new(),
+            _ if is_per_poll => {
+                let hook = range.poll_hook();
+                quote!(let #own = #hook;)
+            }
+            Work::Call => range.guard(Lifespan::OneThread).prologue(target),
+            Work::AsyncFn => range.guard(Lifespan::AnyThread).prologue(target),
+            Work::AsyncBlock => TokenStream::new(),
+            Work::CallAndBlock => {
+                let guard = range.guard(Lifespan::AnyThread).value();
+                let target = nearest.as_ref().and_then(|nearest| nearest.bind(&own));
+                quote!(let #own = #guard; #target)
+            }
+        });
         self.braces = match work {
-            _ if !has_guard => body.with_prologue(&prologue),
-            _ if is_per_poll => self.around_polls(work, body, prologue, &range),
-            Work::Call => {
-                body.with_prologue(&open(prologue, &range.guard(Lifespan::OneThread), options))
+            Work::AsyncFn | Work::AsyncBlock if is_per_poll => {
+                self.around_polls(work, body, &prologue, options)
             }
-            Work::AsyncFn => {
-                body.with_prologue(&open(prologue, &range.guard(Lifespan::AnyThread), options))
+            Work::AsyncBlock if has_guard => {
+                self.inside_async_block(body, prologue, &range, target)
             }
-            Work::AsyncBlock => self.inside_async_block(body, prologue, &range),
+            _ => body.with_prologue(&prologue),
         };
+    }
+
+    /// The variable for what the function evaluates at the call, and moves into its future.
+    fn variable(&self) -> Ident {
+        format_ident!("__nvtx_mark{}", self.marks, span = generated())
     }
 
     fn work(&self, options: &Options) -> Work {
@@ -122,7 +152,34 @@ impl Function<'_> {
         // Without `per_poll`, the range of a function that awaits its own future is right as it is.
         let is_told = options.given(Key::PerPoll).is_some() && future::comes_first(body());
         let is_hidden = self.is_from_async_trait() && has_word(body(), "async");
-        if is_told || is_hidden || future::is_boxed(body()) { Work::AsyncBlock } else { Work::Call }
+        if is_told || is_hidden || future::is_boxed(body()) {
+            return Work::AsyncBlock;
+        }
+        match self.change_returned_blocks(|_| ()) {
+            Some(_) if future::is_async_block(body()) => Work::AsyncBlock,
+            Some(_) => Work::CallAndBlock,
+            None => Work::Call,
+        }
+    }
+
+    fn change_returned_blocks(&self, change: impl FnMut(&mut Expr)) -> Option<Group> {
+        let output = self.signature.return_type()?;
+        let is_future = any_word(output, &|word| word.to_string().ends_with("Future"));
+        returned::change_blocks(&self.braces, is_future, change)
+    }
+
+    /// Moves the guard, or the hook of `per_poll`, into each async block that the function returns.
+    fn hand_over(&mut self, options: &Options, nearest: Option<&Nearest>, is_per_poll: bool) {
+        let private = options.private(generated());
+        let own = self.variable();
+        let target = nearest.and_then(|nearest| nearest.bind(&own));
+        let changed = self.change_returned_blocks(|expr| match expr {
+            Expr::Async(future) if !is_per_poll => {
+                prepend(&mut future.block, &quote!(let #own = #own; #target));
+            }
+            _ => *expr = Expr::Verbatim(quote!(#private::around_polls(#own, #expr))),
+        });
+        self.braces = changed.expect("`work` has found such a block");
     }
 
     /// Moves the metrics into a statement of their own, where they can't go with the range's guard.
@@ -130,25 +187,29 @@ impl Function<'_> {
     /// `exclude` follows one thread. And an async block that borrowed one more argument might
     /// no longer fit the function's return type. So such a metric times the call.
     fn take_timers_of_call(&self, work: Work, options: &mut Options) -> Option<TokenStream> {
-        let (metrics, excludes) = (options.metrics.as_ref()?, options.exclude.is_some());
+        let metrics = options.metrics.as_ref()?;
+        let excludes = options.exclude.is_some();
+        let is_in_metric = |variable: &Ident| may_use(quote!(#(#metrics)*), variable);
         let is_new_capture = |variable: &Ident| {
-            may_use(quote!(#(#metrics)*), variable) && !may_use(self.braces.stream(), variable)
+            is_in_metric(variable)
+                && (work == Work::CallAndBlock || !may_use(self.braces.stream(), variable))
         };
         let times_call = match work {
             Work::AsyncFn => {
                 excludes && options.mode != Some(Mode::PerPoll) && has_entry_point(self.attrs)
             }
-            Work::AsyncBlock if !self.is_from_async_trait() => {
+            Work::AsyncBlock | Work::CallAndBlock if !self.is_from_async_trait() => {
                 options.given(Key::PerPoll).is_none()
                     && (excludes || self.signature.variables().iter().any(is_new_capture))
             }
             _ => false,
         };
         times_call.then(|| {
-            let (place, candidates) = (self.signature.name.span(), &Candidates::default());
-            let timers = Range { options, candidates, place, attrs: &[] }.timers_alone();
+            let place = self.signature.name.span();
+            let range = Range { options, candidates: &Candidates::default(), place, attrs: &[] };
+            let timers = range.timers_alone().prologue(None);
             options.metrics = None;
-            quote_spanned!(generated()=> let __nvtx_timers = #timers;)
+            timers
         })
     }
 
@@ -174,21 +235,22 @@ impl Function<'_> {
         &mut self,
         work: Work,
         mut body: Body,
-        prologue: TokenStream,
-        range: &Range<'_>,
+        prologue: &TokenStream,
+        options: &Options,
     ) -> Group {
-        let (private, hook) = (range.options.private(generated()), guard());
-        let prologue = bind(prologue, &range.poll_hook());
+        let private = options.private(generated());
+        let hook = self.variable();
         let wrap = |future| quote!(#private::around_polls(#hook, #future));
         if work == Work::AsyncBlock {
             body.statements = future::replace(body.statements, |keywords, braces| {
                 wrap(quote!(#keywords #braces))
             });
-            return body.with_prologue(&prologue);
+            return body.with_prologue(prologue);
         }
         let stays_async = self.has_later_macro;
-        per_poll::rewrite(&mut self.signature, body, range.options, stays_async, |future| {
-            let (future, awaited) = (wrap(future), stays_async.then(|| quote!(.await)));
+        per_poll::rewrite(&mut self.signature, body, options, stays_async, |future| {
+            let future = wrap(future);
+            let awaited = stays_async.then(|| quote!(.await));
             quote!(#prologue #future #awaited)
         })
     }
@@ -199,13 +261,16 @@ impl Function<'_> {
         mut body: Body,
         mut prologue: TokenStream,
         range: &Range<'_>,
+        target: Option<&Ident>,
     ) -> Group {
-        let own = Ident::new("__nvtx_saved", generated());
+        let own = self.variable();
         body.statements = future::replace(body.statements, |keywords, braces| {
             let in_method = self.is_from_async_trait().then(|| {
-                let prologue =
-                    open(prologue.clone(), &range.guard(Lifespan::AnyThread), range.options);
-                future::with_prologue_after_arguments(&braces, &rename_self(prologue))
+                let guard = range.guard(Lifespan::AnyThread).prologue(target);
+                future::with_prologue_after_arguments(
+                    &braces,
+                    &rename_self(quote!(#prologue #guard)),
+                )
             });
             if let Some(braces) = in_method.flatten() {
                 prologue = TokenStream::new();
@@ -214,31 +279,11 @@ impl Function<'_> {
             // The block must capture no argument that it didn't before, so options come before it.
             let (saved, guard) = range.guard_from_saved(&own);
             prologue.extend(saved.map(|saved| quote!(let #own = #saved;)));
-            let braces = Body::plain(&braces).with_prologue(&open(
-                TokenStream::new(),
-                &guard,
-                range.options,
-            ));
+            let braces = Body::plain(&braces).with_prologue(&guard.prologue(target));
             quote!(#keywords #braces)
         });
         body.with_prologue(&prologue)
     }
-}
-
-fn guard() -> Ident {
-    Ident::new("__nvtx_guard", generated())
-}
-
-fn bind(prologue: TokenStream, value: &TokenStream) -> TokenStream {
-    let guard = guard();
-    quote!(#prologue let #guard = #value;)
-}
-
-/// Binds a guard, and the name that `nvtx_record!` has for its range.
-fn open(prologue: TokenStream, value: &TokenStream, options: &Options) -> TokenStream {
-    let mut prologue = bind(prologue, value);
-    prologue.extend(Nearest::new(options, false, 0).and_then(|nearest| nearest.bind(&guard())));
-    prologue
 }
 
 impl ToTokens for Function<'_> {

@@ -1,8 +1,9 @@
 //! Turns the marks on a statement or expression into guards.
 
 use super::state::Nested;
-use super::wrap::Guard;
+use super::wrap::Placed;
 use crate::awaits::Context;
+use crate::guard::Guard;
 use crate::marks::{Mark, empty_uses};
 use crate::nearest::{Nearest, may_record};
 use crate::options::check::Form;
@@ -12,7 +13,7 @@ use crate::receiver::rename_self;
 use crate::span::generated;
 use crate::tokens::has_word;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Attribute;
 use syn::spanned::Spanned;
 
@@ -38,19 +39,20 @@ impl Nested<'_> {
         options
     }
 
-    /// The value of a block's guard.
-    pub fn guard(&mut self, range: &Range<'_>, context: Context, may_suspend: bool) -> TokenStream {
+    /// The guard of a block.
+    pub fn guard(&mut self, range: &Range<'_>, context: Context, may_suspend: bool) -> Guard {
         // Outside sync code, `start_end` is how the user says that a macro hides an `.await`.
         let is_told = context != Context::Sync && range.options.mode == Some(Mode::StartEnd);
-        let value = if range.options.mode == Some(Mode::PerPoll) {
-            range.poll_hook()
-        } else if may_suspend || is_told {
-            range.options.check_wall_time(self.errors);
-            range.guard(Lifespan::AnyThread)
-        } else {
-            range.guard(Lifespan::OneThread)
-        };
-        if self.renames_self { rename_self(value) } else { value }
+        if !may_suspend && !is_told {
+            return range.guard(Lifespan::OneThread);
+        }
+        range.options.check_wall_time(self.errors);
+        range.guard(Lifespan::AnyThread)
+    }
+
+    /// Gives `self` the name that it has here, in code that comes from options.
+    pub fn with_own_self(&self, code: TokenStream) -> TokenStream {
+        if self.renames_self { rename_self(code) } else { code }
     }
 
     /// Makes a guard for each mark, outermost first, and lets what follows inherit from them.
@@ -60,37 +62,52 @@ impl Nested<'_> {
         attrs: &[Attribute],
         target: Target,
         code: &impl ToTokens,
-    ) -> Vec<Guard> {
-        let guard = |mark: Mark| {
-            let (empty_use, Mark { path, options, conditions }) = (empty_uses([&mark]), mark);
-            let options = self.options(options, target.form, code);
-            let span = path.segments.last().span();
-            let range =
-                Range { options: &options, candidates: self.candidates, place: span, attrs };
-            let value = self.guard(&range, target.context, target.may_suspend);
-            let is_per_poll = options.mode == Some(Mode::PerPoll);
-            self.guards += 1;
-            let local = format_ident!("__nvtx_guard{}", self.guards, span = generated());
-            let value = quote!({ #empty_use #value });
-            let private = options.private(generated());
-            let nearest = Nearest::new(&options, true, self.guards);
-            let outer = nearest.as_ref().and_then(|new| self.nearest.replace(new.clone()));
-            if conditions.is_empty() {
-                self.enclosing = options;
-                return Guard { local, value, is_per_poll, span, nearest, left_out: None };
-            }
-            let outer = outer.map_or(quote!(#private::LeftOut), |outer| outer.place());
-            let left_out = Some((quote!(all(#(#conditions),*)), outer));
-            let value = quote!({
-                #[cfg(all(#(#conditions),*))]
-                let #local = #value;
-                #[cfg(not(all(#(#conditions),*)))]
-                let #local = ();
-                #local
-            });
-            Guard { local, value, is_per_poll, span, nearest, left_out }
+    ) -> Vec<Placed> {
+        marks.into_iter().map(|mark| self.place(mark, attrs, target, code)).collect()
+    }
+
+    fn place(
+        &mut self,
+        mark: Mark,
+        attrs: &[Attribute],
+        target: Target,
+        code: &impl ToTokens,
+    ) -> Placed {
+        let empty_use = empty_uses([&mark]);
+        let Mark { path, options, conditions } = mark;
+        let options = self.options(options, target.form, code);
+        let span = path.segments.last().span();
+        let range = Range { options: &options, candidates: self.candidates, place: span, attrs };
+        let is_per_poll = options.mode == Some(Mode::PerPoll);
+        self.guards += 1;
+        let nearest = Nearest::new(&options, true, self.guards);
+        let (value, statements) = if is_per_poll {
+            (range.poll_hook(), Vec::new())
+        } else {
+            let guard = self.guard(&range, target.context, target.may_suspend);
+            (guard.value(), guard.statements(nearest.as_ref().and_then(Nearest::target)))
         };
-        marks.into_iter().map(guard).collect()
+        let value = self.with_own_self(value);
+        let uses = quote_spanned!(generated()=> let __nvtx_uses: () = { #empty_use };);
+        let statements = statements.into_iter().map(|statement| self.with_own_self(statement));
+        let statements = [uses].into_iter().chain(statements).collect();
+
+        let private = options.private(generated());
+        let outer = nearest.as_ref().and_then(|new| self.nearest.replace(new.clone()));
+        let outer = outer.map_or(quote!(#private::LeftOut), |outer| outer.place());
+        let left_out = (!conditions.is_empty()).then(|| (quote!(all(#(#conditions),*)), outer));
+        if left_out.is_none() {
+            self.enclosing = options;
+        }
+        Placed {
+            local: format_ident!("__nvtx_guard{}", self.guards, span = generated()),
+            value: quote!({ #empty_use #value }),
+            statements,
+            is_per_poll,
+            span,
+            nearest,
+            left_out,
+        }
     }
 
     /// Code that runs where it is written.

@@ -15,27 +15,34 @@ use crate::attrs;
 use crate::awaits::Context;
 use crate::body::{Body, split_block};
 use crate::grouping::attrs_of;
-use crate::marks::{Mark, is_named, may_have_marks, take_marks};
-use crate::nearest::{Nearest, RECORD, SCOPE_AS, may_record};
+use crate::marks::{Mark, may_have_marks, take_marks};
+use crate::nearest::{Nearest, RECORD, may_record};
 use crate::options::Options;
 use crate::options::check::Form;
 use crate::range::Range;
 use crate::span::generated;
 use crate::statements::is_item;
-use crate::tokens::{is_punct, split_attrs};
+use crate::tokens::{has_word, is_named, is_punct, split_attrs};
 use guards::Target;
 use proc_macro2::{Group, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{format_ident, quote};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, Stmt};
 use wrap::Position;
 
+/// What a marked function puts before the options of an `nvtx_scope!` whose block goes on to await.
+pub const SCOPE_SUSPENDS: &str = "__nvtx_suspends";
+
+/// What it puts there, followed by a variable for the range, if that block goes on to record.
+pub const SCOPE_AS: &str = "__nvtx_as";
+
 impl Nested<'_> {
     fn expr(&mut self, expr: &mut Expr, position: Position) {
         let marks = attrs_of(expr).map(take_marks).unwrap_or_default();
-        let outer =
-            (self.context, self.operands, (!marks.is_empty()).then(|| self.enclosing.clone()));
+        let context = self.context;
+        let operands = self.operands;
+        let enclosing = (!marks.is_empty()).then(|| self.enclosing.clone());
         let nearest = self.nearest.clone();
         let own_context = match expr {
             Expr::Async(_) => Some(Context::Async),
@@ -73,8 +80,10 @@ impl Nested<'_> {
         for guard in guards.iter().rev() {
             wrap::expr(expr, guard, position, &self.enclosing.private(generated()));
         }
-        (self.context, self.operands, self.nearest) = (outer.0, outer.1, nearest);
-        if let Some(enclosing) = outer.2 {
+        self.context = context;
+        self.operands = operands;
+        self.nearest = nearest;
+        if let Some(enclosing) = enclosing {
             self.enclosing = enclosing;
         }
     }
@@ -100,13 +109,14 @@ impl Nested<'_> {
     ) -> Group {
         let range = Range { options: &options, candidates: self.candidates, place, attrs: &[] };
         let guard = self.guard(&range, self.context, self.context.may_suspend(braces));
-        let (local, outer) = (quote_spanned!(generated()=> __nvtx_guard), self.nearest.clone());
-        let binding = self.enter(&options).and_then(|nearest| nearest.bind(&local));
+        let outer = self.nearest.clone();
+        let prologue = guard.prologue(self.enter(&options).and_then(Nearest::target));
+        let prologue = self.with_own_self(prologue);
         let enclosing = std::mem::replace(&mut self.enclosing, options);
         let body = Body::new(braces, may_have_marks(braces.stream()).then_some(&mut *self));
-        (self.enclosing, self.nearest) = (enclosing, outer);
-        let prologue = quote_spanned!(generated()=> #preamble let #local = #guard; #binding);
-        body.with_prologue(&prologue)
+        self.enclosing = enclosing;
+        self.nearest = outer;
+        body.with_prologue(&quote!(#preamble #prologue))
     }
 
     /// Makes a range the nearest, if anything records on it.
@@ -115,16 +125,32 @@ impl Nested<'_> {
         Some(self.nearest.insert(Nearest::new(options, false, self.guards)?))
     }
 
-    /// Makes the range of an `nvtx_scope!` the nearest, for the rest of its block. If a `cfg`
-    /// removes the macro, its name for that range still stands for the one before.
-    fn scope(&mut self, call: &mut syn::StmtMacro) -> TokenStream {
+    /// Tells an `nvtx_scope!` what the `rest` of its block does.
+    fn scope(&mut self, call: &mut syn::StmtMacro, rest: &[Stmt]) -> TokenStream {
+        let rest = quote!(#(#rest)*);
+        let input = &mut call.mac.tokens;
+        // `exclude` can't go with a start/end range, so a macro that only might await is let pass.
+        let context = match self.context {
+            Context::Async if has_word(input.clone(), "exclude") => Context::Unknown,
+            context => context,
+        };
+        if context.may_suspend(&rest) {
+            let word = format_ident!("{SCOPE_SUSPENDS}");
+            *input = quote!(#word #input);
+        }
+        if !may_record(&rest) {
+            return quote!(#call);
+        }
+
         let mut options = Options::default();
-        (options.may_record, options.krate) = (true, self.enclosing.krate.clone());
+        options.may_record = true;
+        options.krate.clone_from(&self.enclosing.krate);
         let private = options.private(generated());
         let outer = self.nearest.as_ref().map_or(quote!(#private::LeftOut), Nearest::place);
         let local = self.enter(&options).map(|nearest| &nearest.local);
-        let (word, input) = (format_ident!("{SCOPE_AS}"), &call.mac.tokens);
-        call.mac.tokens = quote!(#word #local #input);
+        let word = format_ident!("{SCOPE_AS}");
+        *input = quote!(#word #local #input);
+        // If a `cfg` removes the macro, the variable still stands for the range before.
         quote!(let #local = &#outer; #call)
     }
 
@@ -188,9 +214,10 @@ impl VisitMut for Nested<'_> {
             let (statement, rest) = block.stmts[at..].split_first_mut().expect("`at` is in range");
             match statement {
                 Stmt::Macro(call)
-                    if is_named(&call.mac.path, "nvtx_scope") && rest.iter().any(may_record) =>
+                    if is_named(&call.mac.path, "nvtx_scope")
+                        && take_marks(&mut call.attrs.clone()).is_empty() =>
                 {
-                    *statement = Stmt::Expr(Expr::Verbatim(self.scope(call)), None);
+                    *statement = Stmt::Expr(Expr::Verbatim(self.scope(call, rest)), None);
                 }
                 _ => self.visit_stmt_mut(statement),
             }

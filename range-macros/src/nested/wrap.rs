@@ -3,18 +3,19 @@
 //! ```text
 //! #[nvtx_range] { a; b }            { let guard = ..; a; b }
 //! #[nvtx_range] f(x);               { let guard = ..; f(x); }
-//! #[nvtx_range] let x = &f();       let guard = ..; let x = &f(); drop(guard);
-//! g(#[nvtx_range] f().as_str())     g(close_after(.., f().as_str()))
+//! #[nvtx_range] let x = &f();       let guard = ..; let x = &f(); guard.end();
+//! g(#[nvtx_range] f().as_str())     g(end_after(.., f().as_str()))
 //! #[nvtx_range] |x| x + 1           |x| { let guard = ..; x + 1 }
 //! ```
 
 use crate::attrs::cfgs;
-use crate::body::Body;
+use crate::body::prepend;
 use crate::grouping::attrs_of;
-use crate::marks::{is_named, take_marks};
+use crate::marks::take_marks;
 use crate::nearest::Nearest;
+use crate::tokens::is_named;
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::{AttrStyle, Attribute, Block, Expr, ExprBlock, ExprMacro, Ident, Stmt, token};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,12 +52,14 @@ pub fn is_place(expr: &Expr) -> bool {
     }
 }
 
-/// A guard, ready to be bound.
-pub struct Guard {
+/// The guard of one mark, in both its forms.
+pub struct Placed {
+    /// A variable for the `value`.
     pub local: Ident,
     pub value: TokenStream,
+    pub statements: Vec<TokenStream>,
     pub is_per_poll: bool,
-    /// The mark's, which has the user's edition.
+    /// The span of the mark, which has the user's edition.
     pub span: Span,
     /// How the code inside names the range, if it records.
     pub nearest: Option<Nearest>,
@@ -64,32 +67,37 @@ pub struct Guard {
     pub left_out: Option<(TokenStream, TokenStream)>,
 }
 
-impl Guard {
+impl Placed {
     fn binding(&self) -> TokenStream {
-        let Self { local, value, .. } = self;
-        let nearest = self.bind_nearest(local, &quote!());
-        quote!(let #local = #value; #nearest)
+        self.if_marked(&self.statements, &quote!())
     }
 
-    fn bind_nearest(&self, guard: &impl ToTokens, cfgs: &TokenStream) -> Option<TokenStream> {
-        let nearest = self.nearest.as_ref()?;
-        let (binding, local) = (nearest.bind(guard)?, &nearest.local);
-        Some(match &self.left_out {
-            None => quote!(#cfgs #binding),
-            Some((condition, outer)) => quote! {
-                #cfgs #[cfg(#condition)] #binding
-                #cfgs #[cfg(not(#condition))] let #local = &#outer;
-            },
+    /// Puts `statements` under the mark's condition, and all of them under `cfgs`.
+    fn if_marked(&self, statements: &[TokenStream], cfgs: &TokenStream) -> TokenStream {
+        let Some((condition, outer)) = &self.left_out else { return quote!(#(#cfgs #statements)*) };
+        let target = self.nearest.as_ref().and_then(Nearest::target).into_iter();
+        quote! {
+            #(#cfgs #[cfg(#condition)] #statements)*
+            #(#cfgs #[cfg(not(#condition))] let #target = &#outer;)*
+        }
+    }
+
+    fn value(&self) -> TokenStream {
+        let Self { local, value, .. } = self;
+        let Some((condition, _)) = &self.left_out else { return value.clone() };
+        quote!({
+            #[cfg(#condition)]
+            let #local = #value;
+            #[cfg(not(#condition))]
+            let #local = ();
+            #local
         })
     }
 }
 
-fn verbatim(tokens: TokenStream) -> Vec<Stmt> {
-    vec![Stmt::Expr(Expr::Verbatim(tokens), None)]
-}
-
 fn block_expr(attrs: Vec<Attribute>, span: Span, contents: TokenStream) -> Expr {
-    let block = Block { brace_token: token::Brace(span), stmts: verbatim(contents) };
+    let stmts = vec![Stmt::Expr(Expr::Verbatim(contents), None)];
+    let block = Block { brace_token: token::Brace(span), stmts };
     Expr::Block(ExprBlock { attrs, label: None, block })
 }
 
@@ -97,17 +105,16 @@ pub fn with_attrs(attrs: &[Attribute], block: proc_macro2::Group) -> Expr {
     block_expr(attrs.to_vec(), block.span(), block.stream())
 }
 
-pub fn expr(expr: &mut Expr, guard: &Guard, position: Position, private: &TokenStream) {
-    let (binding, value) = (guard.binding(), &guard.value);
-    let prepend =
-        |block: &mut Block| block.stmts = verbatim(Body::of_block(block).contents(&binding));
+pub fn expr(expr: &mut Expr, guard: &Placed, position: Position, private: &TokenStream) {
+    let binding = guard.binding();
+    let value = guard.value();
     match expr {
         Expr::Closure(closure) => {
             return self::expr(&mut closure.body, guard, Position::Tail, private);
         }
-        Expr::Async(future) if !guard.is_per_poll => return prepend(&mut future.block),
+        Expr::Async(future) if !guard.is_per_poll => return prepend(&mut future.block, &binding),
         Expr::Block(ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
-            return prepend(block);
+            return prepend(block, &binding);
         }
         _ => {}
     }
@@ -135,7 +142,7 @@ pub fn expr(expr: &mut Expr, guard: &Guard, position: Position, private: &TokenS
                 && !has_no_value
                 && guard.nearest.is_none() =>
         {
-            call(quote!(close_after))
+            call(quote!(end_after))
         }
         _ => {
             let semicolon = (position == Position::Statement).then(token::Semi::default);
@@ -148,17 +155,26 @@ pub fn expr(expr: &mut Expr, guard: &Guard, position: Position, private: &TokenS
 pub fn declaration(
     statement: &impl ToTokens,
     attrs: &[Attribute],
-    guards: &[Guard],
+    guards: &[Placed],
     private: &TokenStream,
 ) -> TokenStream {
     let cfgs = cfgs(attrs);
     guards.iter().rfold(statement.to_token_stream(), |inner, guard| {
-        let Guard { local, value, .. } = guard;
-        let binding = match guard.bind_nearest(&quote!(#local.0), &cfgs) {
-            Some(nearest) => quote!(let #local = #private::EndsWithStatement(#value); #nearest),
-            None => guard.binding(),
+        let local = &guard.local;
+        let value = guard.value();
+        let Some(target) =
+            guard.nearest.as_ref().and_then(|nearest| nearest.bind(&quote!(#local.0)))
+        else {
+            return quote!(#cfgs let #local = #value; #inner #cfgs #private::End::end(#local););
         };
-        quote!(#cfgs #binding #inner #cfgs #private::end(#local);)
+        let stand_in = format_ident!("{local}_stand_in", span = local.span());
+        let target = guard.if_marked(&[target], &cfgs);
+        quote! {
+            #cfgs let (#local, #stand_in) = #private::lend(#value);
+            #target
+            #inner
+            #cfgs #stand_in.end(#local);
+        }
     })
 }
 
@@ -166,14 +182,14 @@ pub fn declaration(
 pub fn unparsed(
     code: TokenStream,
     attrs: &[Attribute],
-    guards: &[Guard],
+    guards: &[Placed],
     has_semicolon: bool,
     private: &TokenStream,
 ) -> TokenStream {
     let Some(outermost) = guards.first().filter(|_| !has_semicolon) else {
         return declaration(&quote!(#(#attrs)* #code), attrs, guards, private);
     };
-    let bindings = guards.iter().map(Guard::binding);
+    let bindings = guards.iter().map(Placed::binding);
     block_expr(attrs.to_vec(), outermost.span, quote!(#(#bindings)* #code)).into_token_stream()
 }
 

@@ -1,9 +1,9 @@
 //! Turns the calls that a backend gets into a [`Capture`].
 
-use super::data::{Capture, Captured, Kind, Sample};
+use super::data::{Capture, Captured, Sample};
 use crate::event::set_field;
 use crate::thread_number::thread_number;
-use range_core::backend::{self, Fields, Metadata, Token, Values};
+use range_core::backend::{Fields, Kind, Metadata, Token, Values};
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -43,11 +43,7 @@ impl Collector {
             self.depths.push(0);
             self.depths.len() - 1
         });
-        let kind = match site.kind() {
-            backend::Kind::PushPop => Kind::PushPop,
-            backend::Kind::StartEnd => Kind::StartEnd,
-            _ => Kind::Mark,
-        };
+        let kind = site.kind();
         if kind != Kind::Mark {
             self.open.insert(token, self.ranges.len());
         }

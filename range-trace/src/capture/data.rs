@@ -3,6 +3,7 @@
 use crate::printable::Printable;
 use crate::value::Value;
 use range_core::Payload;
+use range_core::backend::Kind;
 use std::fmt::{self, Display};
 
 /// What [`capture`](crate::capture()) or [`capture_all`](crate::capture_all) saw. It displays as an
@@ -72,17 +73,6 @@ pub struct Sample {
     pub domain: Option<&'static str>,
     /// The number.
     pub value: Payload,
-}
-
-/// How a [`Captured`] range was opened.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Kind {
-    /// A range on one thread, which others nest in.
-    PushPop,
-    /// A range that may end on any thread, and has no children.
-    StartEnd,
-    /// An instant.
-    Mark,
 }
 
 impl Capture {

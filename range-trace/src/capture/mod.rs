@@ -7,5 +7,5 @@ mod data;
 mod this_thread;
 
 pub use all_threads::capture_all;
-pub use data::{Capture, Captured, Kind, Sample};
+pub use data::{Capture, Captured, Sample};
 pub use this_thread::capture;

@@ -3,9 +3,13 @@
 use crate::event::Process;
 use serde::{Deserialize, Serialize};
 
+/// Counts the changes in what the events of a file mean. Files that don't give it have revision 0.
+const REVISION: u32 = 1;
+
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct About {
+    pub revision: u32,
     pub name: String,
     pub host: String,
     /// When the recording began. It is text, because a reader's numbers may be too short for it.
@@ -21,6 +25,7 @@ impl About {
         let Process { name, host, range_cost_ns, muted, filter, began, has_wall_clock, .. } =
             process.clone();
         Self {
+            revision: REVISION,
             name,
             host,
             unix_ns: has_wall_clock.then(|| began.to_string()),
@@ -33,9 +38,19 @@ impl About {
     /// The process began at `otherwise` if it has no wall clock.
     #[cfg(feature = "cli")]
     pub fn into_process(self, pid: u32, otherwise: crate::event::Time) -> Process {
-        let Self { name, host, unix_ns, range_cost_ns, muted, filter } = self;
+        let Self { revision, name, host, unix_ns, range_cost_ns, muted, filter } = self;
         let wall = unix_ns.and_then(|text| text.parse().ok());
         let (began, has_wall_clock) = (wall.unwrap_or(otherwise), wall.is_some());
-        Process { pid, name, began, has_wall_clock, host, range_cost_ns, muted, filter }
+        Process {
+            pid,
+            name,
+            began,
+            has_wall_clock,
+            host,
+            range_cost_ns,
+            muted,
+            filter,
+            has_bare_throttle_marks: revision == 0,
+        }
     }
 }

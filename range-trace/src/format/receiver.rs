@@ -2,7 +2,9 @@
 
 use super::args::{ODD_SAMPLE, RENAMED};
 use super::writer::State;
-use crate::event::{Event, NO_VALUES, Process, Sink, Site, Step, Thread, ThreadKey, Time, Values};
+use crate::event::{
+    Event, MUTED, NO_VALUES, OWN_DOMAIN, Process, Sink, Site, Step, Thread, ThreadKey, Time, Values,
+};
 use crate::value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -42,6 +44,8 @@ pub struct Receiver<'a> {
     /// The ids in the stream of this file's processes, and all that the stream has.
     pids: FxHashMap<u32, u32>,
     used_pids: FxHashSet<u32>,
+    /// Whether a process of this file [`has_bare_throttle_marks`](Process::has_bare_throttle_marks).
+    has_bare_throttle_marks: bool,
     /// The threads that the sink has heard of, or the latest ones.
     threads: FxHashSet<ThreadKey>,
     /// The ids in the stream of the open start/end ranges.
@@ -59,6 +63,7 @@ impl<'a> Receiver<'a> {
             sites,
             pids,
             used_pids,
+            has_bare_throttle_marks: false,
             threads,
             ids,
             last_id: 0,
@@ -68,6 +73,7 @@ impl<'a> Receiver<'a> {
     pub(super) fn next_file(&mut self) {
         self.pids.clear();
         self.ids.clear();
+        self.has_bare_throttle_marks = false;
     }
 
     pub(super) fn knows(&self, pid: u32) -> bool {
@@ -77,6 +83,7 @@ impl<'a> Receiver<'a> {
     /// A process whose id is taken gets another.
     pub(super) fn process(&mut self, mut process: Process) {
         let own = process.pid;
+        self.has_bare_throttle_marks |= process.has_bare_throttle_marks;
         while !self.used_pids.insert(process.pid) {
             process.pid =
                 process.pid.wrapping_add(10_000_000 + u32::from(process.pid > 2_000_000_000));
@@ -130,6 +137,12 @@ impl<'a> Receiver<'a> {
         }
         if let (Phase::Mark, [(name @ ODD_SAMPLE, _)]) = (phase, &mut stored.args[..]) {
             (phase, *name) = (Phase::Sample, "payload");
+        }
+        if self.has_bare_throttle_marks
+            && matches!(phase, Phase::Mark)
+            && stored.name.starts_with(MUTED)
+        {
+            stored.domain = OWN_DOMAIN;
         }
         let is_end = matches!(phase, Phase::Pop | Phase::End(_));
         let (site, name) = if is_end { (*crate::event::WAIT, None) } else { self.site(&stored) };

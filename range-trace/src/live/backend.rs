@@ -7,7 +7,7 @@ use super::inside::Inside;
 use super::listener::next_id;
 use super::this_thread::{self, BUFFER, put_slowly};
 use super::words::{Body, END, MARK, POP, PUSH, RECORD, SAMPLE, START, head};
-use crate::event::Site;
+use crate::event::{OWN_DOMAIN, Site};
 use range_core::backend::{self, Backend, Fields, Kind, Metadata, Token, Values};
 use std::hint::black_box;
 use std::sync::atomic::Ordering::Relaxed;
@@ -52,7 +52,8 @@ impl Backend for Recorder {
             Kind::Counter => SAMPLE,
             _ => MARK,
         };
-        let site = Site::leak(metadata.name(), metadata.domain(), metadata.category());
+        let domain = if metadata.muted_name().is_some() { OWN_DOMAIN } else { metadata.domain() };
+        let site = Site::leak(metadata.name(), domain, metadata.category());
         let hub = Hub::get();
         hub.queue().batch.sites.push(site);
         let (is_start_end, head) = (tag == START, head(tag, site.index as u64));

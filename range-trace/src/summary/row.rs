@@ -18,7 +18,7 @@ pub const NAMES_PER_SITE: usize = 10_000;
 /// assert_eq!((send.calls, send.payload_sum()), (2, Some(400.0)));
 /// assert!(send.p50 <= send.p99 && send.p99 <= send.max);
 /// ```
-#[derive(Clone, Debug, Default, Eq, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Row {
     /// The name. If `is_merged`, it is the template of a formatted one.
@@ -47,8 +47,8 @@ pub struct Row {
     pub is_start_end: bool,
     /// How many rows it is under, in a [`Breakdown`](crate::Breakdown).
     pub depth: usize,
-    /// The bits of the payloads' sum, which keep the row `Eq`, and the time of their ranges.
-    pub(crate) payload: Option<(u64, Duration)>,
+    /// The sum of the payloads, and the time of their ranges.
+    pub(crate) payload: Option<(f64, Duration)>,
     /// How much of `total` was waits for this crate.
     pub(crate) waited: Duration,
     pub(crate) is_muted: bool,
@@ -66,14 +66,14 @@ impl Row {
     /// The sum of the payloads, if any of the ranges had one.
     #[must_use]
     pub fn payload_sum(&self) -> Option<f64> {
-        self.payload.map(|(bits, _)| f64::from_bits(bits))
+        self.payload.map(|(sum, _)| sum)
     }
 
     /// The sum of the payloads, for each second spent in the ranges that had one.
     #[must_use]
     pub fn payload_rate(&self) -> Option<f64> {
-        let (bits, time) = self.payload.filter(|(_, time)| !time.is_zero())?;
-        Some(f64::from_bits(bits) / time.as_secs_f64())
+        let (sum, time) = self.payload.filter(|(_, time)| !time.is_zero())?;
+        Some(sum / time.as_secs_f64())
     }
 
     pub(crate) fn is_distorted(&self) -> bool {

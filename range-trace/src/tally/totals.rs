@@ -109,7 +109,7 @@ impl Totals {
             p50: Duration::from_nanos(percentile(50)),
             p99: Duration::from_nanos(percentile(99)),
             max: Duration::from_nanos(self.max),
-            payload: self.payload.map(|(sum, time)| (sum.to_bits(), duration(time))),
+            payload: self.payload.map(|(sum, time)| (sum, duration(time))),
             ..Row::default()
         }
     }

@@ -17,16 +17,9 @@ copied!(gate);
 mod support {
     copied!(atomic_ref map once);
 
-    pub mod heap {
-        use std::ptr::NonNull;
-
-        pub fn put<T>(value: T) -> NonNull<T> {
-            Box::leak(Box::new(value)).into()
-        }
-
-        pub unsafe fn take<T>(block: NonNull<T>) -> T {
-            // SAFETY: the block came from `put`.
-            *unsafe { Box::from_raw(block.as_ptr()) }
+    pub mod arena {
+        pub fn leak<T>(value: T) -> &'static T {
+            Box::leak(Box::new(value))
         }
     }
 
@@ -47,7 +40,7 @@ use loom::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use loom::thread;
 use std::ptr;
 use std::time::Duration;
-use support::{map::Map, once::Once};
+use support::{arena::leak, map::Map, once::Once};
 
 /// A number that loom lets a thread read only if its writing happened before.
 struct Checked(UnsafeCell<u8>);
@@ -69,10 +62,6 @@ impl Checked {
     }
 }
 
-fn leak<T>(value: T) -> &'static T {
-    Box::leak(Box::new(value))
-}
-
 /// Two sites, with a number for the settings. Zero is idle, and any other is its own route.
 struct World {
     unresolved: &'static Checked,
@@ -88,17 +77,17 @@ impl World {
         leak(Self { unresolved, sites, setting: AtomicU8::new(setting), gates: Mutex::new(gates) })
     }
 
-    /// The steps of `Site::open` and `resolve`.
+    /// The steps of `Active::open` and `resolve`.
     fn open(&'static self, site: usize) -> u8 {
         let gate = &self.sites[site];
-        let Some(route) = gate.peek().map(|route| route.get()) else { return 0 };
+        let Some(route) = gate.route() else { return 0 };
         if !ptr::eq(route, self.unresolved) {
             return route.get();
         }
-        let generation = self.gates.lock().unwrap().generation();
+        let version = self.gates.lock().unwrap().version();
         let setting = self.setting.load(Relaxed);
         let route = (setting != 0).then(|| leak(Checked::new(setting)));
-        self.gates.lock().unwrap().resolve(gate, route, generation);
+        self.gates.lock().unwrap().resolve(gate, route, version);
         setting
     }
 

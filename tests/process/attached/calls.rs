@@ -58,13 +58,13 @@ fn a_variable_that_names_no_tool_is_harmless() {
     let run = |path| command(&controls).env("NVTX_INJECTION64_PATH", path).arg("run").succeeds();
     assert_eq!(run("").out, "\n");
     for path in ["/no/such/tool.so", "Cargo.toml", "libm.so.6"] {
-        // nvtx-sys can't tell that there is no tool.
         let printed = run(path);
         let is_told = printed.err.contains("will see no ranges: ") && printed.err.contains(path);
-        match super::FEATURE {
-            "nvtx" => assert_eq!(printed.err, ""),
-            _ => assert!(is_told && printed.err.lines().count() == 1 && printed.out == "\n"),
-        }
+        assert!(
+            is_told && printed.err.lines().count() == 1 && printed.out == "\n",
+            "{}",
+            printed.err
+        );
     }
 }
 

@@ -18,6 +18,18 @@ fn a_child_registers_anew_and_ends_only_its_own_ranges() {
 
 #[test]
 #[ignore = "needs libclang"]
+fn no_range_of_the_parent_reaches_the_tool_in_a_child() {
+    let calls =
+        Tool::new().calls(command(debug("").program("hazards")).arg("fork in values")).join("\n");
+    assert_eq!(
+        ["in_child=false", "in_child=true"].map(|field| calls.matches(field).count()),
+        [3, 0],
+        "{calls}"
+    );
+}
+
+#[test]
+#[ignore = "needs libclang"]
 fn errno_stays_as_it_was() {
     let (program, tool) = (debug("trace").program("hazards"), Tool::new());
     let no_tool = std::path::PathBuf::from("/no/such/tool.so");

@@ -55,6 +55,13 @@ mod nsys {
 
     #[test]
     #[ignore = "needs Nsight Systems"]
+    fn recording_nothing_or_empty_text_leaves_the_range_whole() {
+        let profile = Profile::of(&program("spans"), &[], &["empty"]);
+        assert_eq!(profile.query("SELECT count(end) FROM ranges WHERE name = 'request'"), ["1"]);
+    }
+
+    #[test]
+    #[ignore = "needs Nsight Systems"]
     fn each_entry_of_a_span_and_each_poll_is_a_range() {
         let profile = Profile::of(&program("spans"), &[], &[]);
         let inside = |outer, inner| {

@@ -29,7 +29,7 @@ fn the_report_comes_at_exit_and_leads_to_the_slow_layer() {
         assert_eq!(profiled("model").env("NVTX_RANGE_REPORT", value).succeeds().err, "");
     }
     let warning = profiled("").env("NVTX_RANGE_REPORT", "tree").succeeds().err;
-    assert_eq!(warning, "range-trace: ignoring NVTX_RANGE_REPORT=\"tree\": write 1 or 0\n");
+    assert_eq!(warning, "range-core: ignoring NVTX_RANGE_REPORT=\"tree\": write 1 or 0\n");
 }
 
 /// The report of a run, had each range cost a millisecond. No load on this machine can hide that.

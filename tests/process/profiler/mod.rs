@@ -5,6 +5,7 @@ mod environment;
 mod other_tools;
 mod perfetto;
 mod recording;
+mod stored;
 
 use crate::support::{Build, ROOT, Run, command, scratch};
 use serde_json::Value;

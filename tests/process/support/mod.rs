@@ -39,6 +39,9 @@ pub fn command(program: impl AsRef<Path>) -> Command {
         "NVTX_RANGE_TRACE_LIMIT",
         "NVTX_RANGE_REPORT",
         "ROCPROF_MARKER_API_TRACE",
+        "ROCPROF_KERNEL_RENAME",
+        "ROCPROFILER_ROCTX_TRACE",
+        "ROCPROFSYS_SCRIPT_PATH",
         "ROCTRACER_DOMAIN",
     ] {
         command.env_remove(name);

@@ -14,8 +14,19 @@ pub struct Roctx {
 impl Roctx {
     /// Builds it under one of the names of AMD's libraries.
     pub fn new(name: &str) -> Self {
+        Self::build(name, &[])
+    }
+
+    /// The same, with a stand-in for the HSA runtime in it.
+    pub fn with_runtime(name: &str) -> Self {
+        Self::build(name, &["-DRUNTIME"])
+    }
+
+    fn build(name: &str, flags: &[&str]) -> Self {
         let (library, log, mut cc) = (scratch(name), scratch("roctx.log"), Command::new("cc"));
-        cc.current_dir(ROOT).args("-shared -fPIC -Wall -Werror tests/roctx.c".split(' '));
+        cc.current_dir(ROOT)
+            .args("-shared -fPIC -Wall -Werror tests/roctx.c".split(' '))
+            .args(flags);
         cc.args(name.starts_with("libroctx64").then_some("-DLEGACY"))
             .arg("-o")
             .arg(&library)

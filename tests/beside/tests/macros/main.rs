@@ -3,6 +3,7 @@
 //! Each test asserts what the code gives, and with the `trace` feature, its ranges too.
 #![deny(warnings)]
 
+mod device;
 mod futures;
 mod generators;
 mod renamers;
@@ -22,7 +23,8 @@ fn ranges<R>(expected: &str, work: impl FnOnce() -> R) -> R {
         let seen = range_trace::capture(|| value = Some(work()));
         let words = seen.ranges().iter().map(|range| {
             assert!(range.is_closed, "{seen:?}");
-            let modules = ["macros::futures::", "macros::generators::", "macros::renamers::"];
+            let modules = ["device", "futures", "generators", "renamers"]
+                .map(|own| format!("macros::{own}::"));
             let name = modules.iter().fold(range.name.clone(), |name, own| name.replace(own, ""));
             name + if range.kind == range_trace::Kind::StartEnd { "~" } else { "" }
         });

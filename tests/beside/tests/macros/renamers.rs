@@ -56,6 +56,34 @@ fn bon_gives_the_written_names() {
     assert_eq!(ranges("Image::load Image::load", || crate::block_on(image.load().call())), 3);
 }
 
+#[salsa::input]
+struct Source {
+    length: usize,
+}
+
+#[nvtx_range]
+#[salsa::tracked]
+fn doubled(db: &dyn salsa::Database, source: Source) -> usize {
+    source.length(db) * 2
+}
+
+#[nvtx_range]
+#[salsa::tracked]
+impl Source {
+    #[salsa::tracked]
+    fn tripled(self, db: &dyn salsa::Database) -> usize {
+        self.length(db) * 3
+    }
+}
+
+#[test]
+fn salsa_gives_the_written_names() {
+    let db = salsa::DatabaseImpl::new();
+    let source = Source::new(&db, 2);
+    ranges("doubled", || _ = doubled(&db, source));
+    ranges("Source::tripled", || _ = source.tripled(&db));
+}
+
 #[pin_project(PinnedDrop)]
 struct Transfer<'a> {
     flushed: &'a Cell<u8>,

@@ -1,10 +1,12 @@
 //! Places where a range could disturb the program. With a second argument, it also records there.
 
-use range_core::{nvtx_block, nvtx_mark, nvtx_range, nvtx_scope, nvtx_start, set_enabled};
+use range_core::{
+    nvtx_block, nvtx_mark, nvtx_range, nvtx_record, nvtx_scope, nvtx_start, set_enabled,
+};
 use std::ffi::{CStr, c_char};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::task::{Context, Waker};
+use std::task::{Context, Poll, Waker};
 use std::{env, io, thread};
 
 #[nvtx_range("load", domain = "io")]
@@ -30,6 +32,31 @@ fn fork() {
     if child != 0 {
         // SAFETY: the status may be null.
         unsafe { libc::wait(std::ptr::null_mut()) };
+    }
+}
+
+/// The child records on the parent's ranges, ends a poll that the parent began, and opens a range
+/// whose option forked.
+fn fork_in_values() {
+    // SAFETY: there is one thread, and the status may be null.
+    let fork = || unsafe {
+        let child = libc::fork();
+        if child != 0 {
+            libc::wait(std::ptr::null_mut());
+        }
+        child
+    };
+    #[nvtx_range("poll", per_poll)]
+    async fn polled(fork: impl Fn() -> i32) -> i32 {
+        let child = fork();
+        nvtx_record!(in_child = child == 0);
+        child
+    }
+    let request = nvtx_start!("request");
+    let child = std::pin::pin!(polled(fork)).poll(&mut Context::from_waker(Waker::noop()));
+    nvtx_record!(request; in_child = child == Poll::Ready(0));
+    if child != Poll::Ready(0) {
+        nvtx_block!("forks", fields(in_child = fork() == 0), {});
     }
 }
 
@@ -118,6 +145,7 @@ fn main() {
     let _recording = env::args().nth(2).map(|path| range_trace::record(path).unwrap());
     match &*env::args().nth(1).unwrap() {
         "fork" => fork(),
+        "fork in values" => fork_in_values(),
         "errno" => errno(),
         "callback" => callback(),
         "stack" => stack(),

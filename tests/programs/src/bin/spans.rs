@@ -57,6 +57,11 @@ fn main() {
         let [_warm_up, plain] = [(); 2].map(|()| allocations(registry().with(Identity::new())));
         return println!("{} more", allocations(both) - plain);
     }
+    if std::env::args().nth(1).as_deref() == Some("empty") {
+        registry().with(tracing_ranges::layer().whole_life()).init();
+        info_span!("request", user = field::Empty).record("user", None::<u64>).record("user", "");
+        return;
+    }
     registry().with(tracing_ranges::layer()).init();
     let stored = info_span!(target: "model::layers", "stored", http.status = 200);
     (0..10).for_each(|_| stored.in_scope(|| range_core::nvtx_block!("marked", {})));

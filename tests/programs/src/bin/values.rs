@@ -27,6 +27,8 @@ fn showcase() {
     range_core::name_thread(format_args!("the main thread of rank {}", 0));
     range_core::nvtx::name_cuda_device(1, "second");
     range_core::nvtx::name_cuda_stream(std::ptr::null_mut(), "default");
+    // No stream is at this address, so the tool must not get it.
+    range_core::nvtx::name_cuda_stream(std::ptr::without_provenance_mut(64), "wild");
     (0..2).for_each(|index| layer(index, &[2, 3 + index]));
     query();
     assert!(pin!(fetch(2)).poll(&mut Context::from_waker(Waker::noop())).is_ready());

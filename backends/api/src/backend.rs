@@ -1,0 +1,133 @@
+//! The trait between the engine and whatever listens to ranges.
+
+use crate::metadata::Metadata;
+use crate::values::{Fields, Values};
+use core::ffi::c_void;
+
+/// Something that ranges go to.
+///
+/// Its methods run on the marked code's thread, under none of the engine's locks. Marked code that
+/// they call opens no range, and `errno` is put back after them. They should not panic.
+///
+/// ```
+/// # use range_backend::{Backend, Metadata, Token, Values};
+/// struct Print;
+///
+/// impl Backend for Print {
+///     type Site = &'static str;
+///
+///     fn register(&self, metadata: &'static Metadata) -> Option<Self::Site> {
+///         Some(metadata.name())
+///     }
+///
+///     fn begin(&self, name: &Self::Site, values: &Values<'_>) -> Token {
+///         println!("begin {}", values.name().unwrap_or(name));
+///         Token::default()
+///     }
+///
+///     fn end(&self, name: &Self::Site, _: Token) {
+///         println!("end {name}");
+///     }
+/// }
+/// ```
+pub trait Backend: Sync + 'static {
+    /// The backend's own data for one site. It is never dropped.
+    type Site: Sync + 'static;
+
+    /// Tells the backend of a site, before its first range. `None` means that it never wants any.
+    ///
+    /// This happens once for each site, and once more in the child of a `fork`. Other threads that
+    /// reach the site wait for the answer, but after a second they ask for themselves.
+    fn register(&self, metadata: &'static Metadata) -> Option<Self::Site>;
+
+    /// Whether it wants ranges from this thread now. No option is evaluated unless a backend does.
+    fn is_listening(&self) -> bool {
+        true
+    }
+
+    /// [`is_listening`](Self::is_listening), for one site.
+    #[inline]
+    fn is_listening_to(&self, _site: &Self::Site) -> bool {
+        self.is_listening()
+    }
+
+    /// Begins a range, and gives the token for its [`end`](Self::end).
+    fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token;
+
+    /// Adds fields to an open range. A later value replaces an earlier one of the same name.
+    ///
+    /// A push/pop range gets them on its own thread, though it may not be the innermost there.
+    fn record(&self, _site: &Self::Site, _token: Token, _fields: Fields<'_>) {}
+
+    /// Ends a range. Every range that began gets this, even if the backend is no longer installed.
+    fn end(&self, site: &Self::Site, token: Token);
+
+    /// Marks an instant.
+    fn mark(&self, _site: &Self::Site, _values: &Values<'_>) {}
+
+    /// Takes a sample of a counter, which is the [`payload`](Values::payload).
+    fn sample(&self, _site: &Self::Site, _values: &Values<'_>) {}
+
+    /// Names the thread that has this [`thread_id`](crate::thread_id). A backend also hears, as it
+    /// is installed, of the living threads that were named before.
+    fn name_thread(&self, _thread_id: u64, _name: &str) {}
+
+    /// Runs in the child of a `fork`, where only the forking thread lives on, if the backend has
+    /// ever been installed. The ranges that are open belong to the parent, and don't end here.
+    fn forked(&self) {}
+
+    /// A tool's own functions, for the engine to call in place of `begin` with no values and of `end`.
+    ///
+    /// The backend then always listens to the site, and those functions have to leave `errno` alone.
+    #[doc(hidden)]
+    fn raw_calls(&self, _site: &'static Self::Site) -> Option<RawCalls> {
+        None
+    }
+}
+
+/// What a backend needs to end a range that it began, such as a tool's id for it.
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+#[repr(transparent)]
+pub struct Token(pub u64);
+
+/// The calls `begin(context, argument)` and `end(context, token)`, which is the shape of NVTX's.
+#[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
+pub struct RawCalls {
+    context: *const c_void,
+    argument: *const c_void,
+    begin: RawBegin,
+    end: RawEnd,
+}
+
+type RawBegin = unsafe extern "C-unwind" fn(*const c_void, *const c_void) -> Token;
+type RawEnd = unsafe extern "C-unwind" fn(*const c_void, Token);
+
+// SAFETY: the caller of `new` promised that any thread may make the calls.
+unsafe impl Sync for RawCalls {}
+
+impl RawCalls {
+    /// # Safety
+    ///
+    /// Both calls have to be sound on any thread, with any token, for ever.
+    pub const unsafe fn new(
+        context: *const c_void,
+        argument: *const c_void,
+        begin: RawBegin,
+        end: RawEnd,
+    ) -> Self {
+        Self { context, argument, begin, end }
+    }
+
+    #[inline(always)]
+    pub fn begin(&self) -> Token {
+        // SAFETY: as the caller of `new` promised.
+        unsafe { (self.begin)(self.context, self.argument) }
+    }
+
+    #[inline(always)]
+    pub fn end(&self, token: Token) {
+        // SAFETY: as the caller of `new` promised.
+        unsafe { (self.end)(self.context, token) }
+    }
+}

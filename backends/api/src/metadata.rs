@@ -1,0 +1,238 @@
+//! What all the calls of one range have in common.
+
+/// What a site puts on the timeline.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A range that ends on the thread that began it, and that others nest in.
+    PushPop,
+    /// A range that may end on any thread, in any order.
+    StartEnd,
+    /// An instant.
+    Mark,
+    /// A number that changes over time.
+    Counter,
+}
+
+/// The constant options of a site, and its place in the source.
+///
+/// ```
+/// use range_backend::{Kind, Metadata};
+///
+/// let site = Metadata::from_static("load", Kind::PushPop).with_domain("io").with_color(0x76B900);
+/// assert_eq!((site.name(), site.domain(), site.category()), ("load", Some("io"), None));
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Metadata {
+    name: &'static str,
+    kind: Kind,
+    is_template: bool,
+    may_record: bool,
+    is_throttle_mark: bool,
+    color: Option<u32>,
+    domain: Option<&'static str>,
+    category: Option<&'static str>,
+    module: &'static str,
+    file: &'static str,
+    line: u32,
+}
+
+/// What the name of the throttle's mark starts with.
+const MUTED: &str = "muted: ";
+
+impl Metadata {
+    /// The name, or the template of a formatted one.
+    #[must_use]
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Whether [`name`](Self::name) only stands for the names of the calls.
+    #[must_use]
+    pub const fn is_template(&self) -> bool {
+        self.is_template
+    }
+
+    /// Whether this is a push/pop range, a start/end range, a mark or a counter.
+    #[must_use]
+    pub const fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// Whether its ranges may get fields after they begin.
+    #[must_use]
+    pub const fn may_record(&self) -> bool {
+        self.may_record
+    }
+
+    /// If this is the mark that the throttle leaves, the name of the range that it has muted.
+    #[must_use]
+    pub fn muted_name(&self) -> Option<&'static str> {
+        self.name.strip_prefix(MUTED).filter(|_| self.is_throttle_mark)
+    }
+
+    /// `None` is the global domain.
+    #[must_use]
+    pub const fn domain(&self) -> Option<&'static str> {
+        self.domain
+    }
+
+    /// The category, if it has one.
+    #[must_use]
+    pub const fn category(&self) -> Option<&'static str> {
+        self.category
+    }
+
+    /// `0xRRGGBB`. The default comes from the name. Each of its channels is in `0x60..0xE0`, which
+    /// is light enough for black text, and never white.
+    #[must_use]
+    pub fn color(&self) -> u32 {
+        self.color.unwrap_or_else(|| {
+            let hash = hash(self.name);
+            ((hash ^ (hash >> 32)) as u32 & 0x7F_7F7F) + 0x60_6060
+        })
+    }
+
+    /// The path of the module that the site is written in.
+    #[must_use]
+    pub const fn module(&self) -> &'static str {
+        self.module
+    }
+
+    /// The source file, as `file!()` gives it.
+    #[must_use]
+    pub const fn file(&self) -> &'static str {
+        self.file
+    }
+
+    /// The line in that file, from 1.
+    #[must_use]
+    pub const fn line(&self) -> u32 {
+        self.line
+    }
+}
+
+/// The builder.
+impl Metadata {
+    /// Metadata with a copy of `name`, which is never freed.
+    #[cfg(feature = "runtime")]
+    #[must_use]
+    pub fn new(name: &str, kind: Kind) -> Self {
+        Self::from_static(crate::support::text::leak(&name), kind)
+    }
+
+    /// Metadata with a constant name, and no other option.
+    #[must_use]
+    pub const fn from_static(name: &'static str, kind: Kind) -> Self {
+        Self {
+            name,
+            kind,
+            is_template: false,
+            may_record: false,
+            is_throttle_mark: false,
+            color: None,
+            domain: None,
+            category: None,
+            module: "",
+            file: "",
+            line: 0,
+        }
+    }
+
+    /// Sets a constant name.
+    #[must_use]
+    pub const fn with_name(self, name: &'static str) -> Self {
+        Self { name, is_template: false, ..self }
+    }
+
+    /// Makes the name a template, which stands for the names that its calls have.
+    #[must_use]
+    pub const fn with_formatted_names(self) -> Self {
+        Self { is_template: true, ..self }
+    }
+
+    /// Sets the kind.
+    #[must_use]
+    pub const fn with_kind(self, kind: Kind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Sets the module, which the filter matches, and the place in the source.
+    #[must_use]
+    pub const fn with_source(self, module: &'static str, file: &'static str, line: u32) -> Self {
+        Self { module, file, line, ..self }
+    }
+
+    /// Says that its ranges may get fields after they begin.
+    #[must_use]
+    pub const fn with_records(self) -> Self {
+        Self { may_record: true, ..self }
+    }
+
+    /// Sets the domain.
+    ///
+    /// # Panics
+    ///
+    /// If it is empty, or has a NUL.
+    #[must_use]
+    #[track_caller]
+    pub const fn with_domain(self, domain: &'static str) -> Self {
+        Self { domain: Some(checked(domain)), ..self }
+    }
+
+    /// Sets the category.
+    ///
+    /// # Panics
+    ///
+    /// If it is empty, or has a NUL.
+    #[must_use]
+    #[track_caller]
+    pub const fn with_category(self, category: &'static str) -> Self {
+        Self { category: Some(checked(category)), ..self }
+    }
+
+    /// Sets the colour.
+    ///
+    /// # Panics
+    ///
+    /// Unless it is `0xRRGGBB`.
+    #[must_use]
+    #[track_caller]
+    pub const fn with_color(self, rgb: u32) -> Self {
+        assert!(rgb <= 0xFF_FFFF, "a colour is 0xRRGGBB; remove the alpha byte");
+        Self { color: Some(rgb), ..self }
+    }
+
+    /// The metadata of the mark which says that the throttle has muted this site.
+    #[cfg(feature = "runtime")]
+    #[doc(hidden)]
+    #[must_use]
+    pub fn throttle_mark(&self) -> Self {
+        let name = crate::support::text::leak(&format_args!("{MUTED}{}", self.name));
+        Self { is_throttle_mark: true, ..self.with_name(name).with_kind(Kind::Mark) }
+    }
+}
+
+#[track_caller]
+const fn checked(text: &'static str) -> &'static str {
+    assert!(!text.is_empty(), "a domain or category cannot be empty; leave the option out");
+    let mut rest = text.as_bytes();
+    while let [byte, tail @ ..] = rest {
+        assert!(*byte != 0, "NVTX ends a domain or category at a NUL; remove it");
+        rest = tail;
+    }
+    text
+}
+
+/// 64-bit FNV-1a. Colours and category numbers come from it, so it must not change.
+#[doc(hidden)]
+#[inline]
+pub const fn hash(text: &str) -> u64 {
+    let mut hash = 0xCBF2_9CE4_8422_2325;
+    let mut rest = text.as_bytes();
+    while let [byte, tail @ ..] = rest {
+        hash = (hash ^ *byte as u64).wrapping_mul(0x100_0000_01B3);
+        rest = tail;
+    }
+    hash
+}

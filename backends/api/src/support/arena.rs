@@ -1,0 +1,90 @@
+//! Memory that is never freed, for what the engine learns of each site.
+//!
+//! It takes no lock, and on Unix it comes straight from the kernel. So a site may run for the first
+//! time in a signal handler that has interrupted `malloc`.
+
+use core::alloc::Layout;
+use core::ptr::{self, NonNull};
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::{AcqRel, Acquire};
+
+/// The size of a chunk, which is also the alignment of its end.
+const CHUNK: usize = 64 * 1024;
+
+/// The first free byte of the current chunk. A multiple of [`CHUNK`] means that there is no room.
+static NEXT: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
+
+pub fn leak<T>(value: T) -> &'static T {
+    let place = allocate(Layout::new::<T>()).cast::<T>();
+    // SAFETY: the memory fits a `T`, and nothing else will ever have it.
+    unsafe {
+        place.write(value);
+        place.as_ref()
+    }
+}
+
+pub fn leak_bytes(bytes: &[u8]) -> &'static [u8] {
+    let place = allocate(Layout::for_value(bytes));
+    // SAFETY: the memory fits the bytes, and nothing else will ever have it.
+    unsafe {
+        place.copy_from_nonoverlapping(NonNull::from(bytes).cast(), bytes.len());
+        NonNull::slice_from_raw_parts(place, bytes.len()).as_ref()
+    }
+}
+
+fn allocate(layout: Layout) -> NonNull<u8> {
+    let aligned = |free: *mut u8| free.map_addr(|address| address.next_multiple_of(layout.align()));
+    let take = |free: *mut u8| {
+        let end = aligned(free).wrapping_add(layout.size());
+        (end.addr() < free.addr().next_multiple_of(CHUNK)).then_some(end)
+    };
+    let start = NEXT.fetch_update(AcqRel, Acquire, take).map(aligned).unwrap_or_else(|_| {
+        // What is left of the old chunk goes unused, as does that of a thread which races with this.
+        let start = aligned(new_chunks(layout.size() + layout.align()));
+        NEXT.swap(start.wrapping_add(layout.size()), AcqRel);
+        start
+    });
+    NonNull::new(start).expect("a chunk is not at address zero")
+}
+
+/// Whole chunks that have room for `size` bytes. Only the pages that are used take memory.
+fn new_chunks(size: usize) -> *mut u8 {
+    let layout =
+        Layout::from_size_align(size.next_multiple_of(CHUNK), CHUNK).expect("it is a small size");
+    #[cfg(unix)]
+    let start = {
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANON;
+        // SAFETY: a new anonymous mapping disturbs no other.
+        let mapped =
+            unsafe { libc::mmap(ptr::null_mut(), layout.size() + CHUNK, access, flags, -1, 0) };
+        let mapped = if mapped == libc::MAP_FAILED { ptr::null_mut() } else { mapped.cast::<u8>() };
+        mapped.map_addr(|address| address.next_multiple_of(CHUNK))
+    };
+    // SAFETY: the size is not zero.
+    #[cfg(not(unix))]
+    let start = unsafe { core::alloc::GlobalAlloc::alloc(&std::alloc::System, layout) };
+    if start.is_null() {
+        std::alloc::handle_alloc_error(layout);
+    }
+    start
+}
+
+#[test]
+fn values_of_any_size_are_aligned_and_apart_on_all_threads() {
+    #[repr(align(128))]
+    struct Wide([u8; 300]);
+
+    std::thread::scope(|scope| {
+        for thread in 0..4 {
+            scope.spawn(move || {
+                let sizes = [0, 1, 7, 4097, CHUNK - 1, CHUNK, 3 * CHUNK].into_iter().cycle();
+                let make = |size| (leak(Wide([thread; 300])), leak_bytes(&std::vec![thread; size]));
+                for (wide, bytes) in std::vec::Vec::from_iter(sizes.take(200).map(make)) {
+                    assert!(ptr::from_ref(wide).is_aligned());
+                    assert!(wide.0.iter().chain(bytes).all(|&byte| byte == thread));
+                }
+            });
+        }
+    });
+}

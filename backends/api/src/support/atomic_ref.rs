@@ -1,0 +1,44 @@
+//! An atomic `Option<&'static T>`.
+
+use super::arena;
+use core::marker::PhantomData;
+use core::ptr;
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+pub struct AtomicRef<T: 'static>(AtomicPtr<T>, PhantomData<&'static T>);
+
+impl<T: Sync> AtomicRef<T> {
+    pub const fn empty() -> Self {
+        Self(AtomicPtr::new(ptr::null_mut()), PhantomData)
+    }
+
+    pub const fn new(value: &'static T) -> Self {
+        Self(AtomicPtr::new(ptr::from_ref(value).cast_mut()), PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Option<&'static T> {
+        // SAFETY: every pointer that is stored is null or a `&'static T`.
+        unsafe { self.0.load(Acquire).as_ref() }
+    }
+
+    pub fn set(&self, value: Option<&'static T>) {
+        self.0.store(value.map_or(ptr::null(), ptr::from_ref).cast_mut(), Release);
+    }
+
+    /// Gives the value, after storing `make()` if there is none. Threads that race may each make
+    /// one. They all get the first, and the others are leaked.
+    #[inline]
+    pub fn get_or_insert_with(&self, make: impl FnOnce() -> T) -> &'static T {
+        self.get().unwrap_or_else(|| self.insert(make))
+    }
+
+    #[cold]
+    fn insert(&self, make: impl FnOnce() -> T) -> &'static T {
+        let new = arena::leak(make());
+        let pointer = ptr::from_ref(new).cast_mut();
+        _ = self.0.compare_exchange(ptr::null_mut(), pointer, Release, Relaxed);
+        self.get().unwrap_or(new)
+    }
+}

@@ -1,0 +1,35 @@
+//! One text for a name and its values, for a tool that takes nothing else.
+
+use crate::value::Value;
+use crate::values::{Fields, Values};
+use core::fmt::{self, Display};
+
+/// Displays as `name (rows=3, path="a")`, or as the name alone if there are no values.
+pub struct Joined<'a> {
+    /// The site's name, which a formatted one in `call` replaces.
+    pub name: &'a str,
+    /// The call whose name and args are shown.
+    pub call: &'a Values<'a>,
+    pub fields: Option<Fields<'a>>,
+    /// One more value, after the fields.
+    pub last: Option<(&'static str, Value<'a>)>,
+}
+
+impl Display for Joined<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.call.name().unwrap_or(self.name))?;
+        let mut has_values = false;
+        let mut add = |name: &str, value: &dyn Display| {
+            let before = if has_values { ", " } else { " (" };
+            has_values = true;
+            write!(f, "{before}{name}={value}")
+        };
+        for (name, text) in self.call.args() {
+            add(name, &text)?;
+        }
+        for (name, value) in self.fields.clone().into_iter().flatten().chain(self.last) {
+            add(name, &value)?;
+        }
+        f.write_str(if has_values { ")" } else { "" })
+    }
+}

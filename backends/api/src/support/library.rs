@@ -1,0 +1,122 @@
+//! A tool's shared library, which is never unloaded.
+//!
+//! libloading would call the global allocator for each error, and a missing function is a usual one.
+
+use super::heap::Box;
+use core::ffi::{CStr, c_void};
+
+#[derive(Clone, Copy)]
+pub struct Library(*mut c_void);
+
+/// Why a library doesn't load.
+pub type LoadError = Box<str>;
+
+impl Library {
+    /// On Linux, all that the dynamic linker has loaded.
+    pub const LOADED: Self = Self(core::ptr::null_mut());
+
+    /// # Safety
+    ///
+    /// Loading the library runs its code, which has to be sound.
+    pub unsafe fn open(path: &CStr) -> Result<Self, LoadError> {
+        // SAFETY: as the caller promised.
+        unsafe { platform::open(path) }.map(Self)
+    }
+
+    /// Opens the library whose path is in an environment variable.
+    ///
+    /// # Safety
+    ///
+    /// As for [`open`](Self::open).
+    pub unsafe fn open_variable(name: &CStr) -> Result<Self, LoadError> {
+        // SAFETY: as the caller promised.
+        let open = |path: &CStr| unsafe { Self::open(path) };
+        #[cfg(unix)]
+        let opened = super::os::with_variable(name, open);
+        #[cfg(not(unix))]
+        let opened = super::os::variable(name).map(|path| super::text::with_c_str(&path, open));
+        opened.unwrap_or_else(|| Err("the variable is not set".into()))
+    }
+
+    /// # Safety
+    ///
+    /// `F` is a pointer to the type of the function that has this name.
+    pub unsafe fn function<F: Copy>(self, name: &CStr) -> Option<F> {
+        const { assert!(size_of::<F>() == size_of::<*mut c_void>()) };
+        // SAFETY: the handle is null or from `open`. The caller vouches for `F`.
+        unsafe {
+            let address = platform::symbol(self.0, name);
+            (!address.is_null()).then(|| core::mem::transmute_copy(&address))
+        }
+    }
+}
+
+/// A tool brings a second C library into such a program, and crashes it. This asks at run time,
+/// because `+crt-static` may be given for the final link alone.
+pub fn is_linked_statically() -> bool {
+    // SAFETY: a null handle is valid on Linux.
+    cfg!(target_os = "linux") && unsafe { platform::symbol(Library::LOADED.0, c"getenv") }.is_null()
+}
+
+#[cfg(unix)]
+mod platform {
+    use super::{CStr, LoadError, c_void};
+
+    pub unsafe fn open(path: &CStr) -> Result<*mut c_void, LoadError> {
+        // SAFETY: the path is a C string, and so is the message. That lasts only until the next call
+        // into the dynamic linker, so it is copied at once.
+        unsafe {
+            let handle = libc::dlopen(path.as_ptr(), libc::RTLD_LAZY);
+            if !handle.is_null() {
+                return Ok(handle);
+            }
+            let message =
+                core::ptr::NonNull::new(libc::dlerror()).map(|text| CStr::from_ptr(text.as_ptr()));
+            Err(message
+                .and_then(|message| message.to_str().ok())
+                .unwrap_or("it doesn't load")
+                .into())
+        }
+    }
+
+    pub unsafe fn symbol(handle: *mut c_void, name: &CStr) -> *mut c_void {
+        // SAFETY: the name is a C string, and the caller vouches for the handle.
+        unsafe { libc::dlsym(handle, name.as_ptr()) }
+    }
+}
+
+#[cfg(windows)]
+mod platform {
+    use super::{CStr, LoadError, c_void};
+    use std::vec::Vec;
+
+    unsafe extern "system" {
+        fn LoadLibraryW(path: *const u16) -> *mut c_void;
+        fn GetProcAddress(library: *mut c_void, name: *const core::ffi::c_char) -> *mut c_void;
+    }
+
+    pub unsafe fn open(path: &CStr) -> Result<*mut c_void, LoadError> {
+        let path = Vec::from_iter(path.to_string_lossy().encode_utf16().chain([0]));
+        // SAFETY: the path ends in a NUL.
+        let handle = unsafe { LoadLibraryW(path.as_ptr()) };
+        if handle.is_null() { Err("it doesn't load".into()) } else { Ok(handle) }
+    }
+
+    pub unsafe fn symbol(handle: *mut c_void, name: &CStr) -> *mut c_void {
+        // SAFETY: the name is a C string, and the caller vouches for the handle.
+        unsafe { GetProcAddress(handle, name.as_ptr()) }
+    }
+}
+
+#[cfg(not(any(unix, windows)))]
+mod platform {
+    use super::{CStr, LoadError, c_void};
+
+    pub unsafe fn open(_: &CStr) -> Result<*mut c_void, LoadError> {
+        Err("this platform has no shared libraries".into())
+    }
+
+    pub unsafe fn symbol(_: *mut c_void, _: &CStr) -> *mut c_void {
+        core::ptr::null_mut()
+    }
+}

@@ -1,0 +1,76 @@
+//! A hash map that only grows, and takes no lock.
+//!
+//! It is a tree in which each node holds one entry, and the next two bits of a hash choose among
+//! its four children. An entry never moves, so references to it last for ever.
+
+use super::atomic_ref::AtomicRef;
+
+pub struct Map<T: 'static>(AtomicRef<Node<T>>);
+
+struct Node<T: 'static> {
+    hash: u64,
+    entry: T,
+    children: [Map<T>; 4],
+}
+
+impl<T: Sync> Map<T> {
+    pub const fn new() -> Self {
+        Self(AtomicRef::empty())
+    }
+
+    /// Finds the entry with this hash that `matches`.
+    #[inline]
+    pub fn find(&self, hash: u64, matches: impl Fn(&T) -> bool) -> Option<&'static T> {
+        let mut node = self.0.get()?;
+        let mut path = hash;
+        while node.hash != hash || !matches(&node.entry) {
+            path = path.rotate_left(2);
+            node = node.children[path as usize % 4].0.get()?;
+        }
+        Some(&node.entry)
+    }
+
+    /// The same, but with no such entry it adds `make()`, which has to match.
+    #[inline]
+    pub fn find_or_add(
+        &self,
+        hash: u64,
+        matches: impl Fn(&T) -> bool,
+        make: impl Fn() -> T,
+    ) -> &'static T {
+        let new = || Node { hash, entry: make(), children: core::array::from_fn(|_| Self::new()) };
+        let mut node = self.0.get_or_insert_with(new);
+        let mut path = hash;
+        while node.hash != hash || !matches(&node.entry) {
+            path = path.rotate_left(2);
+            node = node.children[path as usize % 4].0.get_or_insert_with(new);
+        }
+        &node.entry
+    }
+
+    /// Entries of one hash are visited in the order that they were added in.
+    pub fn for_each(&self, visit: &mut dyn FnMut(&'static T)) {
+        if let Some(node) = self.0.get() {
+            visit(&node.entry);
+            node.children.iter().for_each(|child| child.for_each(visit));
+        }
+    }
+}
+
+impl<T: Sync> Default for Map<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// The hash of a key that is a number.
+#[inline]
+pub fn hash_number(number: usize) -> u64 {
+    (number as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+/// An address, as part of a key.
+#[inline]
+pub fn address<T: ?Sized>(value: &T) -> usize {
+    core::ptr::from_ref(value).addr()
+}

@@ -1,0 +1,95 @@
+//! The environment, stderr, threads, `fork` and `exit`.
+
+use super::heap::Box;
+use crate::flag;
+use core::ffi::CStr;
+use core::fmt;
+use core::time::Duration;
+use std::io::Write;
+use std::time::Instant;
+
+/// Unlike `eprintln!`, this doesn't panic on a closed stderr.
+pub fn warn(message: fmt::Arguments<'_>) {
+    _ = writeln!(std::io::stderr(), "range-core: {message}");
+}
+
+/// Sleeps until `is_done`, but no longer than `patience`.
+pub fn wait_until(patience: Duration, is_done: impl Fn() -> bool) {
+    let began = Instant::now();
+    while !is_done() && began.elapsed() < patience {
+        std::thread::sleep(Duration::from_micros(20) + began.elapsed() / 16);
+    }
+}
+
+/// Lends `then` the value of an environment variable. `std::env` would call the global allocator.
+#[cfg(unix)]
+pub(super) fn with_variable<R>(name: &CStr, then: impl FnOnce(&CStr) -> R) -> Option<R> {
+    // SAFETY: `getenv` takes a C string and gives null or one. Changing the environment while
+    // another thread reads it is the `unsafe` of `set_var`.
+    unsafe {
+        let value = libc::getenv(name.as_ptr());
+        (!value.is_null()).then(|| then(CStr::from_ptr(value)))
+    }
+}
+
+/// The value of an environment variable, unless it is blank.
+pub fn variable(name: &CStr) -> Option<Box<str>> {
+    #[cfg(unix)]
+    let value = with_variable(name, |value| Box::from(value.to_str().unwrap_or("\u{FFFD}")));
+    #[cfg(not(unix))]
+    let value =
+        std::env::var_os(name.to_str().ok()?).map(|value| Box::from(&*value.to_string_lossy()));
+    value.filter(|value: &Box<str>| !value.trim().is_empty())
+}
+
+/// Whether an on/off environment variable is on.
+pub fn is_on(name: &CStr) -> bool {
+    variable(name).is_some_and(|value| flag::is_on(name.to_str().unwrap_or_default(), &value))
+}
+
+type Handler = extern "C" fn();
+
+pub fn at_fork(_before: Handler, _in_parent: Handler, _in_child: Handler) {
+    // SAFETY: the handlers are safe functions.
+    #[cfg(unix)]
+    unsafe {
+        libc::pthread_atfork(Some(_before), Some(_in_parent), Some(_in_child))
+    };
+}
+
+/// In a library, the handler runs when that is unloaded, if it is before the exit.
+pub fn at_exit(_handler: Handler) {
+    // SAFETY: the handler is a safe function.
+    #[cfg(any(unix, windows))]
+    unsafe {
+        libc::atexit(_handler)
+    };
+}
+
+/// The operating system's id for this thread, as profilers and debuggers show it. On a platform
+/// that has none, it is another number that no living thread shares.
+///
+/// ```
+/// # use range_backend::thread_id;
+/// assert_ne!(thread_id(), std::thread::spawn(thread_id).join().unwrap());
+/// ```
+#[must_use]
+pub fn thread_id() -> u64 {
+    // SAFETY: the call takes no argument, and can't fail. glibc has a function for it only from 2.30.
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    return unsafe { libc::syscall(libc::SYS_gettid) } as u64;
+    #[cfg(windows)]
+    {
+        unsafe extern "system" {
+            safe fn GetCurrentThreadId() -> u32;
+        }
+        GetCurrentThreadId().into()
+    }
+    #[cfg(not(any(target_os = "linux", target_os = "android", windows)))]
+    {
+        use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+        static LAST: AtomicUsize = AtomicUsize::new(0);
+        std::thread_local!(static ID: usize = LAST.fetch_add(1, Relaxed) + 1);
+        ID.with(|id| *id as u64)
+    }
+}

@@ -1,0 +1,158 @@
+//! Formatting without the global allocator.
+
+use super::arena;
+use super::heap::SmallVec;
+use core::ffi::CStr;
+use core::fmt::{self, Display, Write};
+
+/// The most bytes in a [`Part`]. Nsight silently drops a name of 65,536.
+pub const LIMIT: usize = 4096;
+
+/// A formatter gets an error only once this much of its output has been cut. `format!` never gives
+/// one, so some formatters unwrap their writes. But one that never ends has to be stopped.
+const MOST_DISCARDED: usize = 1 << 20;
+
+/// A run of parts, each of which has a NUL after it and none inside, so that it can go to C.
+#[derive(Clone, Default)]
+pub struct Text {
+    /// Always UTF-8.
+    bytes: SmallVec<u8, 512>,
+}
+
+/// Where one part of a [`Text`] is.
+#[derive(Clone, Copy)]
+pub struct Part {
+    start: usize,
+    end: usize,
+}
+
+impl Text {
+    #[inline]
+    pub const fn new() -> Self {
+        Self { bytes: SmallVec::new() }
+    }
+
+    /// Adds a part, cut at [`LIMIT`]. A `Display` that fails keeps what it wrote.
+    pub fn push(&mut self, value: &dyn Display) -> Part {
+        let start = self.bytes.len();
+        _ = write!(PartWriter { text: self, limit: start + LIMIT, discarded: 0 }, "{value}");
+        let end = self.bytes.len();
+        self.bytes.push(0);
+        Part { start, end }
+    }
+
+    #[inline]
+    pub fn get(&self, part: Part) -> &str {
+        &self.as_str()[part.start..part.end]
+    }
+
+    #[inline]
+    pub fn get_c(&self, part: Part) -> &CStr {
+        CStr::from_bytes_until_nul(&self.bytes[part.start..]).expect("a NUL follows each part")
+    }
+
+    #[inline]
+    fn as_str(&self) -> &str {
+        // SAFETY: only whole characters are added to the bytes, or cut from them.
+        unsafe { str::from_utf8_unchecked(&self.bytes) }
+    }
+}
+
+struct PartWriter<'a> {
+    text: &'a mut Text,
+    /// The length that `text` may reach.
+    limit: usize,
+    /// How many bytes have been cut. Nothing is added after a cut.
+    discarded: usize,
+}
+
+impl PartWriter<'_> {
+    /// The slow way, for text that has a NUL or doesn't fit.
+    #[cold]
+    fn write_by_char(&mut self, more: &str) -> fmt::Result {
+        let mut rest = more.chars();
+        while self.discarded == 0 {
+            let Some(char) = rest.next() else { break };
+            let mut char = if char == '\0' { '\u{FFFD}' } else { char };
+            if self.text.bytes.len() + char.len_utf8() > self.limit {
+                self.discarded = char.len_utf8();
+                char = '…';
+                let kept = cut(self.text.as_str(), self.limit - char.len_utf8()).len();
+                self.text.bytes.truncate(kept);
+            }
+            self.text.bytes.extend_from_slice(char.encode_utf8(&mut [0; 4]).as_bytes());
+        }
+        self.discarded = self.discarded.saturating_add(rest.as_str().len());
+        if self.discarded > MOST_DISCARDED { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+impl Write for PartWriter<'_> {
+    fn write_str(&mut self, more: &str) -> fmt::Result {
+        let fits = self.discarded == 0 && self.text.bytes.len() + more.len() <= self.limit;
+        if !fits || more.bytes().any(|byte| byte == 0) {
+            return self.write_by_char(more);
+        }
+        self.text.bytes.extend_from_slice(more.as_bytes());
+        Ok(())
+    }
+}
+
+/// The longest start of `text` that has at most `len` bytes.
+pub fn cut(text: &str, len: usize) -> &str {
+    (0..=len).rev().find_map(|end| text.get(..end)).unwrap_or_default()
+}
+
+/// Hands `then` the text of `value`, as one part.
+#[inline]
+pub fn with_c_str<R>(value: &dyn Display, then: impl FnOnce(&CStr) -> R) -> R {
+    let mut text = Text::new();
+    let part = text.push(value);
+    then(text.get_c(part))
+}
+
+/// The text of `value`, as one part that is never freed.
+pub fn leak_c_str(value: &dyn Display) -> &'static CStr {
+    let copy = with_c_str(value, |text| arena::leak_bytes(text.to_bytes_with_nul()));
+    CStr::from_bytes_with_nul(copy).expect("it is a copy of one")
+}
+
+/// The same, as a `str`.
+pub fn leak(value: &dyn Display) -> &'static str {
+    leak_c_str(value).to_str().expect("a `Text` is UTF-8")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::format;
+
+    #[test]
+    fn each_part_is_cut_on_a_character_boundary_within_the_limit() {
+        let cases = [
+            ("12345678", "12345678"),
+            ("123456789", "12345…"),
+            ("ééééé", "éé…"),
+            ("1234567é", "12345…"),
+            ("a\0b", "a\u{FFFD}b"),
+            ("123456\0", "12345…"),
+        ];
+        let filler = "x".repeat(LIMIT - 8);
+        let mut text = Text::new();
+        let parts = cases.map(|(input, _)| text.push(&format_args!("{filler}{input}")));
+        for (part, (_, expected)) in parts.into_iter().zip(cases) {
+            assert_eq!(text.get(part), format!("{filler}{expected}"));
+            assert_eq!(text.get_c(part).to_bytes(), text.get(part).as_bytes());
+        }
+    }
+
+    #[test]
+    fn a_part_takes_nothing_after_a_cut() {
+        assert_eq!(leak(&format_args!("{}x", "é".repeat(LIMIT))), "é".repeat(2046) + "…");
+    }
+
+    #[test]
+    fn an_empty_part_is_an_empty_c_string() {
+        assert_eq!(leak_c_str(&""), c"");
+    }
+}

@@ -1,0 +1,146 @@
+//! The value of a field, and the number that is a payload.
+
+use core::fmt::{self, Debug, Display};
+
+/// The value of a field. It displays as Rust would write it.
+///
+/// ```
+/// assert_eq!(range_backend::Value::Text("ok").to_string(), r#""ok""#);
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Value<'a> {
+    /// From `u8` to `u128`, or `usize`.
+    Unsigned(u64),
+    /// From `i8` to `i128`, or `isize`.
+    Signed(i64),
+    /// From `f32`, `f64`, or a 128-bit integer that doesn't fit in 64.
+    Float(f64),
+    /// From `bool`.
+    Bool(bool),
+    /// From a string, or from `?` or `%`. A backend gets at most 4,096 bytes, and no NUL.
+    Text(&'a str),
+    /// From a slice. A backend gets at most 200 of them, and text in place of a longer slice.
+    Integers(Integers<'a>),
+}
+
+impl Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let value: &dyn Debug = match self {
+            Self::Unsigned(n) => n,
+            Self::Signed(n) => n,
+            Self::Float(n) => n,
+            Self::Bool(is_true) => is_true,
+            Self::Text(text) => text,
+            Self::Integers(integers) => integers,
+        };
+        write!(f, "{value:?}")
+    }
+}
+
+/// The number that `payload =` attaches to a range, widened to 64 bits.
+///
+/// A 128-bit integer that doesn't fit becomes the nearest float.
+///
+/// ```
+/// # use range_backend::Payload;
+/// assert_eq!(Payload::Signed(-3).to_string(), "-3");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Payload {
+    /// From `u8` to `u128`, or `usize`.
+    Unsigned(u64),
+    /// From `i8` to `i128`, or `isize`.
+    Signed(i64),
+    /// From `f32` or `f64`.
+    Float(f64),
+}
+
+impl From<Payload> for Value<'_> {
+    #[inline]
+    fn from(number: Payload) -> Self {
+        match number {
+            Payload::Unsigned(n) => Self::Unsigned(n),
+            Payload::Signed(n) => Self::Signed(n),
+            Payload::Float(n) => Self::Float(n),
+        }
+    }
+}
+
+impl Display for Payload {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unsigned(n) => Display::fmt(n, f),
+            Self::Signed(n) => Display::fmt(n, f),
+            Self::Float(n) => Debug::fmt(n, f),
+        }
+    }
+}
+
+/// The items of a field that was a slice, array or `Vec` of integers.
+///
+/// ```
+/// use range_backend::Integer;
+///
+/// let shape = i8::integers(&[2, -3]);
+/// assert!(shape.is_signed() && shape.iter().eq([2, -3]));
+/// ```
+#[derive(Clone, Copy)]
+pub struct Integers<'a>(Slice<'a>);
+
+/// What a slice has to hold, to be a field.
+pub trait Integer: Sized {
+    /// The slice, with the type of its items forgotten.
+    fn integers(slice: &[Self]) -> Integers<'_>;
+}
+
+macro_rules! integers {
+    ($($variant:ident($integer:ty))*) => {
+        #[derive(Clone, Copy)]
+        enum Slice<'a> {
+            $($variant(&'a [$integer]),)*
+        }
+
+        $(impl Integer for $integer {
+            #[inline]
+            fn integers(slice: &[Self]) -> Integers<'_> {
+                Integers(Slice::$variant(slice))
+            }
+        })*
+
+        impl<'a> Integers<'a> {
+            /// Whether they were of a signed type. They then fit in an `i64`, and otherwise in a `u64`.
+            #[must_use]
+            pub fn is_signed(self) -> bool {
+                match self.0 {
+                    $(Slice::$variant(_) => <$integer>::MIN != 0,)*
+                }
+            }
+
+            /// The integers, in order.
+            pub fn iter(self) -> impl ExactSizeIterator<Item = i128> + use<'a> {
+                let len = match self.0 {
+                    $(Slice::$variant(slice) => slice.len(),)*
+                };
+                (0..len).map(move |index| self.get(index))
+            }
+
+            fn get(self, index: usize) -> i128 {
+                match self.0 {
+                    $(Slice::$variant(slice) => slice[index] as i128,)*
+                }
+            }
+        }
+    };
+}
+
+integers! {
+    U8(u8) U16(u16) U32(u32) U64(u64) Usize(usize)
+    I8(i8) I16(i16) I32(i32) I64(i64) Isize(isize)
+}
+
+impl Debug for Integers<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}

@@ -1,0 +1,64 @@
+//! Starts NVTX, once.
+
+use crate::backend::Nvtx;
+#[cfg(not(feature = "sys"))]
+use crate::dlopen::initialize;
+use crate::extensions::Extensions;
+use crate::handles::Handles;
+#[cfg(feature = "sys")]
+use crate::sys::initialize;
+use crate::tool::Tool;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+use range_backend::support::atomic_ref::AtomicRef;
+use range_backend::support::library::{self, Library, LoadError};
+use range_backend::support::profilers::NVTX_TOOL;
+use range_backend::support::{arena, os};
+
+static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
+
+/// Empty until the one attempt is over.
+static OUTCOME: AtomicRef<Option<Nvtx>> = AtomicRef::empty();
+
+/// The backend, if [`load`] has found a tool.
+#[must_use]
+pub fn loaded() -> Option<&'static Nvtx> {
+    OUTCOME.get()?.as_ref()
+}
+
+/// Looks for a tool, unless that has been tried, and gives the backend if there is one.
+///
+/// If the environment names a tool that can't be used, it warns on stderr.
+#[must_use]
+pub fn load() -> Option<&'static Nvtx> {
+    let path = os::variable(NVTX_TOOL);
+    // Only nvtx-sys can find a tool that is linked in.
+    if path.is_none() && !cfg!(feature = "sys") {
+        return None;
+    }
+    if !IS_CLAIMED.swap(true, Relaxed) {
+        let started = start(path.is_some());
+        if let (Err(reason), Some(path)) = (&started, path) {
+            os::warn(format_args!("the profiler at {path} will see no ranges: {reason}"));
+        }
+        OUTCOME.get_or_insert_with(|| started.ok());
+    } else if OUTCOME.get().is_none() {
+        os::warn(format_args!(
+            "the profiler is slow to start, and misses the ranges of other threads until it has"
+        ));
+    }
+    loaded()
+}
+
+fn start(is_announced: bool) -> Result<Nvtx, LoadError> {
+    if is_announced && library::is_linked_statically() {
+        return Err("this program is linked statically; build it without `+crt-static`".into());
+    }
+    // SAFETY: whoever set the variable vouches for the library.
+    let library = is_announced.then(|| unsafe { Library::open_variable(NVTX_TOOL) }).transpose()?;
+    let tool = Tool::new(initialize(library)?);
+    if !tool.is_present() {
+        return Err("it is no NVTX tool".into());
+    }
+    Ok(Nvtx(arena::leak(Handles::new(tool, Extensions::load(library)))))
+}

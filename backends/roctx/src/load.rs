@@ -1,0 +1,63 @@
+//! Finds the ROCTx library, once.
+
+use crate::backend::Roctx;
+use crate::hsa::Hsa;
+use crate::library::RoctxLibrary;
+use core::ffi::CStr;
+use range_backend::support::library::{self, Library};
+use range_backend::support::once::Once;
+use range_backend::support::os;
+use range_backend::support::profilers::Rocprof;
+
+// A machine that has only the run-time package lacks the name with no version.
+const SDK: &[&CStr] = &[
+    c"librocprofiler-sdk-roctx.so",
+    c"librocprofiler-sdk-roctx.so.1",
+    c"librocprofiler-sdk-roctx.so.0",
+];
+const LEGACY: &[&CStr] = &[c"libroctx64.so", c"libroctx64.so.4", c"libroctx64.so.0"];
+
+/// Gives the backend, or warns on stderr that there is no library.
+///
+/// ```
+/// if range_backend_roctx::load().is_none() {
+///     println!("ROCm is not installed");
+/// }
+/// ```
+#[must_use]
+pub fn load() -> Option<&'static Roctx> {
+    static ROCTX: Once<Option<Roctx>> = Once::new();
+    ROCTX.get_or_init(find).as_ref()
+}
+
+fn find() -> Option<Roctx> {
+    if library::is_linked_statically() {
+        warn(format_args!("this program is linked statically; build it without `+crt-static`"));
+        return None;
+    }
+    let profiler = Rocprof::announced();
+    // A profiler hears nothing from a library of the other generation.
+    let names: &[_] = match profiler {
+        Some(Rocprof::V1 | Rocprof::V2) => &[LEGACY],
+        Some(Rocprof::V3 | Rocprof::V3KernelRename) => &[SDK],
+        Some(Rocprof::Systems) | None => &[SDK, LEGACY],
+    };
+    // SAFETY: these are the names of AMD's libraries.
+    let opened =
+        names.iter().copied().flatten().filter_map(|name| unsafe { Library::open(name) }.ok());
+    let Some(library) = [Library::LOADED].into_iter().chain(opened).find_map(RoctxLibrary::new)
+    else {
+        let name = names[0][0].to_str().unwrap_or_default();
+        warn(format_args!("{name} doesn't load; add ROCm's lib folder to LD_LIBRARY_PATH"));
+        return None;
+    };
+    Some(Roctx {
+        library,
+        awaited: (profiler == Some(Rocprof::V1)).then(Hsa::find).flatten(),
+        takes_marks: profiler != Some(Rocprof::V3KernelRename),
+    })
+}
+
+fn warn(reason: core::fmt::Arguments<'_>) {
+    os::warn(format_args!("ROCTx will see no ranges: {reason}"));
+}

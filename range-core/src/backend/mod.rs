@@ -1,0 +1,44 @@
+//! Making ranges go somewhere new, and making them come from somewhere new.
+//!
+//! A *site* is one range in the source, and its [`Metadata`] is what all its calls have in common.
+//! A [`Backend`] is told of each site once, and then gets the [`Values`] of each call. Any number of
+//! backends can be [installed](install) at once.
+//!
+//! ```
+//! use range_core::backend::{self, Backend, Metadata, Token, Values};
+//! use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+//!
+//! struct CountCalls(AtomicU64);
+//!
+//! impl Backend for CountCalls {
+//!     type Site = ();
+//!
+//!     fn register(&self, site: &'static Metadata) -> Option<()> {
+//!         (site.domain() == Some("io")).then_some(())
+//!     }
+//!
+//!     fn begin(&self, _: &(), _: &Values<'_>) -> Token {
+//!         self.0.fetch_add(1, Relaxed);
+//!         Token::default()
+//!     }
+//!
+//!     fn end(&self, _: &(), _: Token) {}
+//! }
+//!
+//! static CALLS: CountCalls = CountCalls(AtomicU64::new(0));
+//! let _installed = backend::install(&CALLS);
+//! range_core::nvtx_block!("read", domain = "io", {});
+//! range_core::nvtx_block!("parse", {});
+//! assert_eq!(CALLS.0.load(Relaxed), 1);
+//! ```
+//!
+//! A [`Site`] that is made at run time does what the macros do, for names that come from elsewhere.
+
+mod site;
+
+pub use crate::engine::{Installed, install, muted_sites};
+pub use range_backend::{
+    Backend, Field, Fields, Integer, Integers, Kind, Metadata, ReentrancyGuard, Token, Value,
+    Values, thread_id,
+};
+pub use site::{Call, Range, Site};

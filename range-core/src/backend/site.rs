@@ -1,0 +1,164 @@
+//! Sites that are made at run time.
+
+use crate::engine::{Callsite, Guard};
+use crate::marked::declaration::Declaration;
+use crate::marked::form::{Form, Mark, PushPop, StartEnd};
+use crate::marked::record::record;
+use crate::start::{StartGuard, start_guard};
+use core::fmt::{self, Arguments, Debug};
+use range_backend::support::arena;
+use range_backend::{Field, Kind, Metadata, Payload};
+
+/// A site that is made at run time. The switch, the filter and the throttle apply to it.
+///
+/// ```
+/// use range_core::backend::{Call, Field, Kind, Metadata, Site, Value};
+///
+/// let site = Site::new(Metadata::new("conv2d", Kind::PushPop).with_records());
+/// for rows in 0..3 {
+///     let range = site.begin(Call::new().fields(&[Field::new("rows", Value::Unsigned(rows))]));
+///     range.record(&[Field::display("status", &"done")]);
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct Site(&'static Callsite);
+
+impl Site {
+    /// A site is never freed, so make each one once, and keep it.
+    #[must_use]
+    pub fn new(metadata: Metadata) -> Self {
+        Self(arena::leak(Callsite::new(Declaration::of(metadata))))
+    }
+
+    /// Whether a call on this thread now would reach any backend. If not, its values can be spared.
+    #[inline]
+    #[must_use]
+    pub fn is_listening(self) -> bool {
+        self.0.is_listening()
+    }
+
+    /// Begins a range, marks an instant or samples a counter, as the site's [`Kind`] says.
+    ///
+    /// Push/pop ranges have to be dropped in the reverse of the order that they began in.
+    #[inline]
+    pub fn begin(self, call: Call<'_>) -> Range {
+        Range(match self.0.declaration.metadata.kind() {
+            Kind::PushPop => Open::PushPop(self.open(call)),
+            Kind::StartEnd => Open::StartEnd(self.start(call)),
+            // The route tells a mark from a sample.
+            _ => {
+                self.open::<Mark>(call);
+                Open::Nothing
+            }
+        })
+    }
+
+    /// [`begin`](Self::begin), for a range that may end on another thread.
+    ///
+    /// ```
+    /// use range_core::backend::{Call, Field, Kind, Metadata, Site};
+    ///
+    /// let request = Site::new(Metadata::new("request", Kind::StartEnd)).start(Call::new());
+    /// std::thread::spawn(move || request.record(&[Field::debug("status", &200)])).join().unwrap();
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// Unless the site's kind is [`Kind::StartEnd`].
+    #[inline]
+    #[track_caller]
+    pub fn start(self, call: Call<'_>) -> StartGuard {
+        assert!(
+            self.0.declaration.metadata.kind() == Kind::StartEnd,
+            "`start` needs a site of `Kind::StartEnd`; use `begin`"
+        );
+        start_guard(self.open::<StartEnd>(call), ())
+    }
+
+    #[inline]
+    fn open<F: Form>(self, Call { name, payload, fields }: Call<'_>) -> Guard<F> {
+        match self.0.active() {
+            Some(site) => Guard::new(site.open_with(|opener| opener.begin(name, fields, payload))),
+            None => Guard::IDLE,
+        }
+    }
+}
+
+/// The values for one call of a [`Site`]. Nothing is formatted unless a backend listens.
+///
+/// ```
+/// use range_core::Payload;
+/// use range_core::backend::{Call, Kind, Metadata, Site};
+///
+/// let site = Site::new(Metadata::new("memory of {gpu}", Kind::Counter).with_formatted_names());
+/// _ = site.begin(Call::new().name(format_args!("memory of {}", 0)).payload(Payload::Unsigned(512)));
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct Call<'a> {
+    name: Option<Arguments<'a>>,
+    payload: Option<Payload>,
+    fields: &'a [Field<'a>],
+}
+
+impl<'a> Call<'a> {
+    /// A call with no values.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the name, which counts only at a site [with formatted names](Metadata::with_formatted_names).
+    pub fn name(self, name: Arguments<'a>) -> Self {
+        Self { name: Some(name), ..self }
+    }
+
+    /// Sets the payload, or the sample of a counter.
+    pub fn payload(self, payload: Payload) -> Self {
+        Self { payload: Some(payload), ..self }
+    }
+
+    /// Sets the fields.
+    pub fn fields(self, fields: &'a [Field<'a>]) -> Self {
+        Self { fields, ..self }
+    }
+}
+
+/// A range from [`Site::begin`], which ends when this is dropped.
+#[must_use = "the range ends when this guard is dropped; bind it with `let`"]
+pub struct Range(Open);
+
+enum Open {
+    PushPop(Guard<PushPop>),
+    StartEnd(StartGuard),
+    Nothing,
+}
+
+impl Range {
+    /// Adds fields. Make the site [`with_records`](Metadata::with_records), or a backend may put them on a mark.
+    pub fn record(&self, fields: &[Field<'_>]) {
+        match &self.0 {
+            Open::PushPop(guard) => record(guard, |range| range.record(fields)),
+            Open::StartEnd(guard) => guard.record(fields),
+            Open::Nothing => {}
+        }
+    }
+}
+
+impl<T> StartGuard<T> {
+    /// `nvtx_record!`, for fields that are known only at run time. [`Site::start`] has an example.
+    pub fn record(&self, fields: &[Field<'_>]) {
+        record(self, |range| range.record(fields));
+    }
+}
+
+impl Debug for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Site").field(&self.0.declaration.metadata).finish()
+    }
+}
+
+impl Debug for Range {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Range").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,107 @@
+//! Installs the backends of the profilers that the environment announces, and holds the controls that
+//! have to wait for those.
+
+use super::backends::{any_installed, for_each_installed};
+use super::settings;
+use core::fmt::Display;
+use core::time::Duration;
+use range_backend::ReentrancyGuard;
+use range_backend::support::guards::ErrnoGuard;
+use range_backend::support::once::Once;
+use range_backend::support::os;
+use range_backend::support::profilers::{NVTX_TOOL, Rocprof};
+use range_backend::support::text::Text;
+
+/// How long other threads wait for a profiler's library to load, before they go on without it.
+const LOADING_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Only the first call does anything. The caller holds a `ReentrancyGuard`.
+#[inline]
+pub fn install_announced() {
+    static IS_DONE: Once<bool> = Once::new();
+    if IS_DONE.get().is_none() {
+        IS_DONE.get_or_init_within(LOADING_PATIENCE, load_announced);
+    }
+}
+
+#[cold]
+fn load_announced() -> bool {
+    if os::variable(NVTX_TOOL).is_some() {
+        #[cfg(feature = "nvtx-dlopen")]
+        install_for_ever(range_backend_nvtx::load());
+        #[cfg(not(feature = "nvtx-dlopen"))]
+        os::warn(format_args!(
+            "a profiler is attached, but it will see no ranges: \
+             build with range-core's `nvtx-dlopen` or `nvtx` feature"
+        ));
+    }
+    if Rocprof::announced().is_some() {
+        #[cfg(feature = "roctx")]
+        install_for_ever(range_backend_roctx::load());
+        #[cfg(not(feature = "roctx"))]
+        os::warn(format_args!(
+            "rocprof is attached, but it will see no ranges: build with range-core's `roctx` feature"
+        ));
+    }
+    true
+}
+
+#[cfg(any(feature = "nvtx-dlopen", feature = "roctx"))]
+fn install_for_ever(backend: Option<&'static impl range_backend::Backend>) {
+    core::mem::forget(backend.map(super::backends::install));
+}
+
+/// Installs a backend whose tool may not have announced itself, if `load` finds it.
+#[cfg(any(feature = "nvtx-dlopen", feature = "roctx"))]
+pub fn attach<B: range_backend::Backend>(load: fn() -> Option<&'static B>) {
+    with_profilers(|| install_for_ever(load()));
+}
+
+/// Runs `work` under the guards, once the profilers are loaded. Gives `None` on a thread that is
+/// guarded already: a tool that is still starting may call this, and must not wait for itself.
+#[inline]
+pub fn with_profilers<R>(work: impl FnOnce() -> R) -> Option<R> {
+    let _guards = (ReentrancyGuard::try_enter()?, ErrnoGuard::save());
+    install_announced();
+    Some(work())
+}
+
+pub fn is_listening() -> bool {
+    settings::is_enabled()
+        && with_profilers(|| any_installed(|backend| backend.is_listening())) == Some(true)
+}
+
+/// The switch doesn't apply, because a thread that is named while it is off may have ranges later.
+pub fn name_thread(name: &dyn Display) {
+    if settings::is_enabled() {
+        with_profilers(|| ());
+    }
+    let _guards = (ReentrancyGuard::enter(), ErrnoGuard::save());
+    let mut text = Text::new();
+    let part = text.push(name);
+    let thread_id = os::thread_id();
+    // A thread that is in its last destructors could never remove the name again.
+    if NAME_OWNER.try_with(|_| ()).is_ok() {
+        set_kept_name(thread_id, Some(text.get(part)));
+    }
+    for_each_installed(|slot| slot.backend.name_thread(thread_id, text.get(part)));
+}
+
+/// Keeps a thread's name for the backends that are installed later.
+fn set_kept_name(thread_id: u64, name: Option<&str>) {
+    settings::with(|settings| {
+        settings.thread_names.retain(|named| named.0 != thread_id);
+        settings.thread_names.extend(name.map(|name| (thread_id, name.into())));
+    });
+}
+
+/// Forgets this thread's name when the thread ends.
+struct NameOwner;
+
+std::thread_local!(static NAME_OWNER: NameOwner = const { NameOwner });
+
+impl Drop for NameOwner {
+    fn drop(&mut self) {
+        set_kept_name(os::thread_id(), None);
+    }
+}

@@ -1,0 +1,163 @@
+//! The process's settings, and the one lock, which guards them and the gates.
+//!
+//! Code under the lock calls no backend, option or global allocator, because any of those may wait
+//! for a thread that is waiting for the lock.
+
+use super::environment::Environment;
+use super::gate::Gates;
+use super::route::{GENERATION, Route, UNRESOLVED};
+use core::cell::Cell;
+use core::mem::ManuallyDrop;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+use core::time::Duration;
+use range_backend::ReentrancyGuard;
+use range_backend::support::guards::ErrnoGuard;
+use range_backend::support::heap::{Box, System, Vec};
+use range_backend::support::once::Once;
+use range_backend::support::os;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub struct Settings {
+    pub filter: Option<Box<str>>,
+    /// Whether the filter is `NVTX_RANGE_FILTER`, and this is the process that read it.
+    pub is_filter_from_environment: bool,
+    /// A site whose calls average less is muted. Zero is off.
+    pub throttle: Duration,
+    /// The hook of `set_sync`.
+    pub sync: Option<Arc<dyn Fn() + Send + Sync>>,
+    /// The id and name of each living thread that `name_thread` has named.
+    pub thread_names: Vec<(u64, Box<str>)>,
+    pub gates: Gates<Route>,
+}
+
+static SETTINGS: Mutex<Settings> = Mutex::new(Settings {
+    filter: None,
+    is_filter_from_environment: false,
+    throttle: Duration::ZERO,
+    sync: None,
+    thread_names: Vec::new_in(System),
+    gates: Gates::new(&UNRESOLVED),
+});
+
+/// It is written under the lock, and read without it.
+static IS_ENABLED: AtomicBool = AtomicBool::new(false);
+
+std::thread_local! {
+    /// Whether this thread has the lock, or is waiting for it.
+    static IS_LOCKING: Cell<bool> = const { Cell::new(false) };
+    /// The lock, held across `fork` so that the child doesn't inherit it from a thread it lacks, and
+    /// the id that the forking thread has in the parent.
+    static FORKING: Cell<Option<(ManuallyDrop<Locked>, u64)>> = const { Cell::new(None) };
+}
+
+/// The lock. The guards outlast it: a signal handler that runs marked code must not wait for it.
+struct Locked {
+    settings: MutexGuard<'static, Settings>,
+    _guards: (Locking, ReentrancyGuard, ErrnoGuard),
+}
+
+struct Locking;
+
+impl Drop for Locking {
+    fn drop(&mut self) {
+        IS_LOCKING.set(false);
+    }
+}
+
+fn lock() -> Locked {
+    let _guards = (Locking, ReentrancyGuard::enter(), ErrnoGuard::save());
+    IS_LOCKING.set(true);
+    Locked { settings: SETTINGS.lock().unwrap_or_else(PoisonError::into_inner), _guards }
+}
+
+/// Runs `work` under the lock.
+pub fn with<R>(work: impl FnOnce(&mut Settings) -> R) -> R {
+    start();
+    work(&mut lock().settings)
+}
+
+/// Runs `change` under the lock, and makes every site resolve its route again.
+pub fn change<R>(change: impl FnOnce(&mut Settings) -> R) -> R {
+    with(|settings| {
+        settings.gates.reset();
+        change(settings)
+    })
+}
+
+static STARTED: Once<bool> = Once::new();
+
+#[inline]
+fn start() {
+    if STARTED.get().is_none() {
+        read_environment();
+    }
+}
+
+#[cold]
+fn read_environment() {
+    let _guards = (ReentrancyGuard::enter(), ErrnoGuard::save());
+    STARTED.get_or_init(|| {
+        os::at_fork(before_fork, in_parent, in_child);
+        let Environment { is_disabled, filter, throttle } = Environment::read();
+        let settings = &mut lock().settings;
+        settings.is_filter_from_environment = filter.is_some();
+        settings.filter = filter;
+        settings.throttle = throttle;
+        IS_ENABLED.store(!is_disabled, Relaxed);
+        true
+    });
+}
+
+#[inline]
+pub fn is_enabled() -> bool {
+    start();
+    IS_ENABLED.load(Relaxed)
+}
+
+pub fn set_enabled(enabled: bool) {
+    with(|settings| {
+        if IS_ENABLED.swap(enabled, Relaxed) != enabled {
+            settings.gates.reset();
+        }
+    });
+}
+
+pub fn set_filter(filter: &str) {
+    change(|settings| {
+        settings.is_filter_from_environment = false;
+        settings.filter = Some(filter.into());
+    });
+}
+
+pub fn set_sync(hook: impl Fn() + Send + Sync + 'static) {
+    let hook = Arc::new(hook);
+    let _dropped_outside_the_lock = change(|settings| settings.sync.replace(hook));
+}
+
+extern "C" fn before_fork() {
+    // A signal handler may fork while its thread has the lock.
+    if !IS_LOCKING.get() {
+        FORKING.set(Some((ManuallyDrop::new(lock()), os::thread_id())));
+    }
+}
+
+extern "C" fn in_parent() {
+    // `errno` may now say why `fork` failed.
+    let _errno = ErrnoGuard::save();
+    if let Some((locked, _)) = FORKING.take() {
+        drop(ManuallyDrop::into_inner(locked));
+    }
+}
+
+/// A tool's handles from the parent mean nothing here, so every site is registered anew.
+extern "C" fn in_child() {
+    GENERATION.fetch_add(1, Relaxed);
+    let Some((locked, id_in_parent)) = FORKING.take() else { return };
+    let settings = &mut ManuallyDrop::into_inner(locked).settings;
+    settings.gates.reset();
+    settings.is_filter_from_environment = false;
+    // Only this thread lives on, and it has a new id.
+    settings.thread_names.retain(|named| named.0 == id_in_parent);
+    settings.thread_names.iter_mut().for_each(|named| named.0 = os::thread_id());
+}

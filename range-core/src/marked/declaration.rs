@@ -1,0 +1,115 @@
+//! A site as it is written in the source.
+//!
+//! The macros build a [`Declaration`] in a constant, so a bad option fails the build. Some names
+//! can't be spelt out in a constant, such as a function's path. The engine resolves those before
+//! it shows the `Metadata` to a backend.
+
+use core::fmt::{self, Write};
+use range_backend::{Kind, Metadata};
+
+#[derive(Clone, Copy)]
+pub struct Declaration {
+    pub metadata: Metadata,
+    pub name_source: NameSource,
+    /// Whether its calls go on to other sites, one for each instantiation or constant name.
+    pub has_instances: bool,
+    /// Whether it has the option `sync`.
+    pub syncs: bool,
+}
+
+/// Where a site gets its name.
+#[derive(Clone, Copy)]
+pub enum NameSource {
+    /// The metadata has the name or its template already.
+    Metadata,
+    /// The path of the enclosing function, from the type name of an item inside it. If another macro
+    /// may have renamed the function, the metadata has its name as it was written.
+    Function(fn() -> &'static str),
+    /// The metadata has the format string of a `format_args!`. This is the whole expression, which a
+    /// stored range table may show instead.
+    FormatArgs(&'static &'static str),
+    /// Writes the value of an expression. If it fails, the expression is not a constant after all,
+    /// and the metadata's template stands for the names of the calls.
+    Expression(fn(&mut dyn Write) -> fmt::Result),
+}
+
+impl Declaration {
+    pub const DEFAULT: Self = Self {
+        name_source: NameSource::Function(|| ""),
+        ..Self::of(Metadata::from_static("", Kind::PushPop))
+    };
+
+    pub const fn of(metadata: Metadata) -> Self {
+        Self { metadata, name_source: NameSource::Metadata, has_instances: false, syncs: false }
+    }
+
+    pub const fn with_name(self, name: &'static str) -> Self {
+        Self { metadata: self.metadata.with_name(name), name_source: NameSource::Metadata, ..self }
+    }
+
+    pub const fn with_template(self, template: &'static str, name_source: NameSource) -> Self {
+        Self {
+            metadata: self.metadata.with_name(template).with_formatted_names(),
+            name_source,
+            ..self
+        }
+    }
+
+    /// Gives the name that the enclosing function was written with.
+    pub const fn in_function(self, written: &'static str) -> Self {
+        Self { metadata: self.metadata.with_name(written), ..self }
+    }
+
+    pub const fn with_instances(self) -> Self {
+        Self { has_instances: true, ..self }
+    }
+
+    pub const fn with_sync(self) -> Self {
+        Self { syncs: true, ..self }
+    }
+
+    pub const fn with_records(self) -> Self {
+        Self { metadata: self.metadata.with_records(), ..self }
+    }
+
+    #[track_caller]
+    pub const fn with_domain(self, domain: &'static str) -> Self {
+        Self { metadata: self.metadata.with_domain(domain), ..self }
+    }
+
+    #[track_caller]
+    pub const fn with_category(self, category: &'static str) -> Self {
+        Self { metadata: self.metadata.with_category(category), ..self }
+    }
+
+    #[track_caller]
+    pub const fn with_color(self, rgb: u32) -> Self {
+        Self { metadata: self.metadata.with_color(rgb), ..self }
+    }
+
+    /// What a block inherits from a function that has this declaration.
+    pub const fn inherited(self) -> Self {
+        let mut block = Self::DEFAULT;
+        if let Some(domain) = self.metadata.domain() {
+            block = block.with_domain(domain);
+        }
+        if let Some(category) = self.metadata.category() {
+            block = block.with_category(category);
+        }
+        block
+    }
+
+    /// Completes the options with the site's kind and place. `item` is for [`NameSource::Function`].
+    pub const fn at(
+        mut self,
+        kind: Kind,
+        (module, file, line): (&'static str, &'static str, u32),
+        item: fn() -> &'static str,
+    ) -> Self {
+        if let NameSource::Function(_) = self.name_source {
+            self.name_source = NameSource::Function(item);
+        }
+        self.metadata = self.metadata.with_kind(kind).with_source(module, file, line);
+        self
+    }
+}

@@ -1,0 +1,72 @@
+//! What `nvtx_record!` can add fields to.
+
+use super::form::Form;
+use crate::engine::{self, Guard, OpenRange, Target};
+
+#[diagnostic::on_unimplemented(
+    message = "`nvtx_record!` cannot add fields to `{Self}`",
+    label = "expected the `StartGuard` from `nvtx_start!`, or a reference to it"
+)]
+pub trait Recordable {
+    fn open_range(&self) -> Option<OpenRange>;
+}
+
+/// `fields` ends in a call of `OpenRange::record`.
+#[inline(always)]
+pub fn record<R: Recordable + ?Sized>(range: &R, fields: impl FnMut(OpenRange)) {
+    if let Some(range) = range.open_range() {
+        range.evaluate(fields);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: Form> Recordable for Guard<F> {
+    #[inline(always)]
+    fn open_range(&self) -> Option<OpenRange> {
+        self.target().range()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: Form> Recordable for Target<'_, F> {
+    #[inline(always)]
+    fn open_range(&self) -> Option<OpenRange> {
+        self.range()
+    }
+}
+
+macro_rules! through {
+    ($($reference:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<R: Recordable + ?Sized> Recordable for $reference {
+            #[inline(always)]
+            fn open_range(&self) -> Option<OpenRange> {
+                R::open_range(self)
+            }
+        }
+    )*};
+}
+
+through!(&R, &mut R);
+
+/// Stands for a range that a `cfg_attr` has left out.
+pub struct LeftOut;
+
+#[diagnostic::do_not_recommend]
+impl Recordable for LeftOut {
+    #[inline(always)]
+    fn open_range(&self) -> Option<OpenRange> {
+        None
+    }
+}
+
+/// Stands for the range of the poll in progress, under `per_poll`.
+pub struct CurrentPoll;
+
+#[diagnostic::do_not_recommend]
+impl Recordable for CurrentPoll {
+    #[inline(always)]
+    fn open_range(&self) -> Option<OpenRange> {
+        engine::current_poll()
+    }
+}

@@ -1,0 +1,15 @@
+//! `skip_if(B = NdArray)`: compares two types that need no bounds, not even `'static`.
+
+/// Whether the types are the same, lifetimes aside. The optimizer turns this into a constant.
+#[cfg(feature = "runtime")]
+#[inline(always)]
+pub fn is_same_type<A: ?Sized, B: ?Sized>() -> bool {
+    typeid::of::<A>() == typeid::of::<B>()
+}
+
+/// With ranges compiled out, the types are only checked to exist.
+#[cfg(not(feature = "runtime"))]
+#[expect(clippy::extra_unused_type_parameters)]
+pub fn is_same_type<A: ?Sized, B: ?Sized>() -> bool {
+    false
+}

@@ -1,0 +1,137 @@
+//! The code that opens one range, and starts its metrics. Every form of mark is this.
+//!
+//! ```text
+//! let guard;
+//! if IS_LIVE && !skipped {
+//!     match SITE.active() {
+//!         Some(site) => guard = site.open::<PushPop>(),
+//!         None => {}
+//!     }
+//! }
+//! let timer = Timing::of(&METRIC).start();
+//! ```
+//!
+//! The variable stays unassigned unless a range begins. So a range that is compiled out or skipped
+//! leaves no destructor, which would keep rustc from inlining the function into other crates.
+
+use crate::span::generated;
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
+
+pub struct Guard {
+    pub start: Start,
+    /// An expression for the timer of each metric.
+    pub timers: Vec<TokenStream>,
+    /// The path of range-core's module for generated code.
+    pub private: TokenStream,
+}
+
+/// How the range begins.
+pub enum Start {
+    /// It has the option `skip`.
+    Never,
+    Gated(Gate),
+    /// An expression for range-core's `Guard`.
+    Value(TokenStream),
+}
+
+/// A range that begins if it is compiled in, is not skipped, and its site is active.
+pub struct Gate {
+    pub condition: TokenStream,
+    pub site: TokenStream,
+    /// The call of a method on the active site.
+    pub open: TokenStream,
+}
+
+impl Gate {
+    /// An expression: what `then` makes of the range that has begun, or else `otherwise`.
+    pub fn branch(
+        &self,
+        then: impl FnOnce(TokenStream) -> TokenStream,
+        otherwise: &TokenStream,
+    ) -> TokenStream {
+        let Self { condition, site, open } = self;
+        let then = then(quote_spanned!(generated()=> __nvtx_site.#open));
+        quote_spanned! {generated()=>
+            if #condition {
+                match #site.active() {
+                    ::core::option::Option::Some(__nvtx_site) => { #then }
+                    ::core::option::Option::None => { #otherwise }
+                }
+            } else {
+                #otherwise
+            }
+        }
+    }
+}
+
+impl Guard {
+    /// Statements that keep the range open to the end of their block. They bind `target`, if
+    /// `nvtx_record!` needs a name for the range.
+    ///
+    /// Each is a `let` of a name that starts with `__nvtx_`, by which a second mark knows them.
+    pub fn statements(&self, target: Option<&Ident>) -> Vec<TokenStream> {
+        let private = &self.private;
+        let guard = Ident::new("__nvtx_guard", generated());
+        let mut statements = match (&self.start, target) {
+            (Start::Never, _) => Vec::new(),
+            (Start::Value(value), _) => {
+                let target = target.map(|target| quote!(let #target = &#guard;));
+                [quote!(let #guard = #value;)].into_iter().chain(target).collect()
+            }
+            (Start::Gated(gate), Some(target)) => {
+                let assign = |open| quote!(#guard = #open; #guard.target());
+                let range = gate.branch(assign, &quote!(#private::Target::NONE));
+                vec![quote!(let #guard;), quote!(let #target = &#range;)]
+            }
+            (Start::Gated(gate), None) => {
+                // A compiled-out guard has no destructor. Only the borrow makes it count as held
+                // across an `.await`, so that a future is `Send` in every build or in none.
+                let assign = |open| quote!(#guard = #open; let _ = &#guard;);
+                let begin = gate.branch(assign, &quote!());
+                vec![
+                    quote!(let #guard;),
+                    quote_spanned!(generated()=> let __nvtx_begun: () = #begin;),
+                ]
+            }
+        };
+        let bind = |timer| quote_spanned!(generated()=> let __nvtx_timer = #timer;);
+        statements.extend(self.timers.iter().map(bind));
+        statements
+    }
+
+    /// The [`statements`](Self::statements), joined.
+    pub fn prologue(&self, target: Option<&Ident>) -> TokenStream {
+        self.statements(target).into_iter().collect()
+    }
+
+    /// One value for the range and its timers, for where the guard has to be moved or ended by a call.
+    pub fn value(&self) -> TokenStream {
+        nest(self.range(), &self.timers)
+    }
+
+    /// A value for the range alone.
+    pub fn range(&self) -> TokenStream {
+        let private = &self.private;
+        match &self.start {
+            Start::Never => quote!(#private::NO_RANGE),
+            Start::Value(value) => value.clone(),
+            Start::Gated(gate) => gate
+                .branch(|open| quote!(#private::Guard::new(#open)), &quote!(#private::Guard::IDLE)),
+        }
+    }
+}
+
+/// `(b, (a, first))`, evaluated from the inside out. A tuple drops its fields in order, so what
+/// began last ends first.
+pub fn nest(first: TokenStream, rest: &[TokenStream]) -> TokenStream {
+    if rest.is_empty() {
+        return first;
+    }
+    let all = Ident::new("__nvtx_guards", generated());
+    quote!({
+        let #all = #first;
+        #(let #all = (#rest, #all);)*
+        #all
+    })
+}
