@@ -9,7 +9,7 @@ pub use crate::marked::declaration::{Declaration, NameSource};
 pub use crate::marked::fields::field;
 pub use crate::marked::form::{Counter, Mark, PushPop, StartEnd};
 pub use crate::marked::numbers::{payload, sample};
-pub use crate::marked::record::{CurrentPoll, LeftOut, record};
+pub use crate::marked::record::{CurrentPoll, LeftOut, Recordable};
 pub use crate::marked::statement::{End, end_after, lend};
 pub use crate::policy::probe::{NoPolicy, Probe, explicit, not_a_variant, require_policy, skips};
 pub use crate::policy::type_identity::is_same_type;

@@ -1,7 +1,9 @@
 //! `nvtx_record!`. A marked function has put the range before the fields, if the user has not.
 //!
 //! ```text
-//! nvtx_record!(guard; rows = 3)       record(&guard, |range| range.record(&[field("rows", &3)]))
+//! nvtx_record!(guard; rows = 3)       if let Some(range) = guard.open_range() {
+//!                                         range.evaluate(|range| range.record(&[field("rows", &3)]));
+//!                                     }
 //! ```
 
 use crate::grouping;
@@ -54,7 +56,10 @@ fn record(input: ParseStream) -> Result<TokenStream> {
     let private = options.private(span);
     let range = borrowed(&range);
     let target = Ident::new("__nvtx_target", generated());
-    Ok(
-        quote_spanned!(span=> #private::record(#range, |#target| { #target.record(&[#(#fields),*]); })),
-    )
+    Ok(quote_spanned! {span=>
+        match #private::Recordable::open_range(#range) {
+            ::core::option::Option::Some(#target) => #target.evaluate(|#target| { #target.record(&[#(#fields),*]); }),
+            ::core::option::Option::None => {}
+        }
+    })
 }

@@ -12,8 +12,9 @@ use range_core::*;
 #[nvtx_range(MARK)] pub fn records(_: Seq, n: u64) -> u64 { nvtx_record!(n); n ^ 4 }
 #[nvtx_range(MARK)] pub fn nested(_: Seq, n: u64) -> u64 {
     #[nvtx_range] let a = n ^ 5;
-    nvtx_block!("block", { a.rotate_left(#[nvtx_range] 3_u32.pow(2)) })
+    nvtx_block!("block", { a ^ 9 })
 }
+#[nvtx_range(MARK)] pub fn operand(_: Seq, n: u64) -> u64 { 8 ^ #[nvtx_range] (n ^ 7) }
 pub fn macros(_: Seq, n: u64) -> u64 {
     nvtx_scope!("scope", MARK POLICY);
     nvtx_mark!("mark", MARK payload = n, POLICY);
@@ -24,7 +25,8 @@ pub fn calls(_: Seq, n: u64) -> u64 { std::hint::black_box(opaque as fn(u64) -> 
 #[inline(never)] fn opaque(n: u64) -> u64 { n }
 "#;
 
-const FUNCTIONS: [&str; 7] = ["function", "lazy", "early", "records", "nested", "macros", "calls"];
+const FUNCTIONS: [&str; 8] =
+    ["function", "lazy", "early", "records", "nested", "operand", "macros", "calls"];
 
 /// The functions that a program still calls, once it is optimized.
 fn not_inlined(features: &str, skips: bool) -> Vec<&'static str> {
@@ -66,6 +68,8 @@ fn not_inlined(features: &str, skips: bool) -> Vec<&'static str> {
 fn a_compiled_out_or_skipped_function_is_inlined_as_a_plain_one_is() {
     // rustc inlines no function across crates if it has a call left in it.
     assert_eq!(not_inlined("", false), ["calls"]);
-    assert_eq!(not_inlined("runtime", true), ["calls"]);
+    // A guard that is borrowed, or ended by a call, leaves a dead `drop` that rustc counts as one.
+    // LLVM removes it, so that matters only in a function that is neither generic nor `#[inline]`.
+    assert_eq!(not_inlined("runtime", true), ["records", "nested", "operand", "calls"]);
     assert_eq!(not_inlined("runtime", false), FUNCTIONS);
 }

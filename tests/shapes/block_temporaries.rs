@@ -40,7 +40,14 @@ fn add(a: &str, b: &str) -> usize {
     a.len() + b.len()
 }
 
+#[nvtx_range]
+fn in_parentheses(n: u8) -> u8 {
+    2 * #[nvtx_range]
+    (n + 1)
+}
+
 fn main() {
+    assert_eq!(in_parentheses(1), 4);
     let [expected, actual] = [plain, marked].map(|function| (function(), LOG.take()));
     assert_eq!(expected.1.len(), 16);
     assert_eq!(actual, expected);

@@ -3,7 +3,7 @@
 use crate::engine::{Callsite, Guard};
 use crate::marked::declaration::Declaration;
 use crate::marked::form::{Form, Mark, PushPop, StartEnd};
-use crate::marked::record::record;
+use crate::marked::record::Recordable;
 use crate::start::{StartGuard, start_guard};
 use core::fmt::{self, Arguments, Debug};
 use range_backend::support::arena;
@@ -137,7 +137,7 @@ impl Range {
     /// Adds fields. Make the site [`with_records`](Metadata::with_records), or a backend may put them on a mark.
     pub fn record(&self, fields: &[Field<'_>]) {
         match &self.0 {
-            Open::PushPop(guard) => record(guard, |range| range.record(fields)),
+            Open::PushPop(guard) => record(guard, fields),
             Open::StartEnd(guard) => guard.record(fields),
             Open::Nothing => {}
         }
@@ -147,7 +147,13 @@ impl Range {
 impl<T> StartGuard<T> {
     /// `nvtx_record!`, for fields that are known only at run time. [`Site::start`] has an example.
     pub fn record(&self, fields: &[Field<'_>]) {
-        record(self, |range| range.record(fields));
+        record(self, fields);
+    }
+}
+
+fn record(guard: &impl Recordable, fields: &[Field<'_>]) {
+    if let Some(range) = guard.open_range() {
+        range.evaluate(|range| range.record(fields));
     }
 }
 

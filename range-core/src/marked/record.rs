@@ -11,14 +11,6 @@ pub trait Recordable {
     fn open_range(&self) -> Option<OpenRange>;
 }
 
-/// `fields` ends in a call of `OpenRange::record`.
-#[inline(always)]
-pub fn record<R: Recordable + ?Sized>(range: &R, fields: impl FnMut(OpenRange)) {
-    if let Some(range) = range.open_range() {
-        range.evaluate(fields);
-    }
-}
-
 #[diagnostic::do_not_recommend]
 impl<F: Form> Recordable for Guard<F> {
     #[inline(always)]

@@ -37,7 +37,11 @@ impl<Timer, Rest: End> End for (Timer, Rest) {
 /// call keeps them to the end of the statement.
 #[inline(always)]
 pub fn end_after<T>(guard: impl End, value: T) -> T {
+    // A call that is still generic here would keep rustc from inlining this function.
+    #[cfg(feature = "runtime")]
     guard.end();
+    #[cfg(not(feature = "runtime"))]
+    let _dropped = guard;
     value
 }
 

@@ -23,6 +23,14 @@ pub struct NoPolicy;
 /// A policy that is known by type.
 pub struct Known<P>(PhantomData<fn(&P)>);
 
+impl<P> Clone for Known<P> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<P> Copy for Known<P> {}
+
 impl<T: ?Sized> Probe<T> {
     pub const TYPE: Self = Self(PhantomData, Pointee(Indirect(())));
 }
@@ -141,59 +149,78 @@ const fn is_skipped<S: Skipped>(policy: &Lineage) -> bool {
 }
 
 /// The result of a probe, or a list of them.
-pub trait Found {
+///
+/// Being `Copy`, it needs no cleanup, which would keep rustc from inlining [`skips`] early.
+pub trait Found: Copy {
     /// `Yes` if there is a policy here, or else what `Otherwise` says.
     type Any<Otherwise>;
     const ANY: bool;
-
-    /// Whether `S` covers every policy here.
-    fn all_in<S: Skipped>(&self) -> bool;
+    /// Whether the type of a policy here is known only at run time.
+    const HAS_VALUES: bool = false;
 }
 
-impl<P: Declared> Found for Known<P> {
+impl<P> Found for Known<P> {
     type Any<Otherwise> = Yes;
     const ANY: bool = true;
-
-    #[inline(always)]
-    fn all_in<S: Skipped>(&self) -> bool {
-        const { is_skipped::<S>(P::LINEAGE) }
-    }
 }
 
 impl Found for &Lineage {
     type Any<Otherwise> = Yes;
     const ANY: bool = true;
-
-    #[inline(always)]
-    fn all_in<S: Skipped>(&self) -> bool {
-        is_skipped::<S>(self)
-    }
+    const HAS_VALUES: bool = true;
 }
 
 impl Found for &NoPolicy {
     type Any<Otherwise> = Otherwise;
     const ANY: bool = false;
-
-    #[inline(always)]
-    fn all_in<S: Skipped>(&self) -> bool {
-        true
-    }
 }
 
 impl<A: Found, B: Found> Found for (A, B) {
     type Any<Otherwise> = A::Any<B::Any<Otherwise>>;
     const ANY: bool = A::ANY || B::ANY;
+    const HAS_VALUES: bool = A::HAS_VALUES || B::HAS_VALUES;
+}
+
+/// Says whether `S` covers every policy that was found.
+pub trait CoveredBy<S>: Found {
+    /// The answer for the policies that are known by type.
+    const TYPES: bool = true;
+
+    /// The answer for the others.
+    #[inline(always)]
+    fn values(self) -> bool {
+        true
+    }
+}
+
+impl<S: Skipped, P: Declared> CoveredBy<S> for Known<P> {
+    const TYPES: bool = is_skipped::<S>(P::LINEAGE);
+}
+
+impl<S: Skipped> CoveredBy<S> for &Lineage {
+    #[inline(always)]
+    fn values(self) -> bool {
+        is_skipped::<S>(self)
+    }
+}
+
+impl<S> CoveredBy<S> for &NoPolicy {}
+
+impl<S, A: CoveredBy<S>, B: CoveredBy<S>> CoveredBy<S> for (A, B) {
+    const TYPES: bool = A::TYPES && B::TYPES;
 
     #[inline(always)]
-    fn all_in<S: Skipped>(&self) -> bool {
-        self.0.all_in::<S>() && self.1.all_in::<S>()
+    fn values(self) -> bool {
+        self.0.values() && self.1.values()
     }
 }
 
 /// The decision: there are policies, and `S` covers them all.
+///
+/// Where it is a constant, rustc sees that a skipped function is small enough to inline into other crates.
 #[inline(always)]
-pub fn skips<S: Skipped, F: Found>(found: F) -> bool {
-    F::ANY && found.all_in::<S>()
+pub fn skips<S: Skipped, F: CoveredBy<S>>(found: F) -> bool {
+    F::ANY && F::TYPES && (!F::HAS_VALUES || found.values())
 }
 
 /// Makes "no policy" a trait error. `cargo check` would miss a failed constant assertion.

@@ -133,6 +133,8 @@ pub fn expr(expr: &mut Expr, guard: &Placed, position: Position, private: &Token
     );
     let call = |function| {
         let attrs: &Vec<_> = &attrs;
+        // An argument needs no parentheses, and a lint would say so.
+        let expr = if let Expr::Paren(inner) = &*expr { &inner.expr } else { &*expr };
         Expr::Verbatim(quote!(#(#attrs)* #private::#function(#value, #expr)))
     };
     *expr = match position {
