@@ -85,6 +85,10 @@ impl Opener {
         false
     }
 
+    pub fn with_parent(self, _: Option<Id>) -> Self {
+        self
+    }
+
     pub fn begin(self, _: Option<Arguments<'_>>, _: &[Field<'_>], _: Option<Payload>) {}
 }
 
@@ -127,7 +131,13 @@ impl<F> Target<'_, F> {
 
 pub enum OpenRange {}
 
+pub enum Id {}
+
 impl OpenRange {
+    pub fn id(self) -> Option<Id> {
+        None
+    }
+
     pub fn evaluate(self, _: impl FnMut(Self)) {}
 
     pub fn record(self, _: &[Field<'_>]) {}
@@ -142,18 +152,25 @@ pub struct Saved;
 
 impl Saved {
     #[inline(always)]
-    pub fn around<R>(&self, poll: impl FnOnce() -> R) -> R {
+    pub fn around<R>(&mut self, poll: impl FnOnce() -> R) -> R {
         poll()
     }
 
     #[inline(always)]
-    pub fn around_as_current<R>(&self, poll: impl FnOnce() -> R) -> R {
+    pub fn around_as_current<R>(&mut self, poll: impl FnOnce() -> R) -> R {
         poll()
     }
 
     #[inline(always)]
     pub fn start(self) -> Guard<StartEnd> {
         Guard::IDLE
+    }
+
+    #[inline(always)]
+    pub fn finish(&mut self) {}
+
+    pub fn fresh(&self) -> Self {
+        Self
     }
 }
 

@@ -76,7 +76,10 @@ pub fn set_filter(filter: &str) -> Result<(), FilterError> {
 ///
 /// While a tool listens, a range's calls are timed in batches of 1,000. After a batch that averages
 /// less than `least`, the range leaves the mark `muted: NAME`, and then costs what an idle one
-/// does. Each call of this function unmutes them all. `None`, the default, times nothing.
+/// does. Each call of this function unmutes them all.
+///
+/// With no throttle set, range-trace samples the ranges that are too short to time, and other tools
+/// get every call. `None` makes range-trace record every call too.
 ///
 /// ```
 /// range_core::set_throttle(Some(std::time::Duration::from_micros(5)));

@@ -36,10 +36,17 @@ pub const fn declaration_of(id: &RangeId) -> Declaration {
     id.declaration
 }
 
+impl RangeId {
+    #[inline(always)]
+    pub(crate) fn site(&'static self) -> &'static Callsite {
+        self.site.get()
+    }
+}
+
 impl Hook for &'static RangeId {
     #[inline(always)]
-    fn around<R>(&self, step: impl FnOnce() -> R) -> R {
-        self.site.get().around(step)
+    fn around<R>(&mut self, step: impl FnOnce() -> R) -> R {
+        self.site().around(step)
     }
 }
 

@@ -68,7 +68,7 @@ pub mod __private;
 
 #[cfg(feature = "stream")]
 pub use adapter::NvtxStream;
-pub use adapter::{Adapter, NvtxFuture, NvtxIterator};
+pub use adapter::{Adapter, NvtxFuture, NvtxIterator, Polls};
 #[cfg(feature = "catalog")]
 pub use catalog::{Catalog, Entry, catalog};
 pub use control::{

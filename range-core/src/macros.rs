@@ -46,6 +46,7 @@
 /// | `args(rows = xs.len(), path)` | Lazy: `Debug` values, which NVTX gets as part of the name. |
 /// | `payload = expr` | Lazy: an integer or float. |
 /// | `when = expr` | Lazy: no range unless it is true. |
+/// | `parent = guard` | Lazy: in a report, it is a child of this [`StartGuard`](crate::StartGuard), on any thread. |
 /// | `domain = "io"`, `category = "read"` | Constant text. |
 /// | `color = "green"`, `color = 0x76B900` | A CSS colour name, or constant RGB. |
 /// | `skip_if = Seq`, `skip_if = [Seq, Host]` | No code for these [policies](trait@crate::Policy). |
@@ -54,7 +55,7 @@
 /// | `policy = P`, `policy = [P, Q]` | The types that `skip_if` compares. A method needs it for a parameter of its `impl`. |
 /// | `generics` | The default name shows the type arguments. |
 /// | `sync` | Waits for the device at both ends, by the hook of [`set_sync`](crate::set_sync). |
-/// | `per_poll` | Push/pop around each poll. |
+/// | `per_poll` | Push/pop around each poll. In a report, the future is one call with its children. |
 /// | `start_end` | Start/end in place of push/pop. |
 /// | `id = READ` | Name, domain, category and colour from [`nvtx_ids!`]. |
 /// | `metric = M`, `metric = [M, N]` | Always adds the time to these metrics. |

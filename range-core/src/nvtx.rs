@@ -38,7 +38,7 @@ pub fn name_cuda_stream(raw: *mut c_void, name: impl Display) {
         #[cfg(feature = "nvtx-dlopen")]
         with_tool(|_| {
             range_backend::support::os::warn(format_args!(
-                "the stream \"{name}\" gets no name: for one that you created, call `name_cuda_stream_unchecked`"
+                "the stream at {raw:p} gets no name: for one that you created, call `name_cuda_stream_unchecked`"
             ));
         });
     }

@@ -1,6 +1,6 @@
 //! What generated code names. Nothing here is public API.
 
-pub use crate::adapter::hook::RecordedPolls;
+pub use crate::adapter::hook::{Polls, RecordedPolls};
 pub use crate::adapter::steps::around_polls;
 pub use crate::engine::{Callsite, Guard, IS_LIVE, Target};
 pub use crate::id::{declaration_of, new_id};
@@ -14,7 +14,7 @@ pub use crate::marked::statement::{End, end_after, lend};
 pub use crate::policy::probe::{NoPolicy, Probe, explicit, not_a_variant, require_policy, skips};
 pub use crate::policy::type_identity::is_same_type;
 pub use crate::policy::{Declared, Lineage, Nameable, lineage_of};
-pub use crate::start::start_guard;
+pub use crate::start::{Parent, start_guard};
 pub use range_backend::{Field, Kind, hash};
 
 #[cfg(feature = "std")]

@@ -1,6 +1,6 @@
 //! The one guard that users hold.
 
-use crate::engine::{Guard, OpenRange};
+use crate::engine::{Guard, Id, OpenRange};
 use crate::marked::form::StartEnd;
 use crate::marked::record::Recordable;
 use core::fmt;
@@ -45,6 +45,38 @@ impl<T> Recordable for StartGuard<T> {
     #[inline(always)]
     fn open_range(&self) -> Option<OpenRange> {
         self.range.open_range()
+    }
+}
+
+/// What `parent =` takes.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parent",
+    label = "expected the `StartGuard` from `nvtx_start!`, or a reference to it",
+    note = "a range inside a marked function or block is its child already"
+)]
+pub trait Parent {
+    /// What its children know it by, if a report will have it.
+    fn id(&self) -> Option<Id>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Parent for StartGuard<T> {
+    fn id(&self) -> Option<Id> {
+        self.open_range()?.id()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<P: Parent + ?Sized> Parent for &P {
+    fn id(&self) -> Option<Id> {
+        P::id(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<P: Parent + ?Sized> Parent for &mut P {
+    fn id(&self) -> Option<Id> {
+        P::id(self)
     }
 }
 

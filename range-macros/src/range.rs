@@ -90,7 +90,7 @@ impl Range<'_> {
         let range = match self.options {
             Options { skip: true, .. } => quote!(#private::NO_RANGE),
             Options { may_record: true, .. } => quote!(#private::RecordedPolls(#saved)),
-            _ => saved,
+            _ => quote!(#private::Polls(#saved)),
         };
         let metrics = self.options.metrics.iter().flatten();
         nest(range, &Vec::from_iter(metrics.map(|metric| self.timing(metric))))
@@ -132,7 +132,7 @@ impl Range<'_> {
 
     /// The closure that evaluates the lazy options, if there are any.
     fn lazy_options(&self) -> Option<TokenStream> {
-        let Options { name, args, fields, payload, when, generics, .. } = self.options;
+        let Options { name, args, fields, payload, when, parent, generics, .. } = self.options;
         let private = self.options.private(generated());
         let opener = Ident::new("__nvtx_opener", generated());
         let select = match name {
@@ -156,13 +156,15 @@ impl Range<'_> {
         let fields = fields.iter().flatten().map(|field| field_value(field, self.options));
         let fields = Vec::from_iter(args.chain(fields));
         let has_values = name.is_some() || !fields.is_empty() || payload.is_some();
-        if !has_values && when.is_none() && select.is_none() {
+        if !has_values && parent.is_none() && when.is_none() && select.is_none() {
             return None;
         }
 
         let name = optional(name);
         let payload = optional(payload);
-        let mut body = quote!(#opener.begin(#name, &[#(#fields),*], #payload););
+        let parent = parent.iter().map(|parent| self.call(quote!(Parent::id), parent));
+        let mut body =
+            quote!(#opener #(.with_parent(#parent))*.begin(#name, &[#(#fields),*], #payload););
         if let Some(when) = when {
             let wanted = Ident::new("__nvtx_when", generated());
             body = quote!(let #wanted: ::core::primitive::bool = #when; if #wanted { #body });

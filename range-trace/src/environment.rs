@@ -1,70 +1,67 @@
-//! What happens before `main` and after it: the recording and the report that variables ask for, and
-//! the end of every recording that is still going on.
+//! The recording and the report that variables ask for, from before `main` until the process ends.
 
-use crate::live::{self, Listening};
-use crate::summary::Summary;
+use crate::collect::{Listening, exit, start_in_forked_children};
+use crate::write::Destination;
 use crate::{os, record};
 use range_backend::flag;
 use range_core::backend::ReentrancyGuard;
-use std::io::{self, Write};
+use std::env;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// How many rows of the call tree the report has, at most.
-const TOP: usize = 40;
-
 /// The command sets this before the variables are read.
 pub static IS_IGNORED: AtomicBool = AtomicBool::new(false);
 
-static REPORT: OnceLock<Listening> = OnceLock::new();
-static TRACE: OnceLock<Listening> = OnceLock::new();
+struct Wishes {
+    /// The trace's path, with its placeholders, and the folder that it is relative to.
+    trace: Option<(PathBuf, PathBuf)>,
+    report: bool,
+}
+
+/// A forked child goes by what its parent read.
+static WISHES: OnceLock<Wishes> = OnceLock::new();
 
 ctor::declarative::ctor! {
     #[ctor(unsafe)]
     fn before_main() {
         if !IS_IGNORED.load(Relaxed) {
-            start();
+            read_variables();
         }
     }
 }
 
-fn start() {
+fn read_variables() {
+    const REPORT: &str = "NVTX_RANGE_REPORT";
     // This handler comes first, so it runs after those of the program.
-    os::at_exit(at_exit);
+    range_backend::support::os::at_exit(exit::at_exit);
     let _guard = ReentrancyGuard::enter();
-    if let Some(value) = std::env::var_os("NVTX_RANGE_TRACE") {
-        let pattern = value.to_str().map_or(PathBuf::from(&value), |text| text.trim().into());
-        if !pattern.as_os_str().is_empty() {
-            match record::expand(&pattern).and_then(|path| record::start(&path)) {
-                Ok(listening) => _ = TRACE.set(listening),
-                Err(error) => os::warn(format_args!("ignoring NVTX_RANGE_TRACE: {error}")),
-            }
+    let pattern = env::var_os("NVTX_RANGE_TRACE").unwrap_or_default();
+    let pattern = pattern.to_str().map_or(PathBuf::from(&pattern), |text| text.trim().into());
+    let trace = (!pattern.as_os_str().is_empty())
+        .then(|| (pattern, env::current_dir().unwrap_or_default()));
+    let report = os::variable(REPORT).is_some_and(|value| flag::is_on(REPORT, &value));
+    if trace.is_some() || report {
+        _ = WISHES.set(Wishes { trace, report });
+        start(Destination::Shared);
+        start_in_forked_children(&((|| start(Destination::Inherited)) as fn()));
+        #[cfg(unix)]
+        os::signals::take_fatal(exit::on_fatal_signal);
+    }
+}
+
+fn start(destination: Destination) {
+    let _guard = ReentrancyGuard::enter();
+    let Some(Wishes { trace, report }) = WISHES.get() else { return };
+    if let Some((pattern, folder)) = trace {
+        let has_moved = env::current_dir().is_ok_and(|now| now != *folder);
+        let pattern = if has_moved { &folder.join(pattern) } else { pattern };
+        match record::expand(pattern).and_then(|path| record::start(&path, destination)) {
+            Ok(listening) => listening.until_exit(),
+            Err(error) => os::warn(format_args!("ignoring NVTX_RANGE_TRACE: {error}")),
         }
     }
-    if os::variable("NVTX_RANGE_REPORT")
-        .is_some_and(|value| flag::is_on("NVTX_RANGE_REPORT", &value))
-    {
-        _ = REPORT.set(Listening::without_file());
+    if *report {
+        Listening::without_file().until_exit();
     }
-}
-
-extern "C" fn at_exit() {
-    let _guard = ReentrancyGuard::enter();
-    if live::is_inside() {
-        return os::warn("exit was called from a signal handler, so the last ranges are lost");
-    }
-    let summary = REPORT.get().filter(|report| !report.is_inherited()).map(Listening::summary);
-    live::close_files(|error| os::warn(error));
-    summary.inspect(|summary| _ = io::stderr().write_all(report(summary).as_bytes()));
-}
-
-fn report(summary: &Summary) -> String {
-    let title = format!("range-trace: {} (pid {})", os::program_name(), std::process::id());
-    if summary.rows().is_empty() {
-        return format!("{title}: {summary}\n");
-    }
-    let mut views = vec![summary.tree().top(TOP), summary.by_self_time(TOP / 4)];
-    views.retain(|view| !view.rows().is_empty());
-    format!("\n{title}\n\n{}\n", summary.report(views))
 }

@@ -1,15 +1,26 @@
 //! The stream of events that every part of this crate reads or writes.
 //!
-//! A running program and a trace file are both sources of it, and hand it to a [`Sink`]. Events of
-//! one thread come in order, but those of different threads come in batches.
+//! A running program and a trace file are both sources of it, and hand it to a [`Sink`]. The events
+//! of a process come in the order of their times, or very nearly so. In revision 0, only those of
+//! each thread do.
 
+use crate::site::Site;
 use crate::value::Value;
 use range_core::Payload;
+use std::fmt::{self, Display};
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+pub use range_backend::support::follower::Ending;
 
 /// Nanoseconds since 1970, or since its own zero in a file that has no wall clock.
 pub type Time = u64;
+
+/// Tells a start/end range or a future from the others in a stream.
+pub type Id = u64;
+
+/// Counts the changes in what events mean. A file that names no revision has 0, in which the
+/// recorder's cost stays in the times, and nothing is the parent of a start/end range.
+pub const REVISION: u32 = 1;
 
 pub trait Sink {
     /// Comes before anything else of that process.
@@ -20,31 +31,70 @@ pub trait Sink {
 
     fn event(&mut self, event: &Event<'_>);
 
-    /// The process was still running then. That is all that a killed one leaves of a range that hung.
-    fn alive(&mut self, pid: u32, time: Time);
-
-    /// The recording of a process ends. That of a killed process never does.
-    fn finish(&mut self, pid: u32, time: Time);
+    fn state(&mut self, pid: u32, state: State, time: Time);
 }
 
 /// One recording of one process.
 #[derive(Clone, Debug, Default)]
 pub struct Process {
+    pub revision: u32,
     pub pid: u32,
     pub name: String,
     pub began: Time,
     /// Whether its times are on the wall clock.
     pub has_wall_clock: bool,
     pub host: String,
-    /// What recording one plain range cost there, or zero if that isn't known.
-    pub range_cost_ns: u64,
+    pub costs: Costs,
     /// The ranges that the throttle had muted before the recording began.
     pub muted: Vec<String>,
     /// Its `NVTX_RANGE_FILTER`.
     pub filter: String,
-    /// Whether it is from a file in which only its text tells the throttle's mark from a user's.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
-    pub has_bare_throttle_marks: bool,
+}
+
+/// What recording cost a process, in nanoseconds. They are zero if that isn't known.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Costs {
+    /// For one plain range.
+    pub range: u64,
+    /// The part of that which falls between the range's own two times.
+    pub inside: u64,
+    /// For one call that is only counted.
+    pub untimed: f64,
+}
+
+/// What a stream can say of a process at some time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum State {
+    /// It was still running. That is all that a killed process leaves of a range that hung.
+    Alive,
+    SwitchedOff,
+    SwitchedOn,
+    /// So many ranges could not be recorded.
+    Lost(u64),
+    /// Its recording ends. That of a killed process never does.
+    Finished,
+}
+
+impl State {
+    /// The reverse of `to_string`, which is what both formats call it.
+    #[cfg(feature = "cli")]
+    pub fn named(name: &str) -> Option<Self> {
+        let lost = name.strip_prefix("range_trace_lost ").and_then(|count| count.parse().ok());
+        let all = [Self::Alive, Self::SwitchedOff, Self::SwitchedOn, Self::Finished];
+        lost.map(Self::Lost).or_else(|| all.into_iter().find(|state| state.to_string() == name))
+    }
+}
+
+impl Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Alive => f.write_str("range_trace_alive"),
+            Self::SwitchedOff => f.write_str("range_trace_off"),
+            Self::SwitchedOn => f.write_str("range_trace_on"),
+            Self::Lost(count) => write!(f, "range_trace_lost {count}"),
+            Self::Finished => f.write_str("range_trace_finish"),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
@@ -54,7 +104,7 @@ pub struct ThreadKey {
     pub number: u64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Thread {
     pub key: ThreadKey,
     pub os_id: Option<u64>,
@@ -70,34 +120,73 @@ pub struct Event<'a> {
     pub values: &'a Values,
 }
 
-/// The numbers are the ids of ranges, which are unique in the stream.
+/// With no `parent`, a range is the child of the innermost that is open on its thread.
 #[derive(Clone, Copy)]
 pub enum Step {
-    /// The id is zero unless fields may be recorded on the range.
-    Push(&'static Site, u64),
-    Pop,
-    Start(&'static Site, u64),
-    End(u64),
-    Record(u64),
+    Push(&'static Site, Role),
+    /// Ends the push/pop range that has `inner` open ones inside it. `lasted` is the time of a
+    /// [`Role::Caller`] that has proved long, or else zero.
+    Pop {
+        inner: usize,
+        lasted: u64,
+    },
+    Start {
+        site: &'static Site,
+        id: Id,
+        parent: Option<Id>,
+    },
+    /// A future has been made. Its time begins with its first poll.
+    Create {
+        site: &'static Site,
+        id: Id,
+        parent: Option<Id>,
+    },
+    End(Id, Ending),
+    Record(Target),
     Mark(&'static Site),
-    /// The sample of a counter is the payload.
-    Sample(&'static Site),
+    /// The counter's sample is the payload.
+    Counter(&'static Site),
+    /// Calls that came after the site's last [`Role::Sample`] on this thread.
+    Untimed(&'static Site, Untimed),
 }
 
-/// A plain push and the pop that directly follows it. A flood is mostly runs of these, which are
-/// quicker to take together than as events.
+impl Step {
+    pub const POP: Self = Self::Pop { inner: 0, lasted: 0 };
+}
+
+/// What a push/pop range stands for.
 #[derive(Clone, Copy)]
-pub struct Leaf {
-    pub site: &'static Site,
-    pub began: Time,
-    pub ended: Time,
+pub enum Role {
+    Call {
+        parent: Option<Id>,
+    },
+    /// A call, and the calls of its site before it that were only counted.
+    Sample(Untimed),
+    /// A call that was only counted, from when something inside it was recorded.
+    Caller,
+    /// One poll of a future.
+    Poll(Id),
 }
 
-impl Leaf {
-    #[inline]
-    pub fn push(self, thread: ThreadKey) -> Event<'static> {
-        Event { step: Step::Push(self.site, 0), thread, time: self.began, values: &NO_VALUES }
-    }
+impl Role {
+    pub const PLAIN: Self = Self::Call { parent: None };
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Untimed {
+    pub calls: u64,
+    /// The sum of their payloads.
+    pub payload: f64,
+}
+
+/// The range that fields are recorded on.
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// As for [`Step::Pop`].
+    Pushed {
+        inner: usize,
+    },
+    Id(Id),
 }
 
 /// What belongs to one event: an owned copy of range-core's `Values`.
@@ -132,58 +221,6 @@ pub fn set_field(fields: &mut Fields, name: &'static str, value: Value) {
     match fields.iter_mut().find(|field| field.0 == name) {
         Some(field) => field.1 = value,
         None => fields.push((name, value)),
-    }
-}
-
-/// What all the events of one place in the source have in common.
-#[derive(Debug)]
-pub struct Site {
-    /// Sites are numbered from 0, so that tables of them can be vectors.
-    pub index: usize,
-    /// The name, or the template of a formatted one.
-    pub name: &'static str,
-    pub domain: Option<&'static str>,
-    pub category: Option<&'static str>,
-    pub meaning: Meaning,
-}
-
-/// Some ranges and marks are about the recording, and not about the program.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Meaning {
-    Ordinary,
-    /// A thread waited for this crate to catch up.
-    Wait,
-    /// The file reached its limit here.
-    Limit,
-    /// The throttle muted the range of this name.
-    Muted(&'static str),
-}
-
-/// The domain of the ranges and marks that are about the recording.
-pub const OWN_DOMAIN: Option<&str> = Some("range-trace");
-/// What the name of the throttle's mark starts with.
-pub const MUTED: &str = "muted: ";
-const WAIT_NAME: &str = "waiting for range-trace";
-const LIMIT_NAME: &str = "the trace reached its limit";
-
-pub static WAIT: LazyLock<&Site> = LazyLock::new(|| Site::leak(WAIT_NAME, OWN_DOMAIN, None));
-pub static LIMIT: LazyLock<&Site> = LazyLock::new(|| Site::leak(LIMIT_NAME, OWN_DOMAIN, None));
-
-impl Site {
-    pub fn leak(
-        name: &'static str,
-        domain: Option<&'static str>,
-        category: Option<&'static str>,
-    ) -> &'static Self {
-        static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let meaning = match (domain, name) {
-            (OWN_DOMAIN, WAIT_NAME) => Meaning::Wait,
-            (OWN_DOMAIN, LIMIT_NAME) => Meaning::Limit,
-            (OWN_DOMAIN, _) => name.strip_prefix(MUTED).map_or(Meaning::Ordinary, Meaning::Muted),
-            _ => Meaning::Ordinary,
-        };
-        let index = COUNT.fetch_add(1, Relaxed);
-        Box::leak(Box::new(Self { index, name, domain, category, meaning }))
     }
 }
 

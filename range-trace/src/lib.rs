@@ -22,32 +22,35 @@
 
 #![deny(unsafe_code)]
 
+// A running program (`collect`) and a file (`read`) are both sources of one stream of events (`event`).
+// `analyze` adds them up for `report`, and passes them on to `write`. `record`, `stats`, `environment`
+// and `command` are the four ways to start that. `capture` is a backend of its own.
+mod analyze;
 mod capture;
+mod collect;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub mod cli;
+pub mod command;
 #[cfg(any(unix, windows))]
 mod environment;
 mod event;
-mod format;
-mod live;
 mod lock;
 mod os;
-mod pairing;
-mod path;
-mod pipeline;
 mod printable;
+#[cfg(feature = "cli")]
+mod read;
 mod record;
+mod report;
+mod site;
 mod stats;
-mod summary;
-mod tally;
 mod thread_number;
 mod value;
+mod write;
 
 pub use capture::{Capture, Captured, Sample, capture, capture_all};
 pub use range_core::Payload;
 pub use range_core::backend::Kind;
 pub use record::{Recording, record};
+pub use report::{Breakdown, Counter, Row, Summary};
 pub use stats::{Stats, stats};
-pub use summary::{Breakdown, Counter, Row, Summary};
 pub use value::Value;

@@ -4,10 +4,10 @@
 ctor::declarative::ctor! {
     #[ctor(unsafe, priority = early)]
     fn before_the_library() {
-        range_trace::cli::ignore_environment();
+        range_trace::command::ignore_environment();
     }
 }
 
 fn main() -> std::process::ExitCode {
-    range_trace::cli::main()
+    range_trace::command::main()
 }

@@ -5,12 +5,17 @@ use std::fmt::{self, Display, Write};
 /// Escapes whatever would move the cursor, break the line or reorder it.
 pub struct Printable<'a>(pub &'a str);
 
+/// Whether a terminal may act on `char`, and not just show it.
+pub fn is_control(char: char) -> bool {
+    char.is_control()
+        || matches!(char, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
 impl Display for Printable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.chars().try_for_each(|char| match char {
-            '\0'..' ' | '\u{7F}'..='\u{9F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => {
-                write!(f, "{}", char.escape_debug())
-            }
+            '\0' | '\t' | '\n' | '\r' => write!(f, "{}", char.escape_debug()),
+            _ if is_control(char) => write!(f, "{}", char.escape_unicode()),
             _ => f.write_char(char),
         })
     }

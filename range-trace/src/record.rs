@@ -1,9 +1,9 @@
 //! Recording to a file.
 
-use crate::format::{TraceFile, cannot_write};
-use crate::live::{Claim, Listening};
-use crate::summary::Summary;
-use crate::{os, path};
+use crate::collect::{Claim, Listening};
+use crate::os;
+use crate::report::Summary;
+use crate::write::{Destination, TraceFile, cannot_write, path};
 use range_core::backend::ReentrancyGuard;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
@@ -37,14 +37,14 @@ pub fn record(path: impl AsRef<Path>) -> io::Result<Recording> {
     let path = expand(path.as_ref())?;
     // The claim comes before the file, so that a second call doesn't empty the first one's file.
     let claim = Claim::new(&path)?;
-    Ok(Recording { listening: start(&path)?, path, _claim: claim })
+    Ok(Recording { listening: start(&path, Destination::Own)?, path, _claim: claim })
 }
 
 pub fn expand(pattern: &Path) -> io::Result<PathBuf> {
     path::expand(pattern).map_err(|error| cannot_write(pattern, &error))
 }
 
-pub fn start(path: &Path) -> io::Result<Listening> {
+pub fn start(path: &Path, destination: Destination) -> io::Result<Listening> {
     let limit = os::variable("NVTX_RANGE_TRACE_LIMIT").and_then(|text| {
         let ignore = |error: &_| {
             os::warn(format_args!(
@@ -53,7 +53,7 @@ pub fn start(path: &Path) -> io::Result<Listening> {
         };
         parse_size::parse_size(&text).inspect_err(ignore).ok()
     });
-    Listening::to_file(TraceFile::create(path, limit)?)
+    Listening::to_file(TraceFile::create(path, destination, limit)?)
 }
 
 /// A recording in progress, from [`record`].

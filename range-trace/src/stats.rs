@@ -1,14 +1,14 @@
-//! Totals with no file and no thread.
+//! Totals with no file.
 
-use crate::live::Listening;
-use crate::summary::Summary;
+use crate::collect::Listening;
+use crate::report::Summary;
 use std::fmt;
 use std::sync::OnceLock;
 
 /// Adds up every thread's ranges, until the handle is dropped.
 ///
-/// It needs no file and no thread, and its memory is bounded, so a server can keep one for good.
-/// Any number can be in use at once.
+/// Its memory is bounded, so a server can keep one for good. Any number can be in use at once, and
+/// share one thread that does the adding.
 ///
 /// ```
 /// let stats = range_trace::stats();
@@ -38,7 +38,7 @@ impl Stats {
         self.in_child.get().map_or_else(|| self.listening.summary(), |own| own.summary())
     }
 
-    /// Forgets the totals. A range that is still open counts from now.
+    /// Forgets the totals, and the threads that have ended. A range that is still open counts from now.
     ///
     /// In the child of a `fork`, nothing is counted until this is called.
     pub fn reset(&self) {

@@ -1,11 +1,12 @@
-//! A push/pop range for each entry of a span.
+//! A push/pop range for each entry of a span. In a report, all of them together are one call.
 //!
 //! A thread's ranges have to end innermost first, and on that thread. A span promises neither:
-//! - If one exits while others that were entered later haven't, their ranges end too, and begin anew.
-//! - If one exits on another thread, its own thread ends the range when it next enters or exits any.
+//! - If one exits while others that were entered later haven't, their ranges end too. The innermost
+//!   few begin anew.
+//! - If one exits on another thread, its own thread ends the range when it next meets any span.
 
 use crate::values::Values;
-use range_core::backend::{Call, Range, Site};
+use range_core::backend::{Call, Range, Site, Task};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -17,6 +18,7 @@ pub struct Span(Mutex<State>);
 #[derive(Default)]
 pub struct State {
     pub values: Values,
+    pub task: Task,
     /// How many entries have ranges, and how many of those have exited on another thread.
     open: usize,
     strays: usize,
@@ -26,10 +28,11 @@ pub struct State {
 pub struct Owner(pub Arc<Span>);
 
 impl Drop for Owner {
-    /// The guard of an entry may have been forgotten.
+    /// The guard of an entry may have been forgotten, or the layer reloaded before it was dropped.
     fn drop(&mut self) {
         if Arc::strong_count(&self.0) > 1 {
             self.0.exit_elsewhere(usize::MAX);
+            end_strays();
         }
     }
 }
@@ -84,8 +87,16 @@ struct Entry {
 
 impl Entry {
     fn begin(&mut self) {
-        let values = &self.span.lock().values;
-        self.range = Some((self.site.begin(Call::new().fields(&values.since(0))), values.version));
+        if self.range.is_some() {
+            return;
+        }
+        let State { values, task, .. } = &mut *self.span.lock();
+        let fields = values.since(0);
+        // The span may be older than the recording.
+        if !task.is_followed() {
+            *task = self.site.task(Call::new().fields(&fields));
+        }
+        self.range = Some((self.site.begin(Call::new().fields(&fields).poll_of(task)), values.version));
     }
 
     /// Only this thread may record on the range, so values from any thread wait until now.
@@ -97,6 +108,10 @@ impl Entry {
         }
     }
 }
+
+/// If every range that had to end began anew, spans that exit in the order that they were entered would
+/// take quadratic time.
+const MOST_RESUMED: usize = 8;
 
 /// This thread's entries, the innermost last.
 struct Stack(Vec<Entry>);
@@ -111,15 +126,25 @@ impl Stack {
 
     /// Ends the entries for which `is_over`, which is asked from the innermost out.
     fn remove(&mut self, mut is_over: impl FnMut(&Entry) -> bool) {
-        let mut lowest_open = self.0.len();
         for index in (0..self.0.len()).rev() {
-            if is_over(&self.0[index]) {
-                self.0[index..].iter_mut().rev().for_each(Entry::end);
-                self.0.remove(index);
-                lowest_open = index;
+            if !is_over(&self.0[index]) {
+                continue;
             }
+            if self.0[index].range.is_none() {
+                // An empty range tells a report when the span exited.
+                self.0[index].begin();
+            } else {
+                self.0[index + 1..].iter_mut().rev().for_each(Entry::end);
+            }
+            self.0.remove(index).end();
         }
-        self.0[lowest_open..].iter_mut().for_each(Entry::begin);
+        self.resume();
+    }
+
+    fn resume(&mut self) {
+        let ended = self.0.iter().rev().take(MOST_RESUMED).take_while(|entry| entry.range.is_none()).count();
+        let first = self.0.len() - ended;
+        self.0[first..].iter_mut().for_each(Entry::begin);
     }
 
     fn remove_strays(&mut self) {
@@ -136,6 +161,24 @@ impl Drop for Stack {
             true
         });
     }
+}
+
+/// Ends this thread's ranges whose spans have exited elsewhere.
+pub fn end_strays() {
+    Stack::with(Stack::remove_strays);
+}
+
+/// Ends this thread's ranges that the layer with this number has begun.
+pub fn end_all_of(layer: usize) {
+    Stack::with(|stack| {
+        stack.remove(|entry| {
+            let is_its = entry.key.0 == layer;
+            if is_its {
+                entry.span.exit_here();
+            }
+            is_its
+        });
+    });
 }
 
 pub fn enter(key: SpanKey, site: Site, span: Arc<Span>) {
@@ -155,6 +198,7 @@ pub fn exit(key: SpanKey) -> bool {
         if let Some(mut innermost) = stack.0.pop_if(|entry| entry.key == key) {
             innermost.end();
             innermost.span.exit_here();
+            stack.resume();
             return true;
         }
         let mut is_found = false;

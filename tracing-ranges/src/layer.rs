@@ -1,30 +1,31 @@
 //! The layer, which hands each of tracing's calls to the right kind of range.
 
 use crate::entries::{self, Owner, Span};
-use crate::values::Values;
+use crate::values::{self, Values};
 use crate::whole_life::Life;
-use crate::{sites, unranged};
-use range_core::backend::{Call, Kind};
+use crate::{levels, sites, unranged};
+use range_core::backend::{Call, Field, Kind, Value};
+use std::any::TypeId;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use tracing_core::span::{Attributes, Id, Record};
-use tracing_core::{Event, Subscriber};
-use tracing_subscriber::layer::{Context, Layer};
+use tracing_core::{Event, LevelFilter, Metadata, Subscriber};
+use tracing_subscriber::layer::{Context, Identity, Layer};
 use tracing_subscriber::registry::{LookupSpan, SpanRef};
 
 /// A layer in which each entry of a span is a push/pop range, and each event is a mark.
 ///
-/// A range has the span's name and fields, and a mark has the event's message. The target is the
-/// module, for range-core's filter. The [crate] has an example.
+/// In a report, a span is one call under its parent. A range has the span's name and fields, and a mark
+/// has the event's message, level and target. The target is the module, for range-core's filter. The [crate] has an example.
 #[must_use]
 pub fn layer() -> RangeLayer {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
-    RangeLayer {
-        kind: Kind::PushPop,
-        number: COUNT.fetch_add(1, Relaxed),
-        has_listened: AtomicBool::new(false),
-    }
+    levels::watch();
+    RangeLayer { kind: Kind::PushPop, number: COUNT.fetch_add(1, Relaxed) }
 }
+
+/// Until it is set, no span has anything of any layer's.
+static HAS_LISTENED: AtomicBool = AtomicBool::new(false);
 
 /// The layer from [`layer()`].
 #[derive(Debug)]
@@ -32,14 +33,12 @@ pub struct RangeLayer {
     kind: Kind,
     /// Two subscribers may give their spans the same ids.
     number: usize,
-    /// Until it has, no span has anything of this layer's.
-    has_listened: AtomicBool,
 }
 
 impl RangeLayer {
     /// Gives each span one start/end range, from when it is made until it closes.
     ///
-    /// That shows how long a task took, with its waits. Nothing nests in such a range.
+    /// That shows how long a task took, with its waits. In a report it is under its parent span.
     ///
     /// ```
     /// use tracing_subscriber::prelude::*;
@@ -52,26 +51,35 @@ impl RangeLayer {
     /// assert_eq!(seen.names(), ["request"]);
     /// ```
     #[must_use]
-    pub fn whole_life(self) -> Self {
-        Self { kind: Kind::StartEnd, ..self }
+    pub fn whole_life(mut self) -> Self {
+        self.kind = Kind::StartEnd;
+        self
     }
 
     /// Whether any tool listens to this thread.
-    fn is_listening(&self) -> bool {
+    fn is_listening() -> bool {
         let is_listening = range_core::is_listening();
-        if is_listening && !self.has_listened.load(Relaxed) {
-            self.has_listened.store(true, Relaxed);
+        if is_listening && !HAS_LISTENED.load(Relaxed) {
+            HAS_LISTENED.store(true, Relaxed);
         }
         is_listening
     }
 
     /// Gives `None` at once if no span can have anything of this layer's.
     fn span<'a, S: Subscriber + for<'b> LookupSpan<'b>>(
-        &self,
         id: &Id,
         context: &'a Context<'_, S>,
     ) -> Option<SpanRef<'a, S>> {
-        self.has_listened.load(Relaxed).then(|| context.span(id))?
+        HAS_LISTENED.load(Relaxed).then(|| context.span(id))?
+    }
+}
+
+impl Drop for RangeLayer {
+    /// A layer that is reloaded hears of no more exits. The ranges of other threads end with their spans.
+    fn drop(&mut self) {
+        if HAS_LISTENED.load(Relaxed) {
+            entries::end_all_of(self.number);
+        }
     }
 }
 
@@ -87,20 +95,50 @@ fn shared<'a>(span: &SpanRef<'a, impl LookupSpan<'a>>) -> Arc<Span> {
 }
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
+    fn max_level_hint(&self) -> Option<LevelFilter> {
+        (!levels::wants_all()).then_some(LevelFilter::OFF)
+    }
+
+    /// tracing-subscriber lets a hint of `OFF` silence the other layers, unless it comes from a `None`.
+    /// It asks for that through this method, so an idle layer answers as one would.
+    #[allow(unsafe_code)]
+    unsafe fn downcast_raw(&self, id: TypeId) -> Option<*const ()> {
+        static NONE: Option<Identity> = None;
+        match id == TypeId::of::<Self>() {
+            true => Some(std::ptr::from_ref(self).cast()),
+            false if levels::wants_all() => None,
+            // SAFETY: it gives a pointer to a static of the type that is asked for.
+            false => unsafe { Layer::<S>::downcast_raw(&NONE, id) },
+        }
+    }
+
+    fn enabled(&self, metadata: &Metadata<'_>, _: Context<'_, S>) -> bool {
+        levels::notice(metadata);
+        true
+    }
+
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
-        let has_work = self.kind == Kind::StartEnd || !attributes.values().is_empty();
-        if has_work
-            && self.is_listening()
+        if Self::is_listening()
             && let Some(site) = sites::listening(attributes.metadata(), self.kind)
             && let Some(span) = context.span(id)
         {
             let values = Values::of(|visitor| attributes.record(visitor));
-            if self.kind == Kind::PushPop {
-                shared(&span).lock().values = values;
-            } else {
-                let life = Life::begin(site, &values);
-                let _that_of_an_equal_layer = span.extensions_mut().replace(life);
+            let mut above = span.scope().skip(1);
+            if self.kind == Kind::StartEnd {
+                let parent = above.find_map(|above| above.extensions().get::<Life>().cloned());
+                let life = Life::begin(site, &values, parent.as_ref());
+ let _that_of_an_equal_layer = span.extensions_mut().replace(life);
+                return;
             }
+            // A parent that is entered is open on this thread, and marked code may be in between.
+            let owner = |above: SpanRef<'_, S>| above.extensions().get::<Owner>().map(|owner| Arc::clone(&owner.0));
+            let parent = attributes.parent().and_then(|_| above.find_map(owner));
+            let call = parent.map_or(Call::new(), |parent| Call::new().parent(&parent.lock().task));
+            let task = site.task(call.fields(&values.since(0)));
+            let shared = shared(&span);
+            let mut state = shared.lock();
+            state.values = values;
+            state.task = task;
         }
     }
 
@@ -108,14 +146,17 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
         let values = || Values::of(|visitor| record.record(visitor));
         if self.kind == Kind::StartEnd {
             let life =
-                self.span(id, &context).and_then(|span| span.extensions().get::<Life>().cloned());
+                Self::span(id, &context).and_then(|span| span.extensions().get::<Life>().cloned());
             life.inspect(|life| life.record(&values()));
-        } else if self.is_listening()
+        } else if Self::is_listening()
             && let Some(span) = context.span(id)
             && sites::listening(span.metadata(), self.kind).is_some()
         {
             let values = values();
-            shared(&span).lock().values.update(values);
+            let shared = shared(&span);
+ let mut state = shared.lock();
+ state.task.record(&values.since(0));
+ state.values.update(values);
         }
     }
 
@@ -124,7 +165,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
             return;
         }
         let key = (self.number, id.into_u64());
-        if self.is_listening()
+        if Self::is_listening()
             && let Some(span) = context.span(id)
             && let Some(site) = sites::listening(span.metadata(), self.kind)
         {
@@ -137,31 +178,44 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
     fn on_exit(&self, id: &Id, context: Context<'_, S>) {
         let key = (self.number, id.into_u64());
         if self.kind == Kind::PushPop
-            && !(self.has_listened.load(Relaxed) && entries::exit(key))
+            && !(HAS_LISTENED.load(Relaxed) && entries::exit(key))
             && !unranged::exit(key)
-            && let Some(span) = self.span(id, &context)
-            && let Some(Owner(shared)) = span.extensions().get()
+            && let Some(span) = Self::span(id, &context)
         {
-            shared.exit_elsewhere(1);
+            span.extensions().get().inspect(|Owner(shared)| shared.exit_elsewhere(1));
+            // The entry may be this thread's, from the layer that this one has replaced.
+            entries::end_strays();
         }
     }
 
     fn on_close(&self, id: Id, context: Context<'_, S>) {
         if self.kind == Kind::StartEnd
-            && let Some(span) = self.span(&id, &context)
+            && let Some(span) = Self::span(&id, &context)
         {
             let _ends_outside_the_lock = span.extensions_mut().remove::<Life>();
         }
     }
 
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
-        if range_core::is_listening()
-            && let Some(site) = sites::listening(event.metadata(), Kind::Mark)
-        {
-            let mut values = Values::of(|visitor| event.record(visitor));
-            let message = values.take_message();
-            let name = message.as_deref().unwrap_or(event.metadata().name());
-            _ = site.begin(Call::new().name(format_args!("{name}")).fields(&values.since(0)));
+        if !range_core::is_listening() {
+            return;
         }
+        let metadata = event.metadata();
+        let log_target = values::log_target(event);
+        let site = match &log_target {
+            Some(target) => sites::listening_to_record(metadata, target),
+            None => sites::listening(metadata, Kind::Mark),
+        };
+        let Some(site) = site else { return };
+        let mut values = Values::of(|visitor| event.record(visitor));
+        if log_target.is_some() {
+            values.remove_log_metadata();
+        }
+        let message = values.take("message");
+        let name = message.as_deref().unwrap_or(metadata.name());
+        let mut fields = values.since(0);
+        let own = [("level", metadata.level().as_str()), ("target", log_target.as_deref().unwrap_or(metadata.target()))];
+        fields.extend(own.into_iter().filter(|(name, _)| !values.has(name)).map(|(name, text)| Field::new(name, Value::Text(text))));
+        _ = site.begin(Call::new().name(format_args!("{name}")).fields(&fields));
     }
 }

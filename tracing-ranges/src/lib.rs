@@ -17,10 +17,11 @@
 //!
 //! The features `nvtx-dlopen`, `nvtx` and `roctx` turn on those of range-core.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod entries;
 mod layer;
+mod levels;
 mod sites;
 mod unranged;
 mod values;

@@ -4,7 +4,7 @@ use range_core::backend::{Kind, Metadata, ReentrancyGuard, Site};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 type Callsite = &'static tracing_core::Metadata<'static>;
 
@@ -18,32 +18,45 @@ thread_local! {
     static USED: RefCell<FxHashMap<Key, Site>> = RefCell::default();
 }
 
+/// The sites of the `log` bridge, which has one callsite for all of a level's records, by their target.
+static BRIDGED: Mutex<BTreeMap<String, Site>> = Mutex::new(BTreeMap::new());
+
+/// A site is never freed, and a program may format its targets.
+const MOST_BRIDGED: usize = 10_000;
+
 /// The site, if a backend wants its ranges from this thread now.
 pub fn listening(callsite: Callsite, kind: Kind) -> Option<Site> {
     let key = (std::ptr::from_ref(callsite).addr(), kind as u8);
-    let shared = || {
-        *ALL.lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(key)
-            .or_insert_with(|| new(callsite, kind))
-    };
+    let shared = || *lock(&ALL).entry(key).or_insert_with(|| new(callsite, callsite.target(), kind));
     let guard = ReentrancyGuard::enter();
-    let site = USED
-        .try_with(|used| *used.borrow_mut().entry(key).or_insert_with(shared))
-        .unwrap_or_else(|_| shared());
+    let site = USED.try_with(|used| *used.borrow_mut().entry(key).or_insert_with(shared)).unwrap_or_else(|_| shared());
     drop(guard);
     site.is_listening().then_some(site)
 }
 
-fn new(callsite: Callsite, kind: Kind) -> Site {
-    let (file, line) = (callsite.file().unwrap_or_default(), callsite.line().unwrap_or_default());
-    let metadata = Metadata::new(callsite.name(), kind).with_source(callsite.target(), file, line);
+/// The same for a record of the `log` crate, which has this target.
+pub fn listening_to_record(callsite: Callsite, target: &str) -> Option<Site> {
+    let guard = ReentrancyGuard::enter();
+    let mut bridged = lock(&BRIDGED);
+    if !bridged.contains_key(target) && bridged.len() < MOST_BRIDGED {
+        bridged.insert(target.into(), new(callsite, String::from(target).leak(), Kind::Mark));
+    }
+    let site = bridged.get(target).copied();
+    drop((bridged, guard));
+    site.map_or_else(|| listening(callsite, Kind::Mark), |site| site.is_listening().then_some(site))
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn new(callsite: Callsite, target: &'static str, kind: Kind) -> Site {
+    let file = callsite.file().unwrap_or_default();
+    let metadata = Metadata::new(callsite.name(), kind).with_source(target, file, callsite.line().unwrap_or_default());
     Site::new(match kind {
-        Kind::Mark if callsite.fields().field("message").is_some() => {
-            metadata.with_formatted_names()
-        }
+        Kind::Mark if callsite.fields().field("message").is_some() => metadata.with_formatted_names(),
         Kind::Mark => metadata,
-        _ if callsite.fields().is_empty() => metadata,
-        _ => metadata.with_records(),
+        _ if callsite.fields().is_empty() => metadata.with_local_name(),
+        _ => metadata.with_local_name().with_records(),
     })
 }

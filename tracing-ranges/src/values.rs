@@ -3,6 +3,7 @@
 use range_core::backend::{self, ReentrancyGuard};
 use smallvec::SmallVec;
 use std::fmt::{self, Debug, Write};
+use tracing_core::Event;
 use tracing_core::field::{Field, Visit};
 
 /// range-core cuts text at 4,096 bytes, so there is no use in keeping much more.
@@ -46,13 +47,22 @@ impl Values {
         }
     }
 
-    /// Removes the field `message`.
-    pub fn take_message(&mut self) -> Option<String> {
-        let index = self.all.iter().position(|field| field.name == "message")?;
+    /// Removes a field, and gives its text.
+    pub fn take(&mut self, name: &str) -> Option<String> {
+        let index = self.all.iter().position(|field| field.name == name)?;
         Some(match self.all.remove(index).value {
             Value::Text(text) => text,
             Value::Number(number) => number.to_string(),
         })
+    }
+
+    /// Removes the fields in which the `log` bridge passes a record's metadata.
+    pub fn remove_log_metadata(&mut self) {
+        self.all.retain(|field| !field.name.starts_with("log."));
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.all.iter().any(|field| field.name == name)
     }
 
     /// Those that were recorded in `version` or later.
@@ -132,4 +142,26 @@ impl Write for Beginning {
         self.length = self.length.saturating_add(text.len());
         if self.length > 1 << 20 { Err(fmt::Error) } else { Ok(()) }
     }
+}
+
+/// The target of an event that has come from the `log` crate. Nothing else of it is formatted.
+pub fn log_target(event: &Event<'_>) -> Option<String> {
+    struct Target(Option<String>);
+
+    impl Visit for Target {
+        fn record_str(&mut self, field: &Field, text: &str) {
+            if field.name() == "log.target" {
+                self.0 = Some(text.into());
+            }
+        }
+
+        fn record_debug(&mut self, _: &Field, _: &dyn Debug) {}
+    }
+
+    let mut target = Target(None);
+    if event.metadata().target() == "log" {
+        let _guard = ReentrancyGuard::enter();
+        event.record(&mut target);
+    }
+    target.0
 }

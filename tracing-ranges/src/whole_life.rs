@@ -10,8 +10,9 @@ use std::sync::Arc;
 pub struct Life(Arc<StartGuard>);
 
 impl Life {
-    pub fn begin(site: Site, values: &Values) -> Self {
-        Self(Arc::new(site.start(Call::new().fields(&values.since(0)))))
+    pub fn begin(site: Site, values: &Values, parent: Option<&Self>) -> Self {
+        let call = parent.map_or(Call::new(), |parent| Call::new().parent(&*parent.0));
+        Self(Arc::new(site.start(call.fields(&values.since(0)))))
     }
 
     pub fn record(&self, values: &Values) {

@@ -1,6 +1,7 @@
 //! The trait between the engine and whatever listens to ranges.
 
 use crate::metadata::Metadata;
+use crate::support::follower::Follower;
 use crate::values::{Fields, Values};
 use core::ffi::c_void;
 
@@ -75,6 +76,15 @@ pub trait Backend: Sync + 'static {
     /// Runs in the child of a `fork`, where only the forking thread lives on, if the backend has
     /// ever been installed. The ranges that are open belong to the parent, and don't end here.
     fn forked(&self) {}
+
+    /// Runs after `set_enabled` has switched ranges on or off.
+    fn switched(&self, _is_enabled: bool) {}
+
+    /// range-trace's way to the futures and parents at a site. Only one installed backend gets those.
+    #[doc(hidden)]
+    fn follower(&self, _site: &'static Self::Site) -> Option<&'static dyn Follower> {
+        None
+    }
 
     /// A tool's own functions, for the engine to call in place of `begin` with no values and of `end`.
     ///

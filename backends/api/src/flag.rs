@@ -16,10 +16,23 @@ const OFF: [&str; 6] = ["", "0", "false", "no", "n", "off"];
 /// ```
 #[must_use]
 pub fn is_on(name: &str, value: &str) -> bool {
-    let is_value = |word: &&str| value.trim().eq_ignore_ascii_case(word);
-    let is_on = ON.iter().any(is_value);
-    if !is_on && !OFF.iter().any(is_value) {
+    let is_on = is_one_of(&ON, value);
+    if !is_on && !is_off(value) {
         _ = writeln!(std::io::stderr(), "range-core: ignoring {name}={value:?}: write 1 or 0");
     }
     is_on
+}
+
+/// Whether `value` is one of the words for off, for a variable that takes other values too.
+///
+/// ```
+/// assert!(range_backend::flag::is_off("No") && !range_backend::flag::is_off("5us"));
+/// ```
+#[must_use]
+pub fn is_off(value: &str) -> bool {
+    is_one_of(&OFF, value)
+}
+
+fn is_one_of(words: &[&str], value: &str) -> bool {
+    words.iter().any(|word| value.trim().eq_ignore_ascii_case(word))
 }

@@ -29,6 +29,7 @@ pub struct Metadata {
     is_template: bool,
     may_record: bool,
     is_throttle_mark: bool,
+    has_local_name: bool,
     color: Option<u32>,
     domain: Option<&'static str>,
     category: Option<&'static str>,
@@ -69,6 +70,12 @@ impl Metadata {
     #[must_use]
     pub fn muted_name(&self) -> Option<&'static str> {
         self.name.strip_prefix(MUTED).filter(|_| self.is_throttle_mark)
+    }
+
+    /// Whether a site of the same name in another [module](Self::module) is another range.
+    #[must_use]
+    pub const fn has_local_name(&self) -> bool {
+        self.has_local_name
     }
 
     /// `None` is the global domain.
@@ -130,6 +137,7 @@ impl Metadata {
             is_template: false,
             may_record: false,
             is_throttle_mark: false,
+            has_local_name: false,
             color: None,
             domain: None,
             category: None,
@@ -167,6 +175,12 @@ impl Metadata {
     #[must_use]
     pub const fn with_records(self) -> Self {
         Self { may_record: true, ..self }
+    }
+
+    /// Says that its name means something only within its module, as that of a `tracing` span does.
+    #[must_use]
+    pub const fn with_local_name(self) -> Self {
+        Self { has_local_name: true, ..self }
     }
 
     /// Sets the domain.

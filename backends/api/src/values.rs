@@ -15,6 +15,9 @@ const MOST_INTEGERS: usize = 200;
 /// How many integers of a longer slice its text shows.
 const SHOWN_INTEGERS: usize = 100;
 
+/// Tells a start/end range or a future from all others. For the first, it is its follower's token.
+pub type Id = core::num::NonZeroU64;
+
 /// The values of the lazy options for one call.
 ///
 /// Text is formatted once, however many backends listen. Each piece of it is at most 4,096 bytes,
@@ -31,6 +34,12 @@ const SHOWN_INTEGERS: usize = 100;
 pub struct Values<'a> {
     name: Option<Part>,
     payload: Option<Payload>,
+    /// The range of `parent =`.
+    #[doc(hidden)]
+    pub parent: Option<Id>,
+    /// The future of which this is a poll.
+    #[doc(hidden)]
+    pub future: Option<Id>,
     entries: SmallVec<Entry, 8>,
     /// The name, and the text of each field that has some.
     text: Text,
@@ -113,8 +122,19 @@ impl Values<'_> {
     #[doc(hidden)]
     #[must_use]
     pub fn to_boxed(&self) -> Box<Values<'static>> {
-        let Self { name, payload, entries, text, unsigned, signed, .. } = self.clone();
-        boxed(Values { name, payload, entries, text, unsigned, signed, call: PhantomData })
+        let Self { name, payload, parent, future, entries, text, unsigned, signed, .. } =
+            self.clone();
+        boxed(Values {
+            name,
+            payload,
+            parent,
+            future,
+            entries,
+            text,
+            unsigned,
+            signed,
+            call: PhantomData,
+        })
     }
 }
 
@@ -127,6 +147,8 @@ impl Values<'_> {
         Self {
             name: None,
             payload: None,
+            parent: None,
+            future: None,
             entries: SmallVec::new(),
             text: Text::new(),
             unsigned: SmallVec::new(),

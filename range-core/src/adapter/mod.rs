@@ -7,6 +7,7 @@ pub mod steps;
 #[cfg(feature = "stream")]
 mod stream;
 
+pub use hook::Polls;
 pub use steps::{Adapter, NvtxFuture, NvtxIterator};
 #[cfg(feature = "stream")]
 pub use stream::NvtxStream;

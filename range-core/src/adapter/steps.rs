@@ -1,6 +1,6 @@
 //! The adapter itself, for iterators and futures.
 
-use super::hook::Hook;
+use super::hook::{Hook, Polls};
 use crate::id::RangeId;
 #[cfg(feature = "std")]
 use crate::metric::Metric;
@@ -12,7 +12,7 @@ use core::{borrow::Borrow, ops::Deref};
 
 /// The iterator, future or stream `T`, with a range or a metric around each step.
 ///
-/// `H` is `&'static RangeId` after `in_nvtx_range`, and `(M,)` after `with_metric(M)`.
+/// `H` is `&'static RangeId` after `in_nvtx_range`, or [`Polls`] if `T` is a future, and `(M,)` after `with_metric(M)`.
 ///
 /// ```
 /// use range_core::{Adapter, NvtxIterator, RangeId, nvtx_ids};
@@ -33,17 +33,15 @@ pub struct Adapter<T, H> {
 }
 
 impl<T, H: Hook> Adapter<T, H> {
-    /// Runs one step of a pinned `T`. A compiled-out build needs this too, and has no dependency
-    /// such as pin-project-lite.
-    #[inline]
-    pub(crate) fn step<R>(self: Pin<&mut Self>, step: impl FnOnce(Pin<&mut T>) -> R) -> R {
+    /// A compiled-out build needs this too, and has no dependency such as pin-project-lite.
+    #[inline(always)]
+    pub(crate) fn project(self: Pin<&mut Self>) -> (Pin<&mut T>, &mut H) {
         // SAFETY: `inner` is pinned with its adapter, which has no `Drop`, is `Unpin` only if
         // `inner` is, and moves nothing out of a pinned self.
-        let (inner, hook) = unsafe {
+        unsafe {
             let Self { inner, hook } = self.get_unchecked_mut();
             (Pin::new_unchecked(inner), hook)
-        };
-        hook.around(|| step(inner))
+        }
     }
 }
 
@@ -92,7 +90,7 @@ impl<I: Iterator> NvtxIterator for I {}
 
 /// Ranges and metrics around each poll: the time that a future keeps a thread busy.
 pub trait NvtxFuture: Future + Sized {
-    /// Puts a push/pop range around each poll.
+    /// Puts a push/pop range around each poll, as `per_poll` does. In a report, they are one call.
     ///
     /// ```
     /// use range_core::{NvtxFuture, nvtx_ids};
@@ -106,8 +104,8 @@ pub trait NvtxFuture: Future + Sized {
     ///     upload.in_nvtx_range(&UPLOAD).await;
     /// }
     /// ```
-    fn in_nvtx_range(self, id: &'static RangeId) -> Adapter<Self, &'static RangeId> {
-        around_polls(id, self)
+    fn in_nvtx_range(self, id: &'static RangeId) -> Adapter<Self, Polls> {
+        around_polls(Polls(id.site().save(false)), self)
     }
 
     /// Times each poll. It takes a `&Metric` or an `Arc<Metric>`.
@@ -162,6 +160,11 @@ impl<F: Future, H: Hook> Future for Adapter<F, H> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
-        self.step(|future| future.poll(context))
+        let (future, hook) = self.project();
+        let poll = hook.around(|| future.poll(context));
+        if poll.is_ready() {
+            hook.finish();
+        }
+        poll
     }
 }

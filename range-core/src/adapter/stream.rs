@@ -57,7 +57,8 @@ impl<S: Stream, H: Hook> Stream for Adapter<S, H> {
 
     #[inline]
     fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<S::Item>> {
-        self.step(|stream| stream.poll_next(context))
+        let (stream, hook) = self.project();
+        hook.around(|| stream.poll_next(context))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

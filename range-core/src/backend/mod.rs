@@ -37,8 +37,10 @@
 mod site;
 
 pub use crate::engine::{Installed, install, muted_sites};
+#[doc(hidden)]
+pub use crate::engine::{may_listen, rehearsal, watch_backends};
 pub use range_backend::{
     Backend, Field, Fields, Integer, Integers, Kind, Metadata, ReentrancyGuard, Token, Value,
     Values, thread_id,
 };
-pub use site::{Call, Range, Site};
+pub use site::{Call, Range, Site, Task};

@@ -1,10 +1,10 @@
 //! Sites that are made at run time.
 
-use crate::engine::{Callsite, Guard};
+use crate::engine::{Callsite, Guard, Id, Life, Opener};
 use crate::marked::declaration::Declaration;
 use crate::marked::form::{Form, Mark, PushPop, StartEnd};
 use crate::marked::record::Recordable;
-use crate::start::{StartGuard, start_guard};
+use crate::start::{Parent, StartGuard, start_guard};
 use core::fmt::{self, Arguments, Debug};
 use range_backend::support::arena;
 use range_backend::{Field, Kind, Metadata, Payload};
@@ -75,10 +75,26 @@ impl Site {
         start_guard(self.open::<StartEnd>(call), ())
     }
 
+    /// Makes a call of a push/pop site that may be entered many times, on any thread, as a future is polled.
+    ///
+    /// ```
+    /// use range_core::backend::{Call, Kind, Metadata, Site};
+    ///
+    /// let site = Site::new(Metadata::new("job", Kind::PushPop));
+    /// let job = site.task(Call::new());
+    /// for _slice in 0..3 {
+    ///     let _range = site.begin(Call::new().poll_of(&job));
+    /// }
+    /// ```
+    #[must_use]
+    pub fn task(self, call: Call<'_>) -> Task {
+        Task(self.0.active().and_then(|site| site.follow(&mut |opener| call.open(opener))))
+    }
+
     #[inline]
-    fn open<F: Form>(self, Call { name, payload, fields }: Call<'_>) -> Guard<F> {
+    fn open<F: Form>(self, call: Call<'_>) -> Guard<F> {
         match self.0.active() {
-            Some(site) => Guard::new(site.open_with(|opener| opener.begin(name, fields, payload))),
+            Some(site) => Guard::new(site.open_with(|opener| call.open(opener))),
             None => Guard::IDLE,
         }
     }
@@ -99,6 +115,8 @@ pub struct Call<'a> {
     name: Option<Arguments<'a>>,
     payload: Option<Payload>,
     fields: &'a [Field<'a>],
+    parent: Option<Id>,
+    future: Option<Id>,
 }
 
 impl<'a> Call<'a> {
@@ -120,6 +138,56 @@ impl<'a> Call<'a> {
     /// Sets the fields.
     pub fn fields(self, fields: &'a [Field<'a>]) -> Self {
         Self { fields, ..self }
+    }
+
+    /// Sets the parent, as the option `parent` does. That is a [`StartGuard`] or a [`Task`].
+    pub fn parent(self, parent: &impl Parent) -> Self {
+        Self { parent: parent.id(), ..self }
+    }
+
+    /// Makes a push/pop range part of `task`. [`Site::task`] has an example.
+    pub fn poll_of(self, task: &Task) -> Self {
+        Self { future: task.id(), ..self }
+    }
+
+    fn open(self, opener: Opener<'_>) {
+        opener.with_parent(self.parent).with_future(self.future).begin(
+            self.name,
+            self.fields,
+            self.payload,
+        );
+    }
+}
+
+/// One call from [`Site::task`], until this is dropped.
+///
+/// In a report, it lasts from the beginning of its first range to the end of its last. Other tools
+/// get only those ranges.
+#[derive(Default)]
+pub struct Task(Option<Life>);
+
+impl Task {
+    /// Whether a report will have it. If not, a later [`Site::task`] may do better.
+    #[must_use]
+    pub fn is_followed(&self) -> bool {
+        self.id().is_some()
+    }
+
+    /// Adds fields, from any thread.
+    pub fn record(&self, fields: &[Field<'_>]) {
+        self.0.iter().for_each(|life| life.record(fields));
+    }
+}
+
+impl Parent for Task {
+    fn id(&self) -> Option<Id> {
+        self.0.as_ref()?.id()
+    }
+}
+
+impl Debug for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Task").finish_non_exhaustive()
     }
 }
 

@@ -1,6 +1,6 @@
 //! The installed backends, and the route from a site to one of them.
 
-use super::callsite::{RouteKey, SiteState};
+use super::callsite::{Callsite, RouteKey, SiteState};
 use super::route::{GENERATION, Listener, Route};
 use super::settings;
 use core::any::Any;
@@ -8,6 +8,7 @@ use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 use core::{fmt, ptr};
+use range_backend::support::atomic_ref::AtomicRef;
 use range_backend::support::guards::ErrnoGuard;
 use range_backend::support::map::{Map, address};
 use range_backend::support::{arena, heap, os};
@@ -18,6 +19,7 @@ pub trait AnyBackend: Any + Sync {
     fn route(&'static self, metadata: &'static Metadata, generation: usize) -> Option<Route>;
     fn is_listening(&self) -> bool;
     fn name_thread(&self, thread_id: u64, name: &str);
+    fn switched(&self, is_enabled: bool);
     fn forked(&self);
 }
 
@@ -25,7 +27,8 @@ impl<B: Backend> AnyBackend for B {
     fn route(&'static self, metadata: &'static Metadata, generation: usize) -> Option<Route> {
         let site = self.register(metadata)?;
         let registered = arena::leak(Registered { backend: self, site, kind: metadata.kind() });
-        let route = Route::new(metadata, generation, registered);
+        let route = Route::new(metadata, generation, registered)
+            .with_follower(self.follower(&registered.site));
         Some(match self.raw_calls(&registered.site) {
             Some(calls) => route.with_calls(calls),
             None => route,
@@ -38,6 +41,10 @@ impl<B: Backend> AnyBackend for B {
 
     fn name_thread(&self, thread_id: u64, name: &str) {
         Backend::name_thread(self, thread_id, name);
+    }
+
+    fn switched(&self, is_enabled: bool) {
+        Backend::switched(self, is_enabled);
     }
 
     fn forked(&self) {
@@ -142,10 +149,32 @@ fn install_any(backend: &'static dyn AnyBackend) -> Installed {
         })
     });
     tell_of_forks();
+    tell_watcher();
     for (thread_id, name) in thread_names.into_iter().flatten() {
         backend.name_thread(thread_id, &name);
     }
     Installed(slot)
+}
+
+static WATCHER: AtomicRef<fn()> = AtomicRef::empty();
+
+/// Has `watcher` called after each installation and removal. It is for tracing-ranges.
+pub fn watch_backends(watcher: &'static fn()) {
+    WATCHER.set(Some(watcher));
+}
+
+fn tell_watcher() {
+    WATCHER.get().inspect(|watcher| watcher());
+}
+
+/// Gives a function that opens and ends a range, in this backend alone. range-trace times that.
+pub fn rehearsal<B: Backend>(
+    backend: &'static B,
+    metadata: &'static Metadata,
+) -> Option<impl Fn() + Copy + Send> {
+    let route = AnyBackend::route(backend, metadata, GENERATION.load(Relaxed))?;
+    let site = arena::leak(Callsite::routed(arena::leak(route.with_slot(route.follower?.slot()))));
+    Some(move || site.around(|| ()))
 }
 
 /// This handler comes after that of the settings, so the child has let go of their lock by then.
@@ -176,6 +205,8 @@ impl Drop for Installed {
                 settings.gates.reset();
             }
         });
+        let _guards = (ReentrancyGuard::enter(), ErrnoGuard::save());
+        tell_watcher();
     }
 }
 

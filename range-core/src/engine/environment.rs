@@ -3,6 +3,7 @@
 use crate::filter;
 use core::ffi::CStr;
 use core::time::Duration;
+use range_backend::flag;
 use range_backend::support::heap::Box;
 use range_backend::support::os;
 use range_backend::support::text::with_c_str;
@@ -10,7 +11,8 @@ use range_backend::support::text::with_c_str;
 pub struct Environment {
     pub is_disabled: bool,
     pub filter: Option<Box<str>>,
-    pub throttle: Duration,
+    /// Zero is off.
+    pub throttle: Option<Duration>,
 }
 
 impl Environment {
@@ -23,7 +25,7 @@ impl Environment {
         let duration = |text: Box<str>| {
             parse_duration(text.trim()).or_else(|| {
                 os::warn(format_args!(
-                    "ignoring NVTX_RANGE_THROTTLE: {:?} is not a duration; write one like `5us`, in ns, us, ms or s",
+                    "ignoring NVTX_RANGE_THROTTLE: {:?} is not a duration; write one like `5us`, in ns, us, ms or s, or `off`",
                     text.trim()
                 ));
                 None
@@ -32,7 +34,7 @@ impl Environment {
         Self {
             is_disabled: os::is_on(c"NVTX_DISABLE"),
             filter: os::variable(c"NVTX_RANGE_FILTER").filter(is_filter),
-            throttle: os::variable(c"NVTX_RANGE_THROTTLE").and_then(duration).unwrap_or_default(),
+            throttle: os::variable(c"NVTX_RANGE_THROTTLE").and_then(duration),
         }
     }
 }
@@ -42,7 +44,7 @@ impl Environment {
 const UNITS: [(&str, &str); 6] =
     [("ns", "ns"), ("us", "us"), ("µs", "us"), ("μs", "us"), ("ms", "ms"), ("s", "s")];
 
-/// Reads `5us`, `5 µs` or `0.5MS`. Zero needs no unit.
+/// Reads `5us`, `5 µs` or `0.5MS`. A word that means off is zero.
 ///
 /// humantime allocates to report an unknown unit, so it gets only digits and a unit that it knows.
 fn parse_duration(text: &str) -> Option<Duration> {
@@ -50,7 +52,7 @@ fn parse_duration(text: &str) -> Option<Duration> {
     let number = &text[..text.len() - unit.len()];
     let lowercase = unit.trim_start().chars().flat_map(char::to_lowercase);
     let Some((_, unit)) = UNITS.iter().find(|known| known.0.chars().eq(lowercase.clone())) else {
-        return (text == "0").then_some(Duration::ZERO);
+        return flag::is_off(text).then_some(Duration::ZERO);
     };
     let parse = |text: &CStr| humantime::parse_duration(text.to_str().ok()?).ok();
     // The zero is for `.5ms`.
@@ -62,7 +64,7 @@ fn spaces_and_letter_case_do_not_matter() {
     for text in ["5us", "5 µs", "5μs", "5ΜS", "0.005MS", "5000 ns", "5\u{A0}US", ".000005S"] {
         assert_eq!(parse_duration(text), Some(Duration::from_micros(5)), "{text:?}");
     }
-    assert_eq!(["0", "0ms"].map(parse_duration), [Some(Duration::ZERO); 2]);
+    assert_eq!(["0", "0ms", "Off"].map(parse_duration), [Some(Duration::ZERO); 3]);
     for text in ["5", "us", "-5us", "0,5ms", "5 m s", "5min", "inf s", "1.2.3s", "1e99s", "5us5"] {
         assert_eq!(parse_duration(text), None, "{text:?}");
     }

@@ -4,6 +4,8 @@ use super::route::OpenRange;
 use crate::marked::form::Form;
 use core::marker::PhantomData;
 use range_backend::Kind;
+use range_backend::support::counting;
+use range_backend::support::guards::Seal;
 
 /// A range that ends when this is dropped.
 ///
@@ -39,8 +41,17 @@ impl<F: Form> Drop for Open<F> {
 /// the `ReentrancyGuard` then takes one instruction, where a library needs a few more.
 #[cold]
 #[inline(never)]
-#[expect(clippy::extra_unused_type_parameters)]
-fn end<F>(range: OpenRange) {
+fn end<F: Form>(range: OpenRange) {
+    if !matches!(F::KIND, Kind::PushPop) || range.route.slot == 0 {
+        range.end();
+    } else if !counting::try_end(range.token) {
+        end_recorded(range);
+    }
+}
+
+#[inline(never)]
+fn end_recorded(range: OpenRange) {
+    let _seal = Seal::enter();
     range.end();
 }
 

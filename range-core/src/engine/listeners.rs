@@ -35,12 +35,13 @@ fn join(
 ) -> Option<&'static Route> {
     let (Some(outer), Some(inner)) = (outer, inner) else { return outer.or(inner) };
     let key = RouteKey::Pair { outer: address(outer), inner: address(inner) };
-    site.route(key, &|| Some(through(outer, Pair { site, outer, inner })))
-}
-
-/// A route to `listener`, which passes its ranges on to `next`.
-pub fn through(next: &Route, listener: impl Listener + 'static) -> Route {
-    Route::new(next.metadata, next.generation, arena::leak(listener))
+    site.route(key, &|| {
+        Some(
+            outer
+                .behind(arena::leak(Pair { site, outer, inner }))
+                .with_follower(outer.follower.or(inner.follower)),
+        )
+    })
 }
 
 impl Listener for Pair {
@@ -72,6 +73,12 @@ impl Listener for Pair {
         let _outer = EndOnDrop(OpenRange { route: self.outer, token: outer });
         OpenRange { route: self.inner, token: inner }.end();
     }
+
+    fn follower_token(&self, token: Token) -> Token {
+        let mut both = [self.outer, self.inner].into_iter().zip(peek(token));
+        both.find_map(|(route, token)| OpenRange { route, token }.follower_token())
+            .unwrap_or_default()
+    }
 }
 
 /// Calls the hook of `set_sync` before each range begins, and before it ends.
@@ -81,7 +88,9 @@ struct Synced {
 }
 
 pub fn synced(site: &'static SiteState, next: &'static Route) -> Option<&'static Route> {
-    site.route(RouteKey::Synced(address(next)), &|| Some(through(next, Synced { site, next })))
+    site.route(RouteKey::Synced(address(next)), &|| {
+        Some(next.behind(arena::leak(Synced { site, next })))
+    })
 }
 
 fn call_sync_hook() {
@@ -111,6 +120,10 @@ impl Listener for Synced {
     fn end(&self, token: Token) {
         let _range = EndOnDrop(OpenRange { route: self.next, token });
         call_sync_hook();
+    }
+
+    fn follower_token(&self, token: Token) -> Token {
+        OpenRange { route: self.next, token }.follower_token().unwrap_or_default()
     }
 }
 

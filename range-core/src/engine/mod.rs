@@ -9,7 +9,8 @@
 //! | [`backends`], [`profilers`] | Who is installed, and the tools that install themselves. |
 //! | [`tokens`], [`listeners`], [`throttle`] | The routes that lead through other routes. |
 //! | [`resolve`] | Picks a site's route, at its first call after a change. |
-//! | [`guard`], [`open`], [`saved`] | What marked code calls to end and to begin a range. |
+//! | [`guard`], [`open`] | What marked code calls to end and to begin a range. |
+//! | [`life`], [`saved`] | The same for a future. |
 //!
 //! Ranges run inside allocators, destructors and forked children, so the code here:
 //! - never calls the global allocator;
@@ -22,6 +23,7 @@ mod environment;
 mod gate;
 mod guard;
 mod instance;
+mod life;
 mod listeners;
 mod meter;
 mod open;
@@ -33,17 +35,20 @@ mod settings;
 mod throttle;
 mod tokens;
 
-pub use backends::{Installed, install};
+pub use backends::{Installed, install, rehearsal, watch_backends};
 pub use callsite::{Callsite, CallsiteRef};
 pub use guard::{Guard, Target};
+pub use life::Life;
+pub use open::Opener;
 #[cfg(any(feature = "nvtx-dlopen", feature = "roctx"))]
 pub use profilers::attach;
 #[cfg(feature = "nvtx-dlopen")]
 pub use profilers::with_profilers;
-pub use profilers::{is_listening, name_thread};
+pub use profilers::{is_listening, may_listen, name_thread, set_enabled};
+pub use range_backend::support::follower::Id;
 pub use route::OpenRange;
 pub use saved::{Saved, current_poll};
-pub use settings::{is_enabled, set_enabled, set_filter, set_sync};
+pub use settings::{is_enabled, set_filter, set_sync};
 pub use throttle::{muted_sites, set_throttle};
 
 pub const IS_LIVE: bool = true;

@@ -15,13 +15,15 @@ use super::guard::Open;
 use super::route::{NO_VALUES, OpenRange, Route};
 use crate::marked::form::{Form, PushPop};
 use core::fmt::Arguments;
-use range_backend::support::guards::ErrnoGuard;
+use range_backend::support::counting;
+use range_backend::support::follower::Id;
+use range_backend::support::guards::{ErrnoGuard, Seal, is_guarded};
 use range_backend::{Field, Payload, ReentrancyGuard, Values};
 
 /// A site whose gate was not null, with what was in that.
 #[derive(Clone, Copy)]
 pub struct Active {
-    site: &'static Callsite,
+    pub(super) site: &'static Callsite,
     route: &'static Route,
 }
 
@@ -54,18 +56,34 @@ impl Active {
     #[cold]
     #[inline(never)]
     pub fn open<F: Form>(self) -> Open<F> {
-        let Some(_guard) = ReentrancyGuard::try_enter() else {
-            return Open::new(OpenRange::NOWHERE);
-        };
-        Open::new(if self.route.must_ask { self.ask_and_begin() } else { self.route.begin() })
+        if self.route.slot != 0
+            && !is_guarded()
+            && let Some(token) = counting::try_begin(self.route.slot)
+        {
+            return Open::new(OpenRange { route: self.route, token });
+        }
+        Open::new(if self.route.must_ask { self.ask_and_begin() } else { self.begin_raw::<F>() })
+    }
+
+    /// This is apart from `open`, so that a counted call needs no stack frame.
+    #[inline(never)]
+    #[expect(clippy::extra_unused_type_parameters, reason = "see `guard::end`")]
+    fn begin_raw<F>(self) -> OpenRange {
+        match ReentrancyGuard::try_enter() {
+            Some(_guard) => self.route.begin(),
+            None => OpenRange::NOWHERE,
+        }
     }
 
     #[inline(never)]
     fn ask_and_begin(self) -> OpenRange {
-        let _errno = ErrnoGuard::save();
-        self.site
-            .listening(self.route)
-            .map_or(OpenRange::NOWHERE, |route| route.begin_with(&NO_VALUES))
+        let begin = |route: &'static Route| route.begin_with(&NO_VALUES);
+        if self.route.slot == 0 || is_guarded() {
+            return self.if_listening(begin).unwrap_or(OpenRange::NOWHERE);
+        }
+        // The recorder puts `errno` back by itself, in the few places where it makes a system call.
+        let _seal = Seal::enter();
+        self.route.listening().map_or(OpenRange::NOWHERE, begin)
     }
 
     /// Begins a range with the values of `options`, which runs only if a backend listens.
@@ -92,13 +110,20 @@ impl Active {
         options: &mut dyn FnMut(Opener<'_>),
         deliver: &mut Deliver<'_>,
     ) -> bool {
-        self.if_listening(|route| options(Opener { site: self.site, route, deliver })).is_some()
+        self.if_listening(|route| {
+            options(Opener { site: self.site, route, parent: None, future: None, deliver })
+        })
+        .is_some()
     }
 
     /// Runs `work` under the guards, if this thread has none yet and a backend wants the range.
     #[inline]
     pub(super) fn if_listening<R>(self, work: impl FnOnce(&'static Route) -> R) -> Option<R> {
-        let _guards = (ReentrancyGuard::try_enter()?, ErrnoGuard::save());
+        let Some(_guard) = ReentrancyGuard::try_enter() else {
+            Seal::refuses();
+            return None;
+        };
+        let _errno = ErrnoGuard::save();
         self.site.listening(self.route).map(work)
     }
 }
@@ -109,6 +134,8 @@ type Deliver<'a> = dyn FnMut(&'static Callsite, &'static Route, &Values<'_>) + '
 pub struct Opener<'a> {
     site: &'static Callsite,
     route: &'static Route,
+    parent: Option<Id>,
+    future: Option<Id>,
     deliver: &'a mut Deliver<'a>,
 }
 
@@ -135,6 +162,15 @@ impl Opener<'_> {
         true
     }
 
+    pub fn with_parent(self, parent: Option<Id>) -> Self {
+        Self { parent, ..self }
+    }
+
+    /// Makes the range a poll of this future.
+    pub(crate) fn with_future(self, future: Option<Id>) -> Self {
+        Self { future, ..self }
+    }
+
     /// `name` counts only if the site's names are formatted.
     #[inline(never)]
     pub fn begin(
@@ -149,6 +185,8 @@ impl Opener<'_> {
         }
         fields.iter().for_each(|field| values.add(field));
         values.set_payload(payload);
+        values.parent = self.parent;
+        values.future = self.future;
         (self.deliver)(self.site, self.route, &values);
     }
 }

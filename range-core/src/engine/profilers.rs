@@ -66,6 +66,18 @@ pub fn with_profilers<R>(work: impl FnOnce() -> R) -> Option<R> {
     Some(work())
 }
 
+pub fn set_enabled(enabled: bool) {
+    if settings::switch(enabled) {
+        let _guards = (ReentrancyGuard::enter(), ErrnoGuard::save());
+        for_each_installed(|slot| slot.backend.switched(settings::is_enabled()));
+    }
+}
+
+/// Whether a backend is installed, or a profiler has announced itself. It loads nothing.
+pub fn may_listen() -> bool {
+    any_installed(|_| true) || os::variable(NVTX_TOOL).is_some() || Rocprof::announced().is_some()
+}
+
 pub fn is_listening() -> bool {
     settings::is_enabled()
         && with_profilers(|| any_installed(|backend| backend.is_listening())) == Some(true)

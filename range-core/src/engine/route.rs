@@ -8,6 +8,7 @@ use core::panic::RefUnwindSafe;
 use core::ptr;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
+use range_backend::support::follower::{Follower, Id};
 use range_backend::support::guards::ErrnoGuard;
 use range_backend::{Field, Fields, Kind, Metadata, RawCalls, ReentrancyGuard, Token, Values};
 
@@ -23,6 +24,11 @@ pub struct Route {
     calls: RawCalls,
     /// Whether `listener` has to be asked before each range.
     pub must_ask: bool,
+    /// Whether it leads to one backend, through no other route.
+    pub is_direct: bool,
+    /// Where the engine may count a call, if this leads to the recorder alone. Otherwise zero.
+    pub slot: u16,
+    pub follower: Option<&'static dyn Follower>,
     pub generation: usize,
     pub metadata: &'static Metadata,
     listener: &'static dyn Listener,
@@ -42,6 +48,11 @@ pub trait Listener: Sync {
     fn record(&self, token: Token, fields: Fields<'_>);
 
     fn end(&self, token: Token);
+
+    /// The token that the route's follower gave to the range.
+    fn follower_token(&self, token: Token) -> Token {
+        token
+    }
 }
 
 impl Route {
@@ -69,7 +80,16 @@ impl Route {
         let calls = unsafe {
             RawCalls::new(ptr::from_ref(listener).cast(), ptr::null(), begin::<L>, end::<L>)
         };
-        Self { calls, must_ask: true, generation, metadata, listener }
+        Self {
+            calls,
+            must_ask: true,
+            is_direct: true,
+            slot: 0,
+            follower: None,
+            generation,
+            metadata,
+            listener,
+        }
     }
 
     /// The same route, with a tool's own functions in it. Such a tool always listens.
@@ -77,8 +97,25 @@ impl Route {
         Self { calls, must_ask: false, ..self }
     }
 
+    /// A route to `listener`, which passes its ranges on to this one.
+    pub fn behind<L: Listener>(&self, listener: &'static L) -> Self {
+        Self {
+            is_direct: false,
+            follower: self.follower,
+            ..Self::new(self.metadata, self.generation, listener)
+        }
+    }
+
+    pub fn with_follower(self, follower: Option<&'static dyn Follower>) -> Self {
+        Self { follower, ..self }
+    }
+
+    pub fn with_slot(&self, slot: u16) -> Self {
+        Self { slot, ..*self }
+    }
+
     #[inline(always)]
-    fn is_current(&self) -> bool {
+    pub fn is_current(&self) -> bool {
         self.generation == GENERATION.load(Relaxed)
     }
 
@@ -141,6 +178,15 @@ impl OpenRange {
             let _guard = ReentrancyGuard::enter();
             self.route.calls.end(self.token);
         }
+    }
+
+    pub(super) fn follower_token(self) -> Option<Token> {
+        self.route.follower.map(|_| self.route.listener.follower_token(self.token))
+    }
+
+    /// What a range that has this one as its `parent` knows it by.
+    pub fn id(self) -> Option<Id> {
+        Id::new(self.follower_token().filter(|_| self.route.is_current())?.0)
     }
 
     /// Runs the closure of an `nvtx_record!`, if any backend has the range.

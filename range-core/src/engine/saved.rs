@@ -5,24 +5,33 @@
 
 use super::callsite::Callsite;
 use super::guard::{Guard, Open};
+use super::life::Life;
 use super::open::{Active, Opener};
-use super::route::{NO_VALUES, OpenRange};
+use super::route::{NO_VALUES, OpenRange, Route};
 use crate::marked::form::{Form, PushPop, StartEnd};
 use core::cell::Cell;
-use range_backend::Values;
+use range_backend::support::follower::Ending;
 use range_backend::support::guards::ErrnoGuard;
-use range_backend::support::heap::Box;
+use range_backend::support::heap::{Box, boxed};
+use range_backend::{Kind, Values};
 
 pub struct Saved {
     /// `None` if the range is skipped, or its `when` wasn't found true.
     site: Option<&'static Callsite>,
+    kept: Option<Box<Kept>>,
+}
+
+/// What a future has only while something listens.
+#[derive(Default)]
+struct Kept {
     values: Option<Box<Values<'static>>>,
+    life: Option<Life>,
 }
 
 impl Callsite {
     #[inline(always)]
     pub fn save(&'static self, skip: bool) -> Saved {
-        Saved { site: (!skip).then_some(self), values: None }
+        self.save_with(skip, false, |opener| opener.begin(None, &[], None))
     }
 
     /// If nobody listens yet, later ranges do without the options. Only `when` can't be done without.
@@ -33,54 +42,90 @@ impl Callsite {
         has_when: bool,
         mut options: impl FnMut(Opener<'_>),
     ) -> Saved {
-        let evaluated = self.active().filter(|_| !skip).and_then(|site| site.save(&mut options));
-        evaluated.unwrap_or_else(|| self.save(skip || has_when))
+        if !skip && let Some(site) = self.active() {
+            return site.save(has_when, &mut options);
+        }
+        Saved { site: (!skip && !has_when).then_some(self), kept: None }
     }
 }
 
 impl Active {
     #[cold]
-    fn save(self, options: &mut dyn FnMut(Opener<'_>)) -> Option<Saved> {
-        let mut saved = Saved { site: None, values: None };
-        let is_evaluated = self.evaluate(options, &mut |site, _, values| {
+    fn save(self, has_when: bool, options: &mut dyn FnMut(Opener<'_>)) -> Saved {
+        let mut saved = Saved { site: None, kept: None };
+        let is_evaluated = self.evaluate(options, &mut |site, route, values| {
             saved.site = Some(site);
-            saved.values = (!values.is_empty()).then(|| values.to_boxed());
+            let is_polled = route.metadata.kind() == Kind::PushPop;
+            let life = is_polled.then(|| Life::begin(route, values, Ending::Now)).flatten();
+            let values = (!values.is_empty() || values.parent.is_some()).then(|| values.to_boxed());
+            saved.kept = (life.is_some() || values.is_some()).then(|| boxed(Kept { values, life }));
         });
-        is_evaluated.then_some(saved)
+        if !is_evaluated && !has_when {
+            saved.site = Some(self.site);
+        }
+        saved
     }
 
     #[cold]
-    fn open_saved<F: Form>(self, values: Option<&Values<'_>>) -> Open<F> {
-        let range = self.if_listening(|route| route.begin_with(values.unwrap_or(&NO_VALUES)));
-        Open::new(range.unwrap_or(OpenRange::NOWHERE))
+    fn open_saved<F: Form>(self, kept: &mut Option<Box<Kept>>) -> Open<F> {
+        Open::new(self.if_listening(|route| begin(route, kept)).unwrap_or(OpenRange::NOWHERE))
     }
+}
+
+fn begin(route: &'static Route, kept: &mut Option<Box<Kept>>) -> OpenRange {
+    if route.follower.is_none() || route.metadata.kind() != Kind::PushPop {
+        let values = kept.as_ref().and_then(|kept| kept.values.as_deref());
+        return route.begin_with(values.unwrap_or(&NO_VALUES));
+    }
+    let Kept { values, life } = &mut **kept.get_or_insert_with(|| boxed(Kept::default()));
+    let mut no_values = Values::new();
+    let values = values.as_deref_mut().unwrap_or(&mut no_values);
+    // The future may be older than the recording, or than this process.
+    if life.as_ref().and_then(Life::id).is_none() {
+        *life = Life::begin(route, values, Ending::Now);
+    }
+    values.future = life.as_ref().and_then(Life::id);
+    route.begin_with(values)
 }
 
 impl Saved {
     /// A push/pop range around one poll.
     #[inline(always)]
-    pub fn around<R>(&self, poll: impl FnOnce() -> R) -> R {
+    pub fn around<R>(&mut self, poll: impl FnOnce() -> R) -> R {
         let _range = self.open::<PushPop>();
         poll()
     }
 
     /// The same, for a future that has `nvtx_record!` in it.
     #[inline(always)]
-    pub fn around_as_current<R>(&self, poll: impl FnOnce() -> R) -> R {
+    pub fn around_as_current<R>(&mut self, poll: impl FnOnce() -> R) -> R {
         let range = self.open::<PushPop>();
         let _restore = RestorePoll(CURRENT_POLL.replace(range.target().range()));
         poll()
     }
 
     #[inline(always)]
-    pub fn start(self) -> Guard<StartEnd> {
+    pub fn start(mut self) -> Guard<StartEnd> {
         self.open()
     }
 
+    /// The future has completed, though it may be dropped much later.
     #[inline(always)]
-    fn open<F: Form>(&self) -> Guard<F> {
+    pub fn finish(&mut self) {
+        if let Some(kept) = self.kept.take() {
+            free(kept);
+        }
+    }
+
+    /// The same site, for another future.
+    pub fn fresh(&self) -> Self {
+        self.site.map_or(Self { site: None, kept: None }, |site| site.save(false))
+    }
+
+    #[inline(always)]
+    fn open<F: Form>(&mut self) -> Guard<F> {
         match self.site.and_then(Callsite::active) {
-            Some(site) => Guard::new(site.open_saved(self.values.as_deref())),
+            Some(site) => Guard::new(site.open_saved(&mut self.kept)),
             None => Guard::IDLE,
         }
     }
@@ -89,16 +134,14 @@ impl Saved {
 impl Drop for Saved {
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some(values) = self.values.take() {
-            free(values);
-        }
+        self.finish();
     }
 }
 
 #[cold]
-fn free(values: Box<Values<'static>>) {
+fn free(kept: Box<Kept>) {
     let _errno = ErrnoGuard::save();
-    drop(values);
+    drop(kept);
 }
 
 std::thread_local! {

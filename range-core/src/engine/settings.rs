@@ -15,7 +15,7 @@ use range_backend::ReentrancyGuard;
 use range_backend::support::guards::ErrnoGuard;
 use range_backend::support::heap::{Box, System, Vec};
 use range_backend::support::once::Once;
-use range_backend::support::os;
+use range_backend::support::{counting, os};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub struct Settings {
@@ -103,7 +103,8 @@ fn read_environment() {
         let settings = &mut lock().settings;
         settings.is_filter_from_environment = filter.is_some();
         settings.filter = filter;
-        settings.throttle = throttle;
+        settings.throttle = throttle.unwrap_or_default();
+        counting::IS_ALLOWED.store(throttle.is_none(), Relaxed);
         IS_ENABLED.store(!is_disabled, Relaxed);
         true
     });
@@ -115,12 +116,15 @@ pub fn is_enabled() -> bool {
     IS_ENABLED.load(Relaxed)
 }
 
-pub fn set_enabled(enabled: bool) {
+/// Returns `true` if that is a change.
+pub fn switch(enabled: bool) -> bool {
     with(|settings| {
-        if IS_ENABLED.swap(enabled, Relaxed) != enabled {
+        let is_change = IS_ENABLED.swap(enabled, Relaxed) != enabled;
+        if is_change {
             settings.gates.reset();
         }
-    });
+        is_change
+    })
 }
 
 pub fn set_filter(filter: &str) {

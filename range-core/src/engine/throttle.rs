@@ -4,7 +4,7 @@
 //! clock inside the backends' calls. A muted site gets no route, just as a filtered one doesn't.
 
 use super::callsite::{Callsite, RouteKey, SITES};
-use super::listeners::{through, to_all_backends};
+use super::listeners::to_all_backends;
 use super::route::{Listener, OpenRange, Route};
 use super::settings;
 use super::tokens::{pack, peek, unpack};
@@ -12,6 +12,7 @@ use core::ptr;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 use range_backend::support::map::address;
+use range_backend::support::{arena, counting};
 use range_backend::{Fields, Metadata, Token, Values};
 use std::time::Instant;
 use std::vec::Vec;
@@ -19,6 +20,7 @@ use std::vec::Vec;
 pub fn set_throttle(least: Option<Duration>) {
     settings::change(|settings| {
         settings.throttle = least.unwrap_or_default();
+        counting::IS_ALLOWED.store(false, Relaxed);
         SITES.for_each(&mut |site| site.meter.clear());
     });
 }
@@ -45,7 +47,7 @@ struct Timed {
 }
 
 pub fn timed(site: &'static Callsite, next: &'static Route) -> Option<&'static Route> {
-    let make = || Some(through(next, Timed { site, next, origin: Instant::now() }));
+    let make = || Some(next.behind(arena::leak(Timed { site, next, origin: Instant::now() })));
     site.state().route(RouteKey::Timed(address(next)), &make)
 }
 

@@ -110,7 +110,7 @@ impl<M: Deref<Target = Metric>> Drop for Timer<M> {
 /// `per_poll` with `metric =`.
 impl<M: Deref<Target = Metric>> Hook for Timing<M> {
     #[inline]
-    fn around<R>(&self, step: impl FnOnce() -> R) -> R {
+    fn around<R>(&mut self, step: impl FnOnce() -> R) -> R {
         let _timer = Timing { metric: &*self.metric, exclude: self.exclude }.start();
         step()
     }
@@ -119,7 +119,7 @@ impl<M: Deref<Target = Metric>> Hook for Timing<M> {
 /// `with_metric`.
 impl<M: Deref<Target: Borrow<Metric>>> Hook for (M,) {
     #[inline]
-    fn around<R>(&self, step: impl FnOnce() -> R) -> R {
+    fn around<R>(&mut self, step: impl FnOnce() -> R) -> R {
         Timing::of::<&Metric>((*self.0).borrow()).around(step)
     }
 }

@@ -155,72 +155,79 @@ pub trait Found: Copy {
     /// `Yes` if there is a policy here, or else what `Otherwise` says.
     type Any<Otherwise>;
     const ANY: bool;
+    /// Whether `S` covers the policies here that are known by type.
+    type TypesIn<S: Skipped>: Answer;
     /// Whether the type of a policy here is known only at run time.
     const HAS_VALUES: bool = false;
+
+    /// Whether `S` covers those.
+    #[inline(always)]
+    fn values_in<S: Skipped>(self) -> bool {
+        true
+    }
 }
 
-impl<P> Found for Known<P> {
+impl<P: Declared> Found for Known<P> {
     type Any<Otherwise> = Yes;
     const ANY: bool = true;
+    type TypesIn<S: Skipped> = Covers<S, P>;
 }
 
 impl Found for &Lineage {
     type Any<Otherwise> = Yes;
     const ANY: bool = true;
+    type TypesIn<S: Skipped> = Yes;
     const HAS_VALUES: bool = true;
+
+    #[inline(always)]
+    fn values_in<S: Skipped>(self) -> bool {
+        is_skipped::<S>(self)
+    }
 }
 
 impl Found for &NoPolicy {
     type Any<Otherwise> = Otherwise;
     const ANY: bool = false;
+    type TypesIn<S: Skipped> = Yes;
 }
 
 impl<A: Found, B: Found> Found for (A, B) {
     type Any<Otherwise> = A::Any<B::Any<Otherwise>>;
     const ANY: bool = A::ANY || B::ANY;
+    type TypesIn<S: Skipped> = (A::TypesIn<S>, B::TypesIn<S>);
     const HAS_VALUES: bool = A::HAS_VALUES || B::HAS_VALUES;
-}
 
-/// Says whether `S` covers every policy that was found.
-pub trait CoveredBy<S>: Found {
-    /// The answer for the policies that are known by type.
-    const TYPES: bool = true;
-
-    /// The answer for the others.
     #[inline(always)]
-    fn values(self) -> bool {
-        true
+    fn values_in<S: Skipped>(self) -> bool {
+        self.0.values_in::<S>() && self.1.values_in::<S>()
     }
 }
 
-impl<S: Skipped, P: Declared> CoveredBy<S> for Known<P> {
-    const TYPES: bool = is_skipped::<S>(P::LINEAGE);
+/// A constant that depends on types. An associated constant can't have parameters of its own.
+pub trait Answer {
+    const IS_YES: bool;
 }
 
-impl<S: Skipped> CoveredBy<S> for &Lineage {
-    #[inline(always)]
-    fn values(self) -> bool {
-        is_skipped::<S>(self)
-    }
+pub struct Covers<S, P>(PhantomData<(S, P)>);
+
+impl<S: Skipped, P: Declared> Answer for Covers<S, P> {
+    const IS_YES: bool = is_skipped::<S>(P::LINEAGE);
 }
 
-impl<S> CoveredBy<S> for &NoPolicy {}
+impl Answer for Yes {
+    const IS_YES: bool = true;
+}
 
-impl<S, A: CoveredBy<S>, B: CoveredBy<S>> CoveredBy<S> for (A, B) {
-    const TYPES: bool = A::TYPES && B::TYPES;
-
-    #[inline(always)]
-    fn values(self) -> bool {
-        self.0.values() && self.1.values()
-    }
+impl<A: Answer, B: Answer> Answer for (A, B) {
+    const IS_YES: bool = A::IS_YES && B::IS_YES;
 }
 
 /// The decision: there are policies, and `S` covers them all.
 ///
 /// Where it is a constant, rustc sees that a skipped function is small enough to inline into other crates.
 #[inline(always)]
-pub fn skips<S: Skipped, F: CoveredBy<S>>(found: F) -> bool {
-    F::ANY && F::TYPES && (!F::HAS_VALUES || found.values())
+pub fn skips<S: Skipped, F: Found>(found: F) -> bool {
+    F::ANY && <F::TypesIn<S>>::IS_YES && (!F::HAS_VALUES || found.values_in::<S>())
 }
 
 /// Makes "no policy" a trait error. `cargo check` would miss a failed constant assertion.

@@ -28,7 +28,11 @@ const CONFLICTS: [(Key, &[Key], &str); 4] = {
         (Id, &[Name, Domain, Category, Color, Generics], "the id decides it"),
         (Name, &[Generics], "`generics` only changes the default name"),
         (PerPoll, &[StartEnd], "`per_poll` makes push/pop ranges"),
-        (Skip, &[Name, Args, Fields, Payload, When, Color, Generics, Id], "`skip` leaves no range"),
+        (
+            Skip,
+            &[Name, Args, Fields, Payload, When, Parent, Color, Generics, Id],
+            "`skip` leaves no range",
+        ),
     ]
 };
 
@@ -45,6 +49,7 @@ fn objection(form: Form, key: Key) -> Option<&'static str> {
         (Form::Mark, Metric | Exclude | StartEnd | PerPoll | Sync) => {
             "needs a duration, and a mark has none; use `nvtx_scope!`"
         }
+        (Form::Mark, Parent) => "is for a range, and a mark is in no report; remove it",
         (Form::Start, StartEnd) => "is what `nvtx_start!` always does; remove it",
         (Form::Scope | Form::Start | Form::Mark, Skip) => {
             "leaves this macro nothing to do; remove the macro"

@@ -21,6 +21,7 @@ pub enum Key {
     Fields,
     Payload,
     When,
+    Parent,
     Domain,
     Category,
     Color,
@@ -38,12 +39,13 @@ pub enum Key {
 }
 
 /// Each option with its spelling and an example.
-const KEYS: [(Key, &str, &str); 19] = [
+const KEYS: [(Key, &str, &str); 20] = [
     (Key::Name, "name", "name = \"load\""),
     (Key::Args, "args", "args(rows = xs.len(), path)"),
     (Key::Fields, "fields", "fields(rows = xs.len(), path = ?path)"),
     (Key::Payload, "payload", "payload = xs.len()"),
     (Key::When, "when", "when = xs.len() > 1000"),
+    (Key::Parent, "parent", "parent = request"),
     (Key::Domain, "domain", "domain = \"io\""),
     (Key::Category, "category", "category = \"read\""),
     (Key::Color, "color", "color = \"green\""),
@@ -128,6 +130,7 @@ pub struct Options {
     pub fields: Option<Vec<Field>>,
     pub payload: Option<Expr>,
     pub when: Option<Expr>,
+    pub parent: Option<Expr>,
     pub domain: Option<Expr>,
     pub category: Option<Expr>,
     pub color: Option<Expr>,
@@ -168,6 +171,7 @@ impl Options {
         self.sync |= outer.sync;
         fill(&mut self.payload, &outer.payload);
         fill(&mut self.when, &outer.when);
+        fill(&mut self.parent, &outer.parent);
         fill(&mut self.mode, &outer.mode);
         if self.id.is_none() {
             fill(&mut self.color, &outer.color);
@@ -206,7 +210,7 @@ impl Options {
 
     /// Whether an option that is evaluated has this word in it.
     pub fn mention(&self, variable: &Ident) -> bool {
-        let Self { payload, when, exclude, .. } = self;
+        let Self { payload, when, parent, exclude, .. } = self;
         let name = self.name.as_ref().map(|name| match name {
             Name::Literal(_) | Name::Constant(_) => quote!(),
             Name::Template(literal) => quote!(#literal),
@@ -215,7 +219,7 @@ impl Options {
         let args = self.args.iter().flatten().map(|(_, value)| value);
         let fields = self.fields.iter().flatten().map(|field| &field.value);
         let values = args.chain(fields).chain(self.metrics.iter().flatten());
-        may_use(quote!(#name, #payload, #when, #exclude, #(#values),*), variable)
+        may_use(quote!(#name, #payload, #when, #parent, #exclude, #(#values),*), variable)
     }
 
     /// The path of range-core.

@@ -43,6 +43,7 @@ impl Options {
             Key::Args => self.args = Some(value::args(input)?),
             Key::Fields => self.fields = Some(fields::in_parentheses(input)?),
             Key::Payload => self.payload = Some(value::evaluated(input)?),
+            Key::Parent => self.parent = Some(value::evaluated(input)?),
             Key::When => self.when = Some(value::evaluated(input)?),
             Key::Domain => self.domain = Some(value::text(input, key)?),
             Key::Category => self.category = Some(value::text(input, key)?),

@@ -5,8 +5,8 @@
 
 use core::alloc::Layout;
 use core::ptr::{self, NonNull};
-use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{AcqRel, Acquire};
+use core::sync::atomic::{AtomicPtr, AtomicU64};
 
 /// The size of a chunk, which is also the alignment of its end.
 const CHUNK: usize = 64 * 1024;
@@ -32,6 +32,12 @@ pub fn leak_bytes(bytes: &[u8]) -> &'static [u8] {
     }
 }
 
+/// Words that are all zero. A page of them takes no memory until it is used.
+pub fn zeroed_words<const N: usize>() -> &'static [AtomicU64; N] {
+    // SAFETY: the chunks are zeroed and aligned, and nothing else will ever have them.
+    unsafe { &*new_chunks(size_of::<[AtomicU64; N]>()).cast() }
+}
+
 fn allocate(layout: Layout) -> NonNull<u8> {
     let aligned = |free: *mut u8| free.map_addr(|address| address.next_multiple_of(layout.align()));
     let take = |free: *mut u8| {
@@ -47,7 +53,7 @@ fn allocate(layout: Layout) -> NonNull<u8> {
     NonNull::new(start).expect("a chunk is not at address zero")
 }
 
-/// Whole chunks that have room for `size` bytes. Only the pages that are used take memory.
+/// Whole, zeroed chunks that have room for `size` bytes. Only the pages that are used take memory.
 fn new_chunks(size: usize) -> *mut u8 {
     let layout =
         Layout::from_size_align(size.next_multiple_of(CHUNK), CHUNK).expect("it is a small size");
@@ -58,12 +64,17 @@ fn new_chunks(size: usize) -> *mut u8 {
         // SAFETY: a new anonymous mapping disturbs no other.
         let mapped =
             unsafe { libc::mmap(ptr::null_mut(), layout.size() + CHUNK, access, flags, -1, 0) };
+        // SAFETY: this is only advice, without which the first use of a page could take 2 MB.
+        #[cfg(target_os = "linux")]
+        unsafe {
+            libc::madvise(mapped, layout.size() + CHUNK, libc::MADV_NOHUGEPAGE)
+        };
         let mapped = if mapped == libc::MAP_FAILED { ptr::null_mut() } else { mapped.cast::<u8>() };
         mapped.map_addr(|address| address.next_multiple_of(CHUNK))
     };
     // SAFETY: the size is not zero.
     #[cfg(not(unix))]
-    let start = unsafe { core::alloc::GlobalAlloc::alloc(&std::alloc::System, layout) };
+    let start = unsafe { core::alloc::GlobalAlloc::alloc_zeroed(&std::alloc::System, layout) };
     if start.is_null() {
         std::alloc::handle_alloc_error(layout);
     }

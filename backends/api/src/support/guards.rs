@@ -1,12 +1,23 @@
-//! The two guards that keep the engine and its backends from disturbing marked code.
+//! The guards that keep the engine and its backends from disturbing marked code.
 
-use core::cell::Cell;
+use super::thread_state::THREAD;
 use core::marker::PhantomData;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
 
-std::thread_local! {
-    /// How many `ReentrancyGuard`s live on this thread. It has no destructor, so it is there for as
-    /// long as the thread runs.
-    static DEPTH: Cell<usize> = const { Cell::new(0) };
+#[inline(always)]
+fn guards() -> u32 {
+    THREAD.with(|thread| thread.guards.get())
+}
+
+#[inline(always)]
+fn add_guards(count: u32) {
+    THREAD.with(|thread| thread.guards.set(thread.guards.get().wrapping_add(count)));
+}
+
+#[inline(always)]
+pub fn is_guarded() -> bool {
+    guards() != 0
 }
 
 /// While one lives, marked code on this thread opens no range and evaluates no option.
@@ -24,7 +35,7 @@ impl ReentrancyGuard {
     #[inline]
     #[must_use]
     pub fn enter() -> Self {
-        DEPTH.with(|depth| depth.set(depth.get().wrapping_add(1)));
+        add_guards(1);
         Self(PhantomData)
     }
 
@@ -32,14 +43,49 @@ impl ReentrancyGuard {
     #[inline]
     #[must_use]
     pub fn try_enter() -> Option<Self> {
-        if DEPTH.get() == 0 { Some(Self::enter()) } else { None }
+        if is_guarded() { None } else { Some(Self::enter()) }
     }
 }
 
 impl Drop for ReentrancyGuard {
     #[inline]
     fn drop(&mut self) {
-        DEPTH.with(|depth| depth.set(depth.get().wrapping_sub(1)));
+        add_guards(1_u32.wrapping_neg());
+    }
+}
+
+const SEALED: u32 = 1 << 24;
+
+/// How many ranges were refused under a [`Seal`].
+pub static REFUSED: AtomicU64 = AtomicU64::new(0);
+
+/// A `ReentrancyGuard` around code that calls nothing marked. A range that it refuses comes from a
+/// signal handler, and is one that the user wanted.
+pub struct Seal(PhantomData<*const ()>);
+
+impl Seal {
+    #[inline]
+    #[must_use]
+    pub fn enter() -> Self {
+        add_guards(SEALED);
+        Self(PhantomData)
+    }
+
+    /// Counts a range as [`REFUSED`] if this thread is sealed, and says whether it is.
+    #[inline]
+    pub fn refuses() -> bool {
+        let is_sealed = guards() >= SEALED;
+        if is_sealed {
+            REFUSED.fetch_add(1, Relaxed);
+        }
+        is_sealed
+    }
+}
+
+impl Drop for Seal {
+    #[inline]
+    fn drop(&mut self) {
+        add_guards(SEALED.wrapping_neg());
     }
 }
 

@@ -5,6 +5,8 @@
 
 pub mod arena;
 pub mod atomic_ref;
+pub mod counting;
+pub mod follower;
 pub mod guards;
 pub mod heap;
 pub mod joined;
@@ -15,3 +17,4 @@ pub mod os;
 pub mod profilers;
 pub mod slab;
 pub mod text;
+pub mod thread_state;

@@ -1,0 +1,31 @@
+//! The one thread-local of the engine.
+
+use core::cell::Cell;
+use core::sync::atomic::AtomicU64;
+
+pub const SLOTS: usize = 1 << 14;
+const FRAMES: usize = 1 << u16::BITS;
+
+/// What [`counting`](super::counting) keeps for one thread: a word for each slot, and then one for each open push/pop range.
+///
+/// A slot has its allowance in its low 16 bits, and above those the number of calls that it has
+/// counted. A frame has the range's slot in its low 16 bits.
+pub type Table = [AtomicU64; SLOTS + FRAMES];
+
+/// All that a range needs of its thread. A library pays for each thread-local that it looks up.
+pub struct ThreadState {
+    /// How many `ReentrancyGuard`s live here, plus a large number for each `Seal`.
+    pub(super) guards: Cell<u32>,
+    /// How many push/pop ranges the recorder has open here, be they timed or counted.
+    pub depth: Cell<u16>,
+    /// How many of those, from the outermost, the recorder has written down.
+    pub recorded_depth: Cell<u16>,
+    pub table: Cell<Option<&'static Table>>,
+}
+
+std::thread_local! {
+    /// It has no destructor, so it is there for as long as the thread runs.
+    pub static THREAD: ThreadState = const {
+        ThreadState { guards: Cell::new(0), depth: Cell::new(0), recorded_depth: Cell::new(0), table: Cell::new(None) }
+    };
+}

@@ -1,0 +1,23 @@
+//! Turns a stream of events into totals, in memory that doesn't grow with their number.
+//!
+//! The [`pipeline`] pairs the ends of each range: [`stack`] has the push/pop ones, and [`task`] the
+//! start/end ones and the futures. Each that ends becomes a [`call`], which [`aggregate`] adds to the
+//! [`totals`] of its [`tree`] path, its row, its thread and its fields.
+
+mod aggregate;
+mod by_field;
+mod call;
+mod clock;
+mod coverage;
+mod floods;
+mod histogram;
+mod labels;
+mod pipeline;
+mod slowest;
+mod stack;
+mod summarize;
+mod task;
+mod totals;
+mod tree;
+
+pub use pipeline::Pipeline;

@@ -1,0 +1,213 @@
+//! Turns the totals into the views of a summary.
+
+use super::aggregate::{Aggregate, Group, ThreadSlot};
+use super::clock::ProcessClock;
+use super::labels::LabelId;
+use super::totals::Totals;
+use super::tree::Tree;
+use crate::event::Thread;
+use crate::lock::lock;
+use crate::report::{Breakdown, Notes, Row, SlowCall, Summary, Unfinished};
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// Rows, each with the index of an earlier one that it goes under.
+type Branches = Vec<(Option<usize>, Row)>;
+
+struct Summarizer<'a> {
+    aggregate: &'a Aggregate,
+    clocks: &'a [&'a ProcessClock],
+    wall: Duration,
+    /// How many rows have each name that is told from others by its module.
+    namesakes: FxHashMap<&'a str, usize>,
+}
+
+impl Aggregate {
+    pub fn summary(&self, clocks: &[&ProcessClock], unfinished: Unfinished) -> Summary {
+        let sum = |nanos: fn(&ProcessClock) -> u64| {
+            clocks.iter().map(|clock| Duration::from_nanos(nanos(clock))).sum()
+        };
+        let mut summarizer = Summarizer {
+            aggregate: self,
+            clocks,
+            wall: sum(ProcessClock::elapsed),
+            namesakes: FxHashMap::default(),
+        };
+        let groups =
+            BTreeMap::from_iter(self.groups.iter().map(|(group, totals)| (*group, totals)));
+        let rows = groups.iter().filter_map(|(group, totals)| match *group {
+            Group::Row(label) if totals.calls > 0 => Some((label, *totals)),
+            _ => None,
+        });
+        for (label, _) in rows.clone() {
+            *summarizer.namesakes.entry(&self.labels[label].row_name.name).or_default() += 1;
+        }
+        let rows =
+            BTreeMap::from_iter(rows.map(|(label, totals)| (label, summarizer.row(label, totals))));
+
+        let mut fields = BTreeMap::new();
+        for (&name, field) in &self.by_field.fields {
+            let values =
+                field.values.iter().map(|(value, totals)| (format!("{name} = {value}"), totals));
+            let others = (
+                format!("{name}: all values but the heaviest {}", field.values.len()),
+                &field.others,
+            );
+            let mut branches = Vec::new();
+            for (heading, value) in values.chain([others]) {
+                summarizer.add_heading(
+                    &mut branches,
+                    heading,
+                    &value.all,
+                    value.rows.iter().map(|(&row, totals)| (row, totals)),
+                );
+            }
+            fields.insert(name, Breakdown::new(branches, summarizer.wall));
+        }
+        let (mut threads, mut categories) = (Vec::new(), Vec::new());
+        for (group, all) in &groups {
+            let (branches, heading, last) = match *group {
+                Group::Thread(slot, None) => (
+                    &mut threads,
+                    summarizer.thread_name(slot),
+                    Group::Thread(slot, Some(LabelId::MAX)),
+                ),
+                Group::Category(name, None) => (
+                    &mut categories,
+                    format!("category = {name}"),
+                    Group::Category(name, Some(LabelId::MAX)),
+                ),
+                _ => continue,
+            };
+            let rows = groups.range(*group..=last).filter_map(|(group, totals)| match *group {
+                Group::Thread(_, row) | Group::Category(_, row) => Some((row?, *totals)),
+                Group::Row(_) => None,
+            });
+            summarizer.add_heading(branches, heading, all, rows);
+        }
+        if !categories.is_empty() {
+            fields.insert("category", Breakdown::new(categories, summarizer.wall));
+        }
+
+        let notes = Notes {
+            wall: summarizer.wall,
+            switched_off: sum(ProcessClock::switched_off),
+            processes: clocks.len(),
+            waited: Duration::from_nanos(self.waited),
+            overhead: summarizer.is_corrected().then(|| Duration::from_nanos(self.overhead)),
+            lost: self.lost_ranges,
+            unfinished,
+            filter: clocks.first().map(|clock| clock.process.filter.clone()).unwrap_or_default(),
+            muted: self.muted.iter().cloned().collect(),
+            has_reached_limit: self.has_reached_limit,
+            floods: self.floods(
+                &rows,
+                clocks.iter().map(|clock| clock.process.costs.range).max(),
+                summarizer.wall,
+            ),
+        };
+        let mut rows = Vec::from_iter(rows.into_values());
+        rows.sort_by_key(|row| Reverse(row.total));
+        Summary {
+            rows,
+            tree: Breakdown::new(summarizer.tree(&self.tree), summarizer.wall),
+            threads: Breakdown::new(threads, summarizer.wall),
+            fields,
+            counters: self.counters.values().map(|(counter, _)| counter.clone()).collect(),
+            slowest: summarizer.slowest(),
+            notes,
+        }
+    }
+}
+
+impl Summarizer<'_> {
+    fn is_corrected(&self) -> bool {
+        self.clocks.iter().any(|clock| clock.is_corrected())
+    }
+
+    fn numbers(&self, totals: &Totals) -> Row {
+        totals.row(self.is_corrected().then_some(self.wall))
+    }
+
+    fn row(&self, label: LabelId, totals: &Totals) -> Row {
+        let label = &self.aggregate.labels[label];
+        let mut row = label.name(self.numbers(totals));
+        row.is_muted = self.aggregate.muted.contains(label.site.name);
+        row.has_namesake = self.namesakes.get(&*row.name).is_some_and(|&count| count > 1);
+        row
+    }
+
+    fn heading(&self, name: String, totals: &Totals) -> Row {
+        Row { name, is_heading: true, payload: None, ..self.numbers(totals) }
+    }
+
+    fn add_heading<'a>(
+        &self,
+        branches: &mut Branches,
+        name: String,
+        all: &Totals,
+        rows: impl Iterator<Item = (LabelId, &'a Totals)>,
+    ) {
+        let parent = Some(branches.len());
+        let rows = Vec::from_iter(rows.map(|(label, totals)| self.row(label, totals)));
+        let is_start_end = rows.iter().any(|row| row.is_start_end);
+        branches.push((None, Row { is_start_end, ..self.heading(name, all) }));
+        branches.extend(rows.into_iter().map(|row| (parent, row)));
+    }
+
+    /// The first branch is the heading of the strays.
+    fn tree(&self, tree: &Tree) -> Branches {
+        let mut strays = Totals::default();
+        tree.paths.iter().filter(|path| path.is_stray).for_each(|path| strays.absorb(&path.totals));
+        let mut heading = self.heading("(too deep or too varied for the tree)".into(), &strays);
+        heading.limit_time(heading.self_time);
+        let mut branches = vec![(None, heading)];
+        for path in &tree.paths {
+            let parent =
+                path.parent.map(|parent| parent as usize + 1).or(path.is_stray.then_some(0));
+            let mut row = self.row(path.label, &path.totals);
+            // An estimate may come out above the call that it is part of.
+            if let Some((_, above)) = parent
+                .filter(|_| row.is_estimated && !path.is_stray)
+                .map(|parent| &branches[parent])
+                && !above.is_async()
+                && !above.is_estimated
+                && above.calls > 0
+            {
+                row.limit_time(above.time);
+            }
+            branches.push((parent, row));
+        }
+        branches
+    }
+
+    /// The slowest first. Each row's share is of its call's time.
+    fn slowest(&self) -> Vec<SlowCall> {
+        let calls = self.aggregate.slowest.iter().flat_map(|slowest| slowest.calls.iter().rev());
+        Vec::from_iter(calls.map(|(&(nanos, _), call)| {
+            let time = Duration::from_nanos(nanos);
+            SlowCall {
+                time,
+                start: Duration::from_nanos(call.start),
+                thread: self.thread_name(call.thread),
+                fields: call.fields.clone(),
+                tree: Breakdown::new(self.tree(&lock(&call.tree)), time),
+            }
+        }))
+    }
+
+    fn thread_name(&self, slot: ThreadSlot) -> String {
+        let Some(Thread { key, os_id, name }) = self.aggregate.threads.get(slot as usize) else {
+            return "other threads".into();
+        };
+        let mut name = name.clone().unwrap_or_else(|| format!("thread {}", key.number));
+        name.extend(os_id.map(|id| format!(" (tid {id})")));
+        let clock = self.clocks.iter().find(|clock| clock.process.pid == key.pid);
+        match clock.filter(|_| self.clocks.len() > 1) {
+            Some(clock) => format!("{name} of {} (pid {})", clock.process.name, key.pid),
+            None => name,
+        }
+    }
+}

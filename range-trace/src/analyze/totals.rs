@@ -1,0 +1,147 @@
+//! The sums over some calls, in nanoseconds.
+
+use super::call::Call;
+use super::coverage::Coverage;
+use super::histogram::Histogram;
+use crate::report::Row;
+use std::time::Duration;
+
+/// The sums are wide, because 10,000 open connections reach 2^64 ns in three weeks.
+#[derive(Clone, Default)]
+pub struct Totals {
+    pub calls: u64,
+    total: i128,
+    self_time: i128,
+    pub time: i128,
+    waited: i128,
+    overhead: i128,
+    max: u64,
+    times: Histogram,
+    /// The sum of the lengths of the calls' intervals, and how much time they cover together.
+    lengths: i128,
+    coverage: Coverage,
+    /// The sum of the payloads, and the time of the calls that had one.
+    payload: Option<(f64, i128)>,
+    pub is_estimated: bool,
+    has_tasks: bool,
+    polls: u64,
+    busy: i128,
+    waiting: i128,
+}
+
+impl Totals {
+    /// `is_repeat` says that the call is inside another on its thread that these totals will get.
+    #[inline]
+    pub fn add(&mut self, call: &Call, is_repeat: bool) {
+        self.calls += call.calls + call.untimed;
+        self.total += i128::from(call.total);
+        self.self_time += i128::from(call.self_time);
+        self.waited += i128::from(call.lost.waited);
+        if let Some(elapsed) = call.elapsed {
+            self.max = self.max.max(elapsed);
+            self.times.add(elapsed, 1);
+        }
+        if call.untimed > 0 {
+            self.times.add(call.each, call.untimed);
+        }
+        self.is_estimated |= call.is_estimate;
+        if !is_repeat {
+            self.time += i128::from(call.time);
+            self.overhead += i128::from(call.lost.overhead);
+            if let Some((began, ended)) = call.interval {
+                self.lengths += i128::from(ended.saturating_sub(began));
+                self.coverage.add(began, ended);
+                self.has_tasks |= call.task.is_some();
+            }
+        }
+        if let Some(task) = call.task {
+            self.polls += task.polls;
+            self.busy += i128::from(task.busy);
+            self.waiting += i128::from(task.waiting);
+        }
+        self.add_payload(call.payload.map(|payload| (payload, call.time.into())));
+    }
+
+    /// Adds a call of which these totals may have some time already, and gives how much was new.
+    pub fn add_once(&mut self, call: &Call, is_repeat: bool, had_already: i64) -> i64 {
+        self.add(call, is_repeat);
+        if is_repeat {
+            return 0;
+        }
+        let twice = had_already.min(call.time);
+        self.time -= i128::from(twice);
+        self.lengths -= call.interval.map_or(0, |_| twice.into());
+        call.time - twice
+    }
+
+    /// Takes over the calls of `other`. Their intervals are taken not to overlap these.
+    pub fn absorb(&mut self, other: &Self) {
+        self.calls += other.calls;
+        self.total += other.total;
+        self.self_time += other.self_time;
+        self.time += other.time;
+        self.waited += other.waited;
+        self.overhead += other.overhead;
+        self.max = self.max.max(other.max);
+        self.times.merge(&other.times);
+        self.has_tasks |= other.has_tasks;
+        self.polls += other.polls;
+        self.busy += other.busy;
+        self.waiting += other.waiting;
+        self.add_payload(other.payload);
+    }
+
+    #[inline]
+    fn add_payload(&mut self, more: Option<(f64, i128)>) {
+        if let Some((payload, time)) = more {
+            let sums = self.payload.get_or_insert_default();
+            *sums = (sums.0 + payload, sums.1 + time);
+        }
+    }
+
+    /// A row that has only its numbers. `wall` is `None` for a file of revision 0, whose shares may pass it.
+    pub fn row(&self, wall: Option<Duration>) -> Row {
+        let percentile = |percent| match self.calls {
+            1 => self.max,
+            _ => self.times.percentile(percent).min(self.max),
+        };
+        let summed = duration(self.time);
+        let covered = i128::from(self.coverage.covered());
+        let once = if covered < self.lengths {
+            summed.mul_f64(covered as f64 / self.lengths as f64)
+        } else {
+            summed
+        };
+        let on_wall = wall.map_or(summed, |wall| once.min(wall));
+        Row {
+            calls: self.calls,
+            total: duration(self.total),
+            self_time: duration(self.self_time),
+            time: if self.has_tasks { on_wall } else { summed },
+            summed,
+            on_wall,
+            waited: duration(self.waited),
+            overhead: duration(if wall.is_some() {
+                self.overhead
+            } else {
+                self.overhead.min(self.time)
+            }),
+            has_overhead_in_time: wall.is_none(),
+            p50: Duration::from_nanos(percentile(50)),
+            p99: Duration::from_nanos(percentile(99)),
+            max: Duration::from_nanos(self.max),
+            payload: self.payload.map(|(sum, time)| (sum, duration(time))),
+            is_estimated: self.is_estimated,
+            polls: self.polls,
+            busy: duration(self.busy),
+            waiting: duration(self.waiting),
+            ..Row::default()
+        }
+    }
+}
+
+/// An estimate may have taken a sum below zero.
+fn duration(nanos: i128) -> Duration {
+    let nanos = nanos.max(0);
+    Duration::new((nanos / 1_000_000_000) as u64, (nanos % 1_000_000_000) as u32)
+}

@@ -1,0 +1,117 @@
+//! Marked code reads the processor's counter. Its ticks become wall-clock time later.
+
+use crate::event::Time;
+use range_backend::support::counting::TICK;
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::{Duration, Instant, SystemTime};
+
+pub static CLOCK: LazyLock<quanta::Clock> = LazyLock::new(quanta::Clock::new);
+
+/// What a plain range costs, in ticks. Until that is known it is zero, and no site is sampled.
+pub static RANGE_TICKS: AtomicU64 = AtomicU64::new(0);
+
+/// How often the collector beats. A counted call reads no clock, but sees how many beats it spans.
+pub const BEAT: Duration = Duration::from_millis(1);
+
+/// The ticks of the latest beats, by their number.
+static BEATS: [AtomicU64; 4096] = [const { AtomicU64::new(0) }; 4096];
+
+/// Beats, if it is time to. Only one thread at a time may call this.
+pub fn beat() {
+    let last = TICK.load(Relaxed) >> 2;
+    let now = CLOCK.raw();
+    if CLOCK.delta(BEATS[last as usize % BEATS.len()].load(Relaxed), now) >= BEAT {
+        BEATS[(last + 1) as usize % BEATS.len()].store(now, Relaxed);
+        TICK.store((last + 1) << 2 | 3, Release);
+    }
+}
+
+/// If a counted call with this token has spanned two beats, the ticks of the first.
+pub fn began_by(token: u64) -> Option<u64> {
+    let first = (token >> 2) + 1;
+    let last = TICK.load(Acquire) >> 2;
+    let ticks_of = |beat: u64| BEATS[beat as usize % BEATS.len()].load(Relaxed);
+    let oldest = first.max(last.saturating_sub(BEATS.len() as u64 / 2));
+    // Beats that are forgotten are taken to have been as far apart as the later ones.
+    let apart =
+        ticks_of(last).saturating_sub(ticks_of(oldest)).checked_div(last.checked_sub(oldest)?)?;
+    Some(ticks_of(oldest).saturating_sub((oldest - first) * apart))
+}
+
+/// Over fewer nanoseconds, the error in reading two clocks would outweigh their drift.
+const LEAST_TO_STEER: f64 = 4e7;
+
+/// The rate is kept for this many ticks, so that a conversion needs no floats.
+const MANY_TICKS: u64 = 1 << 40;
+
+/// Turns ticks into times, from when it was made.
+#[derive(Clone)]
+pub struct Timeline {
+    pub began: Time,
+    began_instant: Instant,
+    /// The line that is in force passes through `(ticks, time)`.
+    ticks: u64,
+    time: Time,
+    /// The nanoseconds in [`MANY_TICKS`].
+    rate: i64,
+    /// What the system's clock said at `ticks`.
+    true_time: Time,
+}
+
+impl Timeline {
+    pub fn new() -> Self {
+        let rate = CLOCK.delta_as_nanos(0, MANY_TICKS) as i64;
+        let (began_instant, wall, ticks) = (Instant::now(), SystemTime::now(), CLOCK.raw());
+        let time =
+            wall.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
+        Self { began: time, began_instant, ticks, time, rate, true_time: time }
+    }
+
+    #[inline]
+    pub fn time(&self, ticks: u64) -> Time {
+        let passed = i128::from(ticks.wrapping_sub(self.ticks) as i64);
+        let nanos = (passed * i128::from(self.rate)) >> MANY_TICKS.ilog2();
+        (self.time as i64).wrapping_add(nanos as i64).max(self.began as i64) as u64
+    }
+
+    /// Bends the line towards the system's clock, at the ticks of the last event that it converted.
+    ///
+    /// The counter's rate is measured in a millisecond. Left at that, the ranks of a job would drift
+    /// apart by a good part of a second in an hour.
+    pub fn steer(&mut self, ticks: u64) {
+        let (before, elapsed, after) = (CLOCK.raw(), self.began_instant.elapsed(), CLOCK.raw());
+        let was_interrupted = CLOCK.delta_as_nanos(before, after) > 2000;
+        if !was_interrupted {
+            let since = self.time(after).saturating_sub(self.time(ticks));
+            self.steer_to(ticks, self.began + (elapsed.as_nanos() as u64).saturating_sub(since));
+        }
+    }
+
+    fn steer_to(&mut self, ticks: u64, true_time: Time) {
+        let (time, passed) = (self.time(ticks), true_time.saturating_sub(self.true_time) as f64);
+        if passed >= LEAST_TO_STEER && ticks > self.ticks {
+            let behind = true_time.wrapping_sub(time) as i64 as f64;
+            let aim = (passed + (behind / 4.0).clamp(-passed / 1e3, passed / 1e3))
+                / (ticks - self.ticks) as f64;
+            // A suspended machine stops one clock and not the other.
+            let most = self.rate / 1000;
+            self.rate =
+                ((aim * MANY_TICKS as f64) as i64).clamp(self.rate - most, self.rate + most);
+            (self.ticks, self.time, self.true_time) = (ticks, time, true_time);
+        }
+    }
+}
+
+#[test]
+fn a_wrong_rate_leaves_no_drift_after_an_hour() {
+    let rate = (0.5001 * MANY_TICKS as f64) as i64;
+    let mut line = Timeline { ticks: 0, rate, ..Timeline::new() };
+    for step in 1..=72_000 {
+        let (ticks, before) = (step * 100_000_000, line.time(step * 100_000_000));
+        line.steer_to(ticks, line.began + ticks / 2 + step % 7 * 20);
+        assert_eq!(line.time(ticks), before);
+        assert!(before.abs_diff(line.began + ticks / 2) < if step < 50 { 20_000 } else { 1000 });
+    }
+}

@@ -1,0 +1,74 @@
+//! Measures what recording costs, so that a report can take it out.
+
+use super::backend::Recorder;
+use super::clock::{CLOCK, RANGE_TICKS};
+use super::hub::Hub;
+use super::log::Cursor;
+use super::this_thread::ThisThread;
+use crate::event::Costs;
+use crate::os::signals;
+use crate::site::Site;
+use range_backend::support::once::Once;
+use range_backend::{Kind, Metadata};
+use std::hint::black_box;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+
+/// Each figure is the least of this many rounds, so that other load on the machine doesn't raise it.
+const ROUNDS: u64 = 12;
+const RANGES: u64 = 60;
+const COUNTED_CALLS: u64 = 500;
+
+/// The first call takes a fraction of a millisecond.
+pub fn costs() -> Costs {
+    static COSTS: Once<Costs> = Once::new();
+    // A new thread has no log yet, and no guard against ranges.
+    let on_new_thread =
+        || signals::with_all_blocked(|| thread::Builder::new().spawn(measure)).ok()?.join().ok()?;
+    *COSTS.get_or_init(|| on_new_thread().unwrap_or_default())
+}
+
+/// Times real ranges, which go through the engine to a hub that nobody reads.
+fn measure() -> Option<Costs> {
+    static HUB: Hub = Hub::new();
+    static RECORDER: Recorder = Recorder(|| &HUB);
+    static SITE: Metadata =
+        Metadata::from_static("rehearsal", Kind::PushPop).with_domain("range-trace");
+
+    HUB.is_listening.store(true, Relaxed);
+    HUB.has_started.get_or_init(|| true);
+    let range = range_core::backend::rehearsal(&RECORDER, &SITE)?;
+    let least_ticks = |calls| {
+        let round = |_| {
+            let began = CLOCK.raw();
+            (0..calls).for_each(|_| black_box(range)());
+            CLOCK.raw().saturating_sub(began)
+        };
+        (0..ROUNDS).map(round).min().unwrap_or_default()
+    };
+    // These get the thread its tables.
+    (0..2 * RANGES).for_each(|_| range());
+    let log = ThisThread::get(&HUB).log;
+    let mut cursor = Cursor::new(log);
+    cursor.read(&mut Vec::new(), &mut Vec::new());
+
+    let whole = least_ticks(RANGES) / RANGES;
+    let mut words = Vec::new();
+    cursor.read(&mut words, &mut Vec::new());
+    let events = words.as_chunks().0;
+    let round = |ranges: &[[u64; 4]]| {
+        ranges.iter().map(|[_, began, _, ended]| ended.saturating_sub(*began)).sum::<u64>()
+    };
+    let inside = events.chunks_exact(RANGES as usize).map(round).min()? / RANGES;
+
+    let site = Site::with_index((words[0] >> 24) as usize)?;
+    log.sampler.verdict(site.index.try_into().ok()?)?.allow(u16::MAX);
+    let counted = least_ticks(COUNTED_CALLS);
+    RANGE_TICKS.store(whole, Relaxed);
+    let nanos = |ticks| CLOCK.delta_as_nanos(0, ticks);
+    Some(Costs {
+        range: nanos(whole),
+        inside: nanos(inside),
+        untimed: nanos(counted) as f64 / COUNTED_CALLS as f64,
+    })
+}

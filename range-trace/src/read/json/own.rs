@@ -1,0 +1,80 @@
+//! Reads this crate's JSON, where each thread's events are in order and the ranges nest.
+
+use super::parse::{Raw, after};
+use crate::event::{Process, State, Thread, ThreadKey, Time};
+use crate::read::receiver::{Phase, Receiver, Stored};
+use crate::write::about::About;
+use crate::write::args::MODULE;
+use crate::write::json::NOTE;
+use serde::Deserialize;
+
+fn thread(raw: &Raw) -> ThreadKey {
+    ThreadKey {
+        pid: raw.pid.as_u64().unwrap_or_default() as u32,
+        number: raw.tid.as_u64().unwrap_or_default(),
+    }
+}
+
+/// From a `process_name` event, whose time is `time`.
+pub fn process(raw: &Raw, time: Time) -> Process {
+    About::deserialize(&raw.args).unwrap_or_default().into_process(thread(raw).pid, time)
+}
+
+/// `zero` is the time of `"ts": 0`.
+pub fn event(raw: &Raw, zero: Time, receiver: &mut Receiver<'_>) {
+    let (key, time, id) = (
+        thread(raw),
+        after(zero, &raw.ts),
+        raw.id.as_u64().or(raw.id2["local"].as_u64()).unwrap_or_default(),
+    );
+    // Someone may have put files together with jq, or taken events out.
+    if !receiver.knows(key.pid) {
+        let is_named = raw.ph == "M" && raw.name() == "process_name";
+        let unnamed = || About::default().into_process(key.pid, time);
+        receiver.process(
+            Process { began: time, ..if is_named { process(raw, time) } else { unnamed() } },
+            true,
+        );
+    }
+    let text = |name| raw.args[name].as_str();
+    let args =
+        raw.args().filter(|(name, _)| !matches!(*name, "domain" | "category" | MODULE)).collect();
+    let (name, template) = (raw.name(), raw.template.as_deref());
+    let mut stored = Stored {
+        name,
+        template,
+        domain: text("domain"),
+        category: text("category"),
+        module: text(MODULE),
+        args,
+    };
+    let phase = match (&*raw.ph, name) {
+        ("M", "thread_name") => {
+            let (os_id, name) = (raw.args["os_tid"].as_u64(), text("name").map(String::from));
+            return receiver.thread(Thread { key, os_id, name });
+        }
+        ("M", NOTE) => {
+            stored.name = raw.range.as_str().unwrap_or_default();
+            Phase::Note
+        }
+        ("M", _) => {
+            return State::named(name).map_or((), |state| receiver.state(key.pid, state, time));
+        }
+        ("X", _) => {
+            receiver.event(Phase::Push, key, time, stored);
+            return receiver.event(Phase::Pop, key, after(time, &raw.dur), Stored::default());
+        }
+        ("C", _) => {
+            stored.domain = raw.id.as_str();
+            stored.args.iter_mut().for_each(|(name, _)| *name = "payload");
+            Phase::Counter
+        }
+        ("B", _) => Phase::Push,
+        ("E", _) => Phase::Pop,
+        ("b", _) => Phase::Start(id),
+        ("e", _) => Phase::End(id),
+        ("i", _) => Phase::Mark,
+        _ => return,
+    };
+    receiver.event(phase, key, time, stored);
+}

@@ -1,0 +1,9 @@
+//! Reads trace files: our own in both formats, and Chrome's JSON from any tool.
+
+mod file;
+mod json;
+mod perfetto;
+mod receiver;
+
+pub use file::Reader;
+pub use receiver::{Outcome, Receiver};

@@ -1,0 +1,314 @@
+//! Makes one stream of events out of what the readers find in any number of files.
+
+use crate::event::{
+    Ending, Event, Id, NO_VALUES, Process, Role, Sink, State, Step, Target, Thread, ThreadKey,
+    Time, Untimed, Values, to_float,
+};
+use crate::site::{MUTED, OWN_DOMAIN, Site};
+use crate::value::Value;
+use crate::write::args::{ODD_SAMPLE, RENAMED, TAGS, Tag};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Names that come with no template have a site each, up to this many, and then share [`OTHERS`].
+const MOST_SITES: usize = 100_000;
+const OTHERS: &str = "other names";
+
+/// What an event in a file is.
+#[derive(Clone, Copy)]
+pub enum Phase {
+    Push,
+    Pop,
+    /// The number pairs the two ends, among the ranges of the process that are open.
+    Start(u64),
+    End(u64),
+    Mark,
+    Counter,
+    Note,
+}
+
+/// How a file ends.
+pub enum Outcome {
+    Whole,
+    /// In the middle of an event, as that of a killed process may.
+    CutShort,
+    /// With this fault, after some good events.
+    Damaged(std::io::Error),
+}
+
+/// An event as a file has it.
+#[derive(Default)]
+pub struct Stored<'a> {
+    pub name: &'a str,
+    pub template: Option<&'a str>,
+    pub domain: Option<&'a str>,
+    pub category: Option<&'a str>,
+    pub module: Option<&'a str>,
+    /// All of its other args.
+    pub args: Vec<(&'a str, Value)>,
+}
+
+pub struct Receiver<'a> {
+    sink: &'a mut dyn Sink,
+    /// Whether to add the host to each process's name.
+    is_one_of_several: bool,
+    texts: FxHashSet<&'static str>,
+    sites: FxHashMap<(&'static str, [Option<&'static str>; 3]), &'static Site>,
+    /// The ids in the stream of this file's processes, and all that the stream has.
+    pids: FxHashMap<u32, u32>,
+    used_pids: FxHashSet<u32>,
+    /// The processes of this file that are ours, by their ids in the stream, with their revisions.
+    revisions: FxHashMap<u32, u32>,
+    /// The threads that the sink has heard of, or the latest ones.
+    threads: FxHashSet<ThreadKey>,
+    /// For each open slice of a process, by its link, the id that the file gives it, if any, and that in the stream.
+    links: FxHashMap<(u32, u64), (Option<u64>, Id)>,
+    /// The ids in the stream of the open futures and start/end ranges, by those in the file.
+    ids: FxHashMap<(u32, u64), Id>,
+    last_id: Id,
+    /// How many ranges, marks and samples this file has had.
+    pub(super) events: u64,
+}
+
+/// The tags of one event.
+#[derive(Default)]
+struct Tags([Option<Value>; TAGS.len()]);
+
+impl Tags {
+    fn take(args: &mut Vec<(&str, Value)>) -> Self {
+        let mut tags = Self::default();
+        args.retain(|(name, value)| match TAGS.iter().position(|(_, tag)| tag == name) {
+            Some(at) => {
+                tags.0[at] = Some(value.clone());
+                false
+            }
+            None => true,
+        });
+        tags
+    }
+
+    fn has(&self, tag: Tag) -> bool {
+        self.0[tag as usize].is_some()
+    }
+
+    fn number(&self, tag: Tag) -> Option<u64> {
+        if let Some(Value::Unsigned(number)) = self.0[tag as usize] { Some(number) } else { None }
+    }
+
+    fn untimed(&self) -> Option<Untimed> {
+        let payload = self.0[Tag::UntimedPayload as usize].as_ref().and_then(Value::to_payload);
+        // No sample stands for more, so a greater number is damage.
+        let calls = self.number(Tag::UntimedCalls)?.min(u32::MAX.into());
+        Some(Untimed { calls, payload: payload.map_or(0.0, to_float) })
+    }
+}
+
+impl<'a> Receiver<'a> {
+    pub fn new(sink: &'a mut dyn Sink, files: usize) -> Self {
+        Self {
+            sink,
+            is_one_of_several: files > 1,
+            texts: FxHashSet::default(),
+            sites: FxHashMap::default(),
+            pids: FxHashMap::default(),
+            used_pids: FxHashSet::default(),
+            revisions: FxHashMap::default(),
+            threads: FxHashSet::default(),
+            links: FxHashMap::default(),
+            ids: FxHashMap::default(),
+            last_id: 0,
+            events: 0,
+        }
+    }
+
+    pub(super) fn next_file(&mut self) {
+        self.pids.clear();
+        self.revisions.clear();
+        self.threads.clear();
+        self.links.clear();
+        self.ids.clear();
+        self.events = 0;
+    }
+
+    pub(super) fn knows(&self, pid: u32) -> bool {
+        self.pids.contains_key(&pid)
+    }
+
+    /// A process whose id is taken gets another. Only the args of one that `is_ours` have tags among them.
+    pub(super) fn process(&mut self, mut process: Process, is_ours: bool) {
+        let own = process.pid;
+        while !self.used_pids.insert(process.pid) {
+            process.pid =
+                process.pid.wrapping_add(10_000_000 + u32::from(process.pid > 2_000_000_000));
+        }
+        self.pids.insert(own, process.pid);
+        self.revisions.extend(is_ours.then_some((process.pid, process.revision)));
+        if self.is_one_of_several
+            && !process.host.is_empty()
+            && !process.name.ends_with(&process.host)
+        {
+            process.name = format!("{} on {}", process.name, process.host);
+        }
+        self.sink.process(&process);
+    }
+
+    /// The methods below do nothing for a process that has not been given to [`Self::process`].
+    pub(super) fn thread(&mut self, mut thread: Thread) {
+        let Some(&pid) = self.pids.get(&thread.key.pid) else { return };
+        // Perfetto takes a thread to be the one with that id in any process.
+        if pid != thread.key.pid {
+            thread.os_id = thread.os_id.map(|id| id + u64::from(pid.wrapping_sub(thread.key.pid)));
+        }
+        thread.key.pid = pid;
+        self.threads.insert(thread.key);
+        self.sink.thread(&thread);
+    }
+
+    pub(super) fn state(&mut self, pid: u32, state: State, time: Time) {
+        self.pids.get(&pid).inspect(|&&pid| self.sink.state(pid, state, time));
+    }
+
+    /// Each process of this file finishes with its last event.
+    pub(super) fn finish_all(&mut self) {
+        self.pids.values().for_each(|&pid| self.sink.state(pid, State::Finished, 0));
+    }
+
+    pub(super) fn event(
+        &mut self,
+        mut phase: Phase,
+        own: ThreadKey,
+        time: Time,
+        mut stored: Stored<'_>,
+    ) {
+        let Some(&pid) = self.pids.get(&own.pid) else { return };
+        let thread = ThreadKey { pid, ..own };
+        self.events += 1;
+        if !self.threads.contains(&thread) {
+            self.thread(Thread { key: own, os_id: None, name: None });
+        }
+        if let (Phase::Mark, [(name @ ODD_SAMPLE, _)]) = (phase, &mut stored.args[..]) {
+            phase = Phase::Counter;
+            *name = "payload";
+        }
+        let revision = self.revisions.get(&pid).copied();
+        if revision == Some(0) && matches!(phase, Phase::Mark) && stored.name.starts_with(MUTED) {
+            stored.domain = OWN_DOMAIN;
+        }
+        let tags = if revision > Some(0) { Tags::take(&mut stored.args) } else { Tags::default() };
+        if tags.has(Tag::Continues) {
+            return;
+        }
+
+        let inner = tags.number(Tag::Inner).unwrap_or_default() as usize;
+        let ending = match (phase, tags.number(Tag::Drops)) {
+            (Phase::Pop, _) => Some((
+                Target::Pushed { inner },
+                Step::Pop { inner, lasted: tags.number(Tag::Lasted).unwrap_or_default() },
+            )),
+            (Phase::End(link), _) => {
+                let Some((own, id)) = self.links.remove(&(pid, link)) else { return };
+                own.and_then(|own| self.ids.remove(&(pid, own)));
+                Some((Target::Id(id), Step::End(id, Ending::Now)))
+            }
+            (Phase::Note, Some(own)) => {
+                let Some(id) = self.ids.remove(&(pid, own)) else { return };
+                Some((Target::Id(id), Step::End(id, Ending::Now)))
+            }
+            _ => None,
+        };
+        if let Some((target, step)) = ending {
+            let values = &self.values(None, stored.args, true);
+            if !values.fields.is_empty() {
+                self.sink.event(&Event { step: Step::Record(target), thread, time, values });
+            }
+            return self.sink.event(&Event { step, thread, time, values: &NO_VALUES });
+        }
+        let (site, name) = self.site(&stored);
+        if let Some(step) = self.beginning(phase, pid, site, &tags) {
+            let values = &self.values(name, stored.args, false);
+            self.sink.event(&Event { step, thread, time, values });
+        }
+    }
+
+    /// The step of any event that ends nothing.
+    fn beginning(
+        &mut self,
+        phase: Phase,
+        pid: u32,
+        site: &'static Site,
+        tags: &Tags,
+    ) -> Option<Step> {
+        let known = |tag| self.ids.get(&(pid, tags.number(tag)?)).copied();
+        let [parent, polled, lived] = [Tag::Parent, Tag::PollOf, Tag::LifeOf].map(known);
+        let own = tags.number(Tag::Id);
+        let mut new_id = || {
+            self.last_id += 1;
+            self.ids.extend(own.map(|own| ((pid, own), self.last_id)));
+            self.last_id
+        };
+        Some(match (phase, tags.untimed()) {
+            (Phase::Push, Some(untimed)) => Step::Push(site, Role::Sample(untimed)),
+            (Phase::Push, _) if tags.has(Tag::NotTimed) => Step::Push(site, Role::Caller),
+            (Phase::Push, _) => Step::Push(site, polled.map_or(Role::Call { parent }, Role::Poll)),
+            // The first poll says that the life has begun. This slice is for its end.
+            (Phase::Start(link), _) if tags.has(Tag::LifeOf) => {
+                self.links.insert((pid, link), (tags.number(Tag::LifeOf), lived?));
+                return None;
+            }
+            (Phase::Start(link), _) => {
+                let id = new_id();
+                self.links.insert((pid, link), (own, id));
+                Step::Start { site, id, parent }
+            }
+            (Phase::Note, Some(untimed)) => Step::Untimed(site, untimed),
+            (Phase::Note, _) => Step::Create { site, id: new_id(), parent },
+            (Phase::Counter, _) => Step::Counter(site),
+            (Phase::Mark | Phase::Pop | Phase::End(_), _) => Step::Mark(site),
+        })
+    }
+
+    fn intern(&mut self, text: &str) -> &'static str {
+        self.texts.get(text).copied().unwrap_or_else(|| {
+            let text = &*String::from(text).leak();
+            self.texts.insert(text);
+            text
+        })
+    }
+
+    /// Also gives the event's name, if that isn't the site's.
+    fn site(&mut self, stored: &Stored<'_>) -> (&'static Site, Option<String>) {
+        let is_one_too_many = self.sites.len() >= MOST_SITES && !self.texts.contains(stored.name);
+        let template = stored.template.or(is_one_too_many.then_some(OTHERS));
+        let name = self.intern(template.unwrap_or(stored.name));
+        let constants =
+            [stored.domain, stored.category, stored.module].map(|text| Some(self.intern(text?)));
+        let site =
+            self.sites.entry((name, constants)).or_insert_with(|| Site::leak(name, constants));
+        (site, template.map(|_| stored.name.into()))
+    }
+
+    fn values(&mut self, name: Option<String>, args: Vec<(&str, Value)>, is_end: bool) -> Values {
+        let mut values = Values { name, ..Values::default() };
+        for (name, value) in args {
+            let payload = match &value {
+                _ if name != "payload" || is_end => None,
+                // Numbers that JSON or Perfetto can't hold are stored as text.
+                Value::Text(text) => text
+                    .parse()
+                    .map(Value::Unsigned)
+                    .or_else(|_| text.parse().map(Value::Float))
+                    .ok()
+                    .and_then(|n| n.to_payload()),
+                number => number.to_payload(),
+            };
+            if payload.is_some() {
+                values.payload = payload;
+            } else {
+                let renamed = RENAMED.iter().find(|(_, stored)| *stored == name);
+                values
+                    .fields
+                    .push((renamed.map_or_else(|| self.intern(name), |(own, _)| own), value));
+            }
+        }
+        values
+    }
+}

@@ -1,0 +1,111 @@
+//! Rows under other rows.
+
+use super::row::Row;
+use super::table;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+/// Rows in an outline: a call tree, or the ranges under each thread or value. It displays as a table.
+///
+/// ```
+/// use range_core::nvtx_block;
+///
+/// let stats = range_trace::stats();
+/// nvtx_block!("load", { nvtx_block!("parse", {}) });
+///
+/// let tree = stats.summary().tree();
+/// println!("{tree}");
+/// let outline: Vec<_> = tree.rows().iter().map(|row| (row.depth, &*row.name)).collect();
+/// assert_eq!(outline, [(0, "load"), (1, "parse")]);
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Breakdown {
+    rows: Vec<Row>,
+    wall: Duration,
+    left_out: usize,
+    pub(super) title: &'static str,
+    /// What it says if it has no rows.
+    pub(super) why_empty: Option<String>,
+}
+
+impl Breakdown {
+    /// Each row has the index of the one that it goes under.
+    pub(crate) fn new(mut branches: Vec<(Option<usize>, Row)>, wall: Duration) -> Self {
+        // A row with no calls may still have some under it: its own ended before the totals were reset.
+        let mut is_shown = Vec::from_iter(branches.iter().map(|(_, row)| row.calls > 0));
+        for (at, (parent, _)) in branches.iter().enumerate().rev() {
+            parent.filter(|_| is_shown[at]).inspect(|&parent| is_shown[parent] = true);
+        }
+        let mut order = Vec::from_iter((0..branches.len()).filter(|&at| is_shown[at]));
+        order.sort_by_key(|&at| (branches[at].1.summed, Reverse(&branches[at].1.name)));
+        let (mut under, mut next) = (vec![Vec::new(); branches.len()], Vec::new());
+        for at in order {
+            match branches[at].0 {
+                Some(parent) => under[parent].push(at),
+                None => next.push((at, 0)),
+            }
+        }
+        let mut rows = Vec::with_capacity(branches.len());
+        while let Some((at, depth)) = next.pop() {
+            rows.push(Row { depth, ..std::mem::take(&mut branches[at].1) });
+            next.extend(under[at].iter().map(|&child| (child, depth + 1)));
+        }
+        Self::in_order(rows, wall)
+    }
+
+    pub(super) fn in_order(rows: Vec<Row>, wall: Duration) -> Self {
+        Self { rows, wall, ..Self::default() }
+    }
+
+    /// The rows from top to bottom. Those under a row follow it, with a greater `depth`, by
+    /// falling `time`. Calls that ran at once each count for that order.
+    #[must_use]
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    /// Keeps the `count` rows with the most `time`. No row is kept without the one that it is under.
+    ///
+    /// ```
+    /// let stats = range_trace::stats();
+    /// range_core::nvtx_block!("load", { range_core::nvtx_block!("parse", {}) });
+    /// assert_eq!(stats.summary().tree().top(1).rows()[0].name, "load");
+    /// ```
+    #[must_use]
+    pub fn top(mut self, count: usize) -> Self {
+        let rows = &self.rows;
+        let under = |from: usize, depth| {
+            let inside = (from..rows.len()).take_while(move |&at| rows[at].depth >= depth);
+            inside
+                .filter(move |&at| rows[at].depth == depth)
+                .map(|at| (rows[at].summed, Reverse(at)))
+        };
+        let (mut candidates, mut is_kept) =
+            (BinaryHeap::from_iter(under(0, 0)), vec![false; rows.len()]);
+        for _ in 0..count {
+            let Some((_, Reverse(at))) = candidates.pop() else { break };
+            is_kept[at] = true;
+            candidates.extend(under(at + 1, rows[at].depth + 1));
+        }
+        self.left_out += rows.len().saturating_sub(count);
+        let mut is_kept = is_kept.into_iter();
+        self.rows.retain(|_| is_kept.next() == Some(true));
+        self
+    }
+}
+
+impl Display for Breakdown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.rows.is_empty() && self.left_out == 0 {
+            return f.write_str(self.why_empty.as_deref().unwrap_or("no ranges were recorded"));
+        }
+        f.write_str(self.title)?;
+        table::write(f, &self.rows, self.wall)?;
+        if self.left_out > 0 {
+            write!(f, "\nand {} more, with less time", self.left_out)?;
+        }
+        Ok(())
+    }
+}

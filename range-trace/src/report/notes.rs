@@ -1,0 +1,179 @@
+//! What a reader has to know, so as not to be misled by the rows.
+
+use super::row::Row;
+use super::table::Title;
+use super::units::Human;
+use crate::printable::Printable;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::time::Duration;
+
+/// The throttle lets this many calls of a site through.
+const THROTTLE_BATCH: u64 = 1000;
+
+const MOST_UNFINISHED_NAMES: usize = 5;
+
+#[derive(Clone, Debug)]
+pub struct Notes {
+    /// Summed over the processes.
+    pub wall: Duration,
+    pub switched_off: Duration,
+    pub processes: usize,
+    pub waited: Duration,
+    /// What recording cost, unless the file is too old for that to be taken out.
+    pub overhead: Option<Duration>,
+    /// How many ranges could not be recorded.
+    pub lost: u64,
+    pub unfinished: Unfinished,
+    /// The `NVTX_RANGE_FILTER` of the run, which a cure has to keep.
+    pub filter: String,
+    pub muted: Vec<String>,
+    pub has_reached_limit: bool,
+    pub floods: Vec<Flood>,
+}
+
+/// The ranges that had to be ended because their recording was.
+#[derive(Clone, Debug, Default)]
+pub struct Unfinished {
+    pub count: u64,
+    /// The names of the first [`MOST_UNFINISHED_NAMES`]. The others are only counted.
+    pub names: BTreeSet<&'static str>,
+    /// Whether a recording stops with no finish.
+    pub was_killed: bool,
+}
+
+impl Unfinished {
+    pub fn add(&mut self, name: &'static str) {
+        self.count += 1;
+        if self.names.len() < MOST_UNFINISHED_NAMES {
+            self.names.insert(name);
+        }
+    }
+}
+
+/// A site whose ranges distort the rows around them.
+#[derive(Clone, Debug)]
+pub struct Flood {
+    /// The name or template, as the filter matches it.
+    pub name: &'static str,
+    pub calls: u64,
+    /// `None` for what the throttle never mutes.
+    pub mean: Option<Duration>,
+    /// Whether some of its calls are long, and take a real share of the wall time.
+    pub has_slow_calls: bool,
+}
+
+impl Notes {
+    fn write_cure(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.overhead {
+            Some(_) => "\noverhead: each row so marked is in doubt, as so much of it was the cost of the ranges inside it.",
+            None => "\noverhead: over a tenth of each row so marked is the cost of the ranges inside it.",
+        })?;
+        // A star stands in for whatever the filter or a shell would take as syntax.
+        let is_syntax = |c: char| c.is_control() || "'\",".contains(c);
+        let entry = |flood: &Flood| format!("-name={}", flood.name.replace(is_syntax, "*"));
+        let old = Some(self.filter.replace('\'', r"'\''")).filter(|filter| !filter.is_empty());
+        let entries =
+            Vec::from_iter(old.into_iter().chain(self.floods.iter().map(entry))).join(",");
+        write!(f, " Run with\n  NVTX_RANGE_FILTER='{}'", Printable(&entries))?;
+        let muted =
+            self.floods.iter().map(|flood| flood.mean.filter(|_| flood.calls > 5 * THROTTLE_BATCH));
+        if let Some(slowest) =
+            muted.collect::<Option<Vec<_>>>().and_then(|means| means.into_iter().max())
+        {
+            write!(f, "\n  or NVTX_RANGE_THROTTLE={}us", 2 * slowest.as_micros() + 2)?;
+        }
+        self.floods.iter().filter(|flood| flood.has_slow_calls).try_for_each(|flood| {
+            let name = Printable(flood.name);
+            write!(f, "\n  That also hides the slow calls of {name}. To keep them, give its mark a `when`.")
+        })
+    }
+
+    /// Whether the events stop before the program did.
+    #[cfg(feature = "cli")]
+    pub fn is_cut_short(&self) -> bool {
+        self.unfinished.was_killed || self.has_reached_limit
+    }
+
+    /// A line for each way in which the rows lack part of the run.
+    pub fn gaps(&self) -> Vec<String> {
+        let Unfinished { count, names, was_killed } = &self.unfinished;
+        let mut gaps = Vec::new();
+        if *was_killed {
+            gaps.push("the recording was cut short, as when a process is killed".into());
+        }
+        if self.has_reached_limit {
+            gaps.push(
+                "the trace file stops at NVTX_RANGE_TRACE_LIMIT, and lacks what came after".into(),
+            );
+        }
+        if self.lost > 0 {
+            let lost = self.lost;
+            gaps.push(format!("{lost} ranges or marks could not be recorded, in a signal handler or under an allocator's lock"));
+        }
+        if *count > 0 {
+            let names = Vec::from_iter(names.iter().copied()).join(", ");
+            let names = Printable(&names);
+            gaps.push(format!(
+                "{count} of these were still open, and count up to the end: {names}"
+            ));
+        }
+        if !self.muted.is_empty() {
+            let names =
+                String::from_iter(self.muted.iter().map(|name| format!("\n  {}", Printable(name))));
+            gaps.push(format!(
+                "muted by the throttle; later calls count as their callers' self time:{names}"
+            ));
+        }
+        gaps
+    }
+
+    /// `shown` are the rows above the notes. Some notes come only if one of those needs them.
+    pub fn write<'a>(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        shown: impl Iterator<Item = &'a Row> + Clone,
+    ) -> fmt::Result {
+        write!(f, "wall time: {}", Human(self.wall))?;
+        if self.processes > 1 {
+            write!(f, ", summed over {} processes", self.processes)?;
+        }
+        if !self.switched_off.is_zero() {
+            write!(f, ", without the {} that ranges were off", Human(self.switched_off))?;
+        }
+        if let Some(overhead) = self.overhead.filter(|overhead| !overhead.is_zero()) {
+            write!(
+                f,
+                "\nrecording cost about {}; `time` and `self` leave that out",
+                Human(overhead)
+            )?;
+        }
+        if !self.waited.is_zero() {
+            write!(
+                f,
+                "\nthreads waited {} for range-trace; `time` and `self` leave that out",
+                Human(self.waited)
+            )?;
+        }
+        if shown.clone().any(|row| row.is_estimated && !row.is_heading) {
+            f.write_str("\nestimated: each call was counted, and a sample was timed; NVTX_RANGE_THROTTLE=off times them all")?;
+        }
+        let is_unexplained = |row: &&Row| {
+            row.is_start_end
+                && !row.is_heading
+                && row.on_wall > self.wall / 10
+                && row.waiting > row.summed.mul_f64(0.9)
+        };
+        if let Some(row) = shown.clone().find(is_unexplained).filter(|_| self.overhead.is_some()) {
+            write!(
+                f,
+                "\nnothing shows inside {}; for an `async fn`, add `per_poll`, and for a guard, `parent =` on its parts",
+                Title(row)
+            )?;
+        }
+        if shown.clone().any(Row::is_distorted) && !self.floods.is_empty() {
+            self.write_cure(f)?;
+        }
+        self.gaps().iter().try_for_each(|gap| write!(f, "\n{gap}"))
+    }
+}

@@ -1,0 +1,72 @@
+//! What all the events of one place in the source have in common.
+
+use range_backend::support::map::{Map, hash_number};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+#[derive(Debug)]
+pub struct Site {
+    /// Sites are numbered from 0, so that tables of them can be vectors.
+    pub index: usize,
+    /// The name, or the template of a formatted one.
+    pub name: &'static str,
+    pub domain: Option<&'static str>,
+    pub category: Option<&'static str>,
+    /// The module, if the same name in another is another range.
+    pub module: Option<&'static str>,
+    pub meaning: Meaning,
+}
+
+/// Some ranges and marks are about the recording, and not about the program.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Meaning {
+    Ordinary,
+    /// A thread waited for this crate to catch up.
+    Wait,
+    /// The file reached its limit here.
+    Limit,
+    /// The throttle muted the range of this name.
+    Muted(&'static str),
+}
+
+/// The domain of those ranges and marks.
+pub const OWN_DOMAIN: Option<&str> = Some("range-trace");
+/// What the name of the throttle's mark starts with.
+pub const MUTED: &str = "muted: ";
+
+pub static WAIT: Site = Site::own(0, "waiting for range-trace", Meaning::Wait);
+pub static LIMIT: Site = Site::own(1, "the trace reached its limit", Meaning::Limit);
+static OWN: [&Site; 2] = [&WAIT, &LIMIT];
+
+static OTHERS: Map<Site> = Map::new();
+static COUNT: AtomicUsize = AtomicUsize::new(OWN.len());
+
+impl Site {
+    const fn own(index: usize, name: &'static str, meaning: Meaning) -> Self {
+        Self { index, name, domain: OWN_DOMAIN, category: None, module: None, meaning }
+    }
+
+    /// A new site, which is never freed. This takes no lock, and doesn't call the allocator.
+    pub fn leak(
+        name: &'static str,
+        [domain, category, module]: [Option<&'static str>; 3],
+    ) -> &'static Self {
+        if let Some(own) = OWN.iter().find(|own| (own.name, own.domain) == (name, domain)) {
+            return own;
+        }
+        let muted = name.strip_prefix(MUTED).filter(|_| domain == OWN_DOMAIN);
+        let meaning = muted.map_or(Meaning::Ordinary, Meaning::Muted);
+        let index = COUNT.fetch_add(1, Relaxed);
+        let new = || Self { index, name, domain, category, module, meaning };
+        OTHERS.find_or_add(hash_number(index), |site| site.index == index, new)
+    }
+
+    pub fn with_index(index: usize) -> Option<&'static Self> {
+        OWN.get(index)
+            .copied()
+            .or_else(|| OTHERS.find(hash_number(index), |site| site.index == index))
+    }
+
+    pub fn count() -> usize {
+        COUNT.load(Relaxed)
+    }
+}

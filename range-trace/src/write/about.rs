@@ -1,0 +1,60 @@
+//! What both formats say of a process, as a JSON object.
+
+use crate::event::Process;
+use serde::{Deserialize, Serialize};
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct About {
+    pub revision: u32,
+    pub name: String,
+    pub host: String,
+    /// When the recording began. It is text, because a reader's numbers may be too short for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unix_ns: Option<String>,
+    pub range_cost_ns: u64,
+    pub range_inside_ns: u64,
+    pub untimed_cost_ns: f64,
+    pub muted: Vec<String>,
+    pub filter: String,
+}
+
+impl About {
+    pub fn of(process: &Process) -> Self {
+        let Process { revision, name, host, costs, muted, filter, began, has_wall_clock, .. } =
+            process.clone();
+        Self {
+            revision,
+            name,
+            host,
+            unix_ns: has_wall_clock.then(|| began.to_string()),
+            range_cost_ns: costs.range,
+            range_inside_ns: costs.inside,
+            untimed_cost_ns: costs.untimed,
+            muted,
+            filter,
+        }
+    }
+
+    /// The process began at `otherwise` if it has no wall clock.
+    #[cfg(feature = "cli")]
+    pub fn into_process(self, pid: u32, otherwise: crate::event::Time) -> Process {
+        let Self { revision, name, host, unix_ns, muted, filter, .. } = self;
+        let wall = unix_ns.and_then(|text| text.parse().ok());
+        Process {
+            revision,
+            pid,
+            name,
+            began: wall.unwrap_or(otherwise),
+            has_wall_clock: wall.is_some(),
+            host,
+            costs: crate::event::Costs {
+                range: self.range_cost_ns,
+                inside: self.range_inside_ns,
+                untimed: self.untimed_cost_ns,
+            },
+            muted,
+            filter,
+        }
+    }
+}

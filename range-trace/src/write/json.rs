@@ -1,0 +1,276 @@
+//! Writes a JSON array with one event on each line.
+//!
+//! A kill can stop a write at a page boundary, so no event that fits in a page lies across one. Such
+//! a file lacks only the closing bracket, which the format makes optional.
+
+use super::about::About;
+use super::args::{self, Arg};
+use super::output::Output;
+use super::writer::{self, Arrow, End, Entry, Shape, arrow_id};
+use crate::event::{self, NO_VALUES, Process, State, Thread, ThreadKey, Time, to_float};
+use crate::site::{Meaning, Site};
+use crate::value::Value;
+use range_core::Payload;
+use serde::{Serialize, Serializer};
+use serde_json::{Number, json};
+
+const PAGE: u64 = 4096;
+
+/// The name of the `M` event that is a [`Shape::Note`].
+pub const NOTE: &str = "range_trace_note";
+
+#[derive(Default)]
+pub struct Writer {
+    /// When the first process began, which is the zero of `ts`.
+    origin: Option<Time>,
+}
+
+#[derive(Serialize)]
+struct Line<'a, A> {
+    ph: &'static str,
+    name: &'a str,
+    cat: &'a str,
+    ts: f64,
+    pid: u32,
+    tid: u64,
+    #[serde(flatten)]
+    extra: Option<Extra<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    template: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    args: Option<A>,
+}
+
+/// The further keys that some phases have.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Extra<'a> {
+    /// An arrow may lead from any slice of a process to a later one with the same `bind_id`.
+    Start {
+        id2: Id,
+        bind_id: String,
+        flow_out: bool,
+    },
+    Child {
+        bind_id: String,
+        flow_in: bool,
+    },
+    End {
+        id2: Id,
+    },
+    Counter {
+        id: &'static str,
+    },
+    Mark {
+        s: &'static str,
+    },
+    Wait {
+        dur: f64,
+    },
+    Note {
+        range: &'a str,
+    },
+}
+
+fn hexadecimal(pid: u32, id: event::Id) -> String {
+    format!("{:#x}", arrow_id(pid, id))
+}
+
+/// A plain `id` would be global to all processes.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Id {
+    Local(u64),
+}
+
+/// An object with the args that a function gives, or nothing if it gives none.
+fn object<'a, I>(args: impl Fn() -> I) -> Option<impl Serialize>
+where
+    I: Iterator<Item = (&'static str, Arg<'a>)>,
+{
+    struct Object<F>(F);
+
+    impl<'a, F: Fn() -> I, I: Iterator<Item = (&'static str, Arg<'a>)>> Serialize for Object<F> {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            serializer.collect_map(self.0())
+        }
+    }
+    args().next().map(|_| Object(args))
+}
+
+impl Serialize for Arg<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let value = match self {
+            Self::Constant(text) => return serializer.serialize_str(text),
+            Self::Value(value) => &**value,
+        };
+        match value {
+            // Perfetto would misread the one, and JSON has no way to write the other.
+            Value::Unsigned(n) if i64::try_from(*n).is_err() => serializer.collect_str(n),
+            Value::Float(n) if !n.is_finite() => serializer.collect_str(n),
+            Value::Unsigned(n) => n.serialize(serializer),
+            Value::Signed(n) => n.serialize(serializer),
+            Value::Float(n) => n.serialize(serializer),
+            Value::Bool(is_true) => is_true.serialize(serializer),
+            Value::Text(text) => text.serialize(serializer),
+            Value::UnsignedList(all) => {
+                serializer.collect_seq(all.iter().map(|&n| Self::owned(Value::Unsigned(n))))
+            }
+            Value::SignedList(all) => all.serialize(serializer),
+        }
+    }
+}
+
+impl Writer {
+    fn micros(&self, time: Time) -> f64 {
+        time.saturating_sub(self.origin.unwrap_or_default()) as f64 / 1e3
+    }
+
+    fn line<'a, A>(
+        &self,
+        ph: &'static str,
+        site: &Site,
+        thread: ThreadKey,
+        time: Time,
+        args: Option<A>,
+    ) -> Line<'a, A> {
+        let (cat, ThreadKey { pid, number: tid }) = (site.domain.unwrap_or("default"), thread);
+        Line {
+            ph,
+            name: site.name,
+            cat,
+            ts: self.micros(time),
+            pid,
+            tid,
+            extra: None,
+            template: None,
+            args,
+        }
+    }
+}
+
+/// A counter's sample as a number that Perfetto reads right. `None` if it isn't finite.
+fn sample(payload: Payload) -> Option<Number> {
+    match payload {
+        Payload::Signed(n) => Some(n.into()),
+        Payload::Unsigned(n) if i64::try_from(n).is_ok() => Some(n.into()),
+        other => Number::from_f64(to_float(other)),
+    }
+}
+
+fn add(event: &impl Serialize, out: &mut Output) {
+    let (start, room) = (out.batch.len(), (PAGE - out.length() % PAGE) as usize);
+    out.batch.extend(if out.length() == 0 { b"[\n" } else { b",\n" });
+    serde_json::to_writer(&mut out.batch, event).expect("every key is a string");
+    if out.batch.len() - start > room {
+        out.batch.splice(start..start, std::iter::repeat_n(b' ', room));
+    }
+}
+
+impl writer::Writer for Writer {
+    fn process(&mut self, process: &Process, out: &mut Output) {
+        self.origin.get_or_insert(process.began);
+        let args = About::of(process);
+        let (ts, pid) = (self.micros(process.began), process.pid);
+        add(
+            &json!({ "ph": "M", "name": "process_name", "ts": ts, "pid": pid, "tid": 0, "args": args }),
+            out,
+        );
+    }
+
+    fn thread(&mut self, Thread { key, os_id, name }: &Thread, out: &mut Output) {
+        if let Some(name) = name {
+            let args = json!({ "name": name, "os_tid": os_id });
+            add(
+                &json!({ "ph": "M", "name": "thread_name", "pid": key.pid, "tid": key.number, "args": args }),
+                out,
+            );
+        }
+    }
+
+    fn entry(&mut self, entry: &Entry<'_>, out: &mut Output) -> Option<u64> {
+        let Entry { shape, site, thread, time, values, tags, source } = *entry;
+        let (mut name, template) = match &values.name {
+            Some(name) => (&**name, Some(site.name)),
+            None => (site.name, None),
+        };
+        if let (Shape::Counter, Some(value)) = (shape, values.payload.and_then(sample)) {
+            // Each arg of a counter is a series, so it can have no others.
+            let line = self.line("C", site, thread, time, Some(json!({ "value": value })));
+            add(
+                &Line {
+                    name,
+                    template,
+                    extra: site.domain.map(|id| Extra::Counter { id }),
+                    ..line
+                },
+                out,
+            );
+            return None;
+        }
+        let (ph, extra) = match shape {
+            // A wait is one event, which is written when it ends.
+            Shape::Push if site.meaning == Meaning::Wait => return None,
+            Shape::Push => (
+                "B",
+                source.map(|(id, _)| Extra::Child {
+                    bind_id: hexadecimal(thread.pid, id),
+                    flow_in: true,
+                }),
+            ),
+            Shape::Start(id) => (
+                "b",
+                Some(Extra::Start {
+                    id2: Id::Local(id),
+                    bind_id: hexadecimal(thread.pid, id),
+                    flow_out: true,
+                }),
+            ),
+            Shape::Note => ("M", Some(Extra::Note { range: std::mem::replace(&mut name, NOTE) })),
+            Shape::Mark | Shape::Counter => ("i", Some(Extra::Mark { s: "t" })),
+        };
+        let args = object(|| args::of_event(site, values).chain(args::of_tags(tags)));
+        add(&Line { name, template, extra, ..self.line(ph, site, thread, time, args) }, out);
+        if let Shape::Start(id) = shape { Some(id) } else { None }
+    }
+
+    fn end(&mut self, end: &End<'_>, out: &mut Output) {
+        let End { written, thread, time, recorded, tags } = *end;
+        let site = written.site;
+        if site.meaning == Meaning::Wait {
+            let extra = Some(Extra::Wait { dur: time.saturating_sub(written.began) as f64 / 1e3 });
+            let args = object(|| args::of_event(site, &NO_VALUES));
+            return add(&Line { extra, ..self.line("X", site, thread, written.began, args) }, out);
+        }
+        let extra = written.link.map(|id| Extra::End { id2: Id::Local(id) });
+        let ph = if extra.is_some() { "e" } else { "E" };
+        // Some viewers pair an end with its beginning by name and category.
+        let name = written.name.as_deref().unwrap_or(site.name);
+        let args = object(|| args::of_fields(recorded).chain(args::of_tags(tags)));
+        add(&Line { name, extra, ..self.line(ph, site, thread, time, args) }, out);
+    }
+
+    fn arrow(
+        &mut self,
+        end: Arrow,
+        future: event::Id,
+        thread: ThreadKey,
+        time: Time,
+        out: &mut Output,
+    ) {
+        let ph = if end == Arrow::Tail { "s" } else { "f" };
+        let id = hexadecimal(thread.pid, future);
+        let ts = self.micros(time);
+        add(
+            &json!({ "ph": ph, "name": "future", "cat": "flow", "id": id, "bp": "e", "ts": ts, "pid": thread.pid, "tid": thread.number }),
+            out,
+        );
+    }
+
+    fn state(&mut self, pid: u32, state: State, time: Time, out: &mut Output) {
+        add(
+            &json!({ "ph": "M", "name": state.to_string(), "ts": self.micros(time), "pid": pid, "tid": 0 }),
+            out,
+        );
+    }
+}

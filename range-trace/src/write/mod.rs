@@ -1,0 +1,15 @@
+//! Writes trace files, in Chrome's JSON and in Perfetto's protobuf. docs/formats.md describes both.
+
+pub mod about;
+pub mod args;
+mod destination;
+pub mod json;
+mod output;
+pub mod path;
+pub mod perfetto;
+mod trace_file;
+mod writer;
+
+pub use destination::Destination;
+pub use output::{IS_WRITING, cannot_write};
+pub use trace_file::{Slice, TraceFile};

@@ -1,0 +1,100 @@
+//! The bytes of a trace file, which is whole between writes however the process ends.
+//!
+//! A format may have an *ending*, as JSON has its bracket. Each write finishes with that, and the
+//! next one overwrites it.
+
+use super::destination::Destination;
+use crate::os::{files, signals};
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+const BATCH: usize = 256 * 1024;
+
+/// How many threads are waiting for a disk or a pipe.
+pub static IS_WRITING: AtomicUsize = AtomicUsize::new(0);
+
+pub fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write the trace {}: {error}", path.display()))
+}
+
+pub struct Output {
+    pub path: PathBuf,
+    file: File,
+    ending: &'static [u8],
+    /// A pipe is not, and gets its ending only at the finish.
+    is_seekable: bool,
+    /// The file's length without the ending.
+    written: u64,
+    /// Whole events, which are yet to be written.
+    pub batch: Vec<u8>,
+    /// After the first failure nothing more is written, and the program runs on.
+    pub status: io::Result<()>,
+}
+
+impl Output {
+    pub fn create(
+        path: &Path,
+        destination: Destination,
+        ending: &'static [u8],
+    ) -> io::Result<Self> {
+        let (mut file, path) =
+            destination.create(path).map_err(|error| cannot_write(path, &error))?;
+        let is_seekable = file.stream_position().is_ok();
+        Ok(Self { path, file, ending, is_seekable, written: 0, batch: Vec::new(), status: Ok(()) })
+    }
+
+    /// How long the file will be once the batch is written, without the ending.
+    #[inline]
+    pub fn length(&self) -> u64 {
+        self.written + self.batch.len() as u64
+    }
+
+    #[inline]
+    pub fn flush_if_full(&mut self) {
+        if self.batch.len() >= BATCH {
+            self.flush();
+        }
+    }
+
+    pub fn flush(&mut self) {
+        if self.status.is_ok() && !self.batch.is_empty() {
+            IS_WRITING.fetch_add(1, Relaxed);
+            self.status = signals::without_size_signal(|| {
+                self.write_batch().inspect_err(|_| _ = self.undo_partial_write())
+            });
+            IS_WRITING.fetch_sub(1, Relaxed);
+        }
+        self.batch.clear();
+    }
+
+    pub fn close(mut self) -> io::Result<()> {
+        self.flush();
+        let result = self
+            .status
+            .and_then(|()| signals::without_size_signal(|| self.file.write_all(self.ending)));
+        files::unlock(&self.file);
+        result.map_err(|error| cannot_write(&self.path, &error))
+    }
+
+    fn write_batch(&mut self) -> io::Result<()> {
+        let end = self.length();
+        if self.is_seekable {
+            self.batch.extend(self.ending);
+        }
+        self.file.write_all(&self.batch)?;
+        if self.is_seekable {
+            self.file.seek(SeekFrom::Start(end))?;
+        }
+        self.written = end;
+        Ok(())
+    }
+
+    /// The old ending's bytes are the file's already, so even a full disk has room for it.
+    fn undo_partial_write(&mut self) -> io::Result<()> {
+        self.file.set_len(self.written + self.ending.len() as u64)?;
+        self.file.seek(SeekFrom::Start(self.written))?;
+        self.file.write_all(self.ending)
+    }
+}

@@ -1,0 +1,8 @@
+//! Perfetto's protobuf format.
+
+mod lanes;
+pub mod proto;
+mod sequence;
+pub mod tracks;
+
+pub use tracks::Writer;

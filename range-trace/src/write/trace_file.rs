@@ -1,0 +1,414 @@
+//! A trace file in either format, which balances even if it has to stop at a limit.
+
+use super::args::{ODD_SAMPLE, Tag};
+use super::destination::Destination;
+use super::output::Output;
+use super::writer::{Arrow, End, Entry, Shape, Writer, Written};
+use super::{json, perfetto};
+use crate::event::{
+    Event, Fields, Id, NO_VALUES, Process, Role, STILL_OPEN, State, Step, Thread, ThreadKey, Time,
+    Untimed, Values,
+};
+use crate::os;
+use crate::site::{LIMIT, Site};
+use crate::value::Value;
+use range_core::Payload;
+use std::path::Path;
+use std::{io, mem};
+
+/// How an open range stands in the file.
+#[derive(Clone, Default)]
+pub enum Slice {
+    /// It is not in the file, or has been ended there.
+    #[default]
+    Absent,
+    Open(Written),
+    /// A range around it has ended, so its slice has had to.
+    Suspended(Written),
+}
+
+impl Slice {
+    pub fn is_open(&self) -> bool {
+        matches!(self, Self::Open(_))
+    }
+}
+
+/// The range of `parent =`, with its id.
+type Source<'a> = Option<(Id, &'a Slice)>;
+
+pub struct TraceFile {
+    writer: Box<dyn Writer>,
+    out: Output,
+    limit: Option<u64>,
+    /// The bytes that are set aside for the ends of the open ranges, and for the finish.
+    reserved: u64,
+    /// The latest time in the file.
+    latest: Time,
+    /// When it last said that its process was alive.
+    said_alive: Time,
+    is_cut: bool,
+}
+
+/// No event is longer than this, in either format, apart from its text and its fields.
+const EVENT: u64 = 600;
+
+const CONTINUES: [(Tag, Value); 1] = [(Tag::Continues, Value::Bool(true))];
+
+/// The least time, in nanoseconds, before a quiet file says that its process is alive.
+const LEAST_PAUSE: u64 = 100_000_000;
+
+/// An escape takes 6 bytes, and padding can double that.
+fn most_bytes(text: &str) -> u64 {
+    12 * text.len() as u64
+}
+
+fn most_bytes_of_end(site: &Site, name: Option<&str>) -> u64 {
+    EVENT + most_bytes(name.unwrap_or(site.name)) + site.domain.map_or(0, most_bytes)
+}
+
+fn most_bytes_of_fields(fields: &Fields) -> u64 {
+    let of_value = |value: &Value| match value {
+        Value::Text(text) => most_bytes(text),
+        Value::UnsignedList(all) => 50 * all.len() as u64,
+        Value::SignedList(all) => 50 * all.len() as u64,
+        _ => 0,
+    };
+    fields.iter().map(|(name, value)| 80 + most_bytes(name) + of_value(value)).sum()
+}
+
+impl TraceFile {
+    pub fn create(path: &Path, destination: Destination, limit: Option<u64>) -> io::Result<Self> {
+        let (writer, ending): (Box<dyn Writer>, &[u8]) = if path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("pftrace"))
+        {
+            (Box::<perfetto::Writer>::default(), b"")
+        } else {
+            (Box::<json::Writer>::default(), b"\n]\n")
+        };
+        let out = Output::create(path, destination, ending)?;
+        Ok(Self {
+            writer,
+            out,
+            limit,
+            reserved: 2 * EVENT,
+            latest: 0,
+            said_alive: 0,
+            is_cut: false,
+        })
+    }
+
+    pub fn process(&mut self, process: &Process) {
+        self.latest = self.latest.max(process.began);
+        self.writer.process(process, &mut self.out);
+    }
+
+    pub fn thread(&mut self, thread: &Thread) {
+        if self.admits(thread.key, || EVENT + thread.name.as_deref().map_or(0, most_bytes)) {
+            self.writer.thread(thread, &mut self.out);
+        }
+    }
+
+    /// Begins a push/pop range that is no poll.
+    #[inline]
+    pub fn push(
+        &mut self,
+        event: &Event<'_>,
+        site: &'static Site,
+        role: Role,
+        source: Source<'_>,
+    ) -> Slice {
+        let tags = match role {
+            Role::Call { parent: None } | Role::Poll(_) => Vec::new(),
+            Role::Call { parent: Some(id) } => vec![(Tag::Parent, Value::Unsigned(id))],
+            Role::Sample(untimed) => tags_of(untimed),
+            Role::Caller => vec![(Tag::NotTimed, Value::Bool(true))],
+        };
+        self.begin(&Entry {
+            tags: &tags,
+            source: link_of(source),
+            ..entry(Shape::Push, event, site)
+        })
+    }
+
+    /// `event` has the future's values. `has_arrow` says that [`Self::create_future`] began one.
+    pub fn poll(
+        &mut self,
+        event: &Event<'_>,
+        site: &'static Site,
+        future: Id,
+        source: Source<'_>,
+        has_arrow: bool,
+    ) -> Slice {
+        let values = &Values { name: event.values.name.clone(), ..Values::default() };
+        let tags = &[(Tag::PollOf, Value::Unsigned(future))];
+        let slice = self.begin(&Entry {
+            values,
+            tags,
+            source: link_of(source),
+            ..entry(Shape::Push, event, site)
+        });
+        if has_arrow && slice.is_open() {
+            self.writer.arrow(Arrow::Head, future, event.thread, event.time, &mut self.out);
+        }
+        slice
+    }
+
+    pub fn start(
+        &mut self,
+        event: &Event<'_>,
+        site: &'static Site,
+        id: Id,
+        parent: Option<Id>,
+    ) -> Slice {
+        self.begin(&Entry { tags: &ids(id, parent), ..entry(Shape::Start(id), event, site) })
+    }
+
+    /// `has_arrow` says that it is made inside a slice of its thread.
+    pub fn create_future(
+        &mut self,
+        event: &Event<'_>,
+        site: &'static Site,
+        id: Id,
+        parent: Option<Id>,
+        has_arrow: bool,
+    ) {
+        if self
+            .write(&Entry { tags: &ids(id, parent), ..entry(Shape::Note, event, site) })
+            .is_some()
+            && has_arrow
+        {
+            self.writer.arrow(Arrow::Tail, id, event.thread, event.time, &mut self.out);
+        }
+    }
+
+    /// Begins the slice that lasts from a future's first poll to its end.
+    pub fn begin_life(&mut self, event: &Event<'_>, site: &'static Site, id: Id) -> Slice {
+        self.begin(&Entry {
+            tags: &[(Tag::LifeOf, Value::Unsigned(id))],
+            ..entry(Shape::Start(id), event, site)
+        })
+    }
+
+    /// Ends a future that has had no poll.
+    pub fn drop_future(
+        &mut self,
+        site: &'static Site,
+        id: Id,
+        thread: ThreadKey,
+        time: Time,
+        recorded: &Fields,
+    ) {
+        let values = &Values { fields: recorded.clone(), ..Values::default() };
+        let tags = &[(Tag::Drops, Value::Unsigned(id))];
+        self.write(&Entry { shape: Shape::Note, site, thread, time, values, tags, source: None });
+    }
+
+    pub fn untimed(&mut self, event: &Event<'_>, site: &'static Site, untimed: Untimed) {
+        self.write(&Entry { tags: &tags_of(untimed), ..entry(Shape::Note, event, site) });
+    }
+
+    /// Writes a mark or a counter's sample. A sample that no viewer could plot is written as a mark.
+    pub fn instant(&mut self, event: &Event<'_>, site: &'static Site) {
+        match (event.step, event.values.payload) {
+            (Step::Counter(_), Some(Payload::Float(n))) if !n.is_finite() => {
+                let fields = vec![(ODD_SAMPLE, Value::Float(n))];
+                let values = &Values { name: event.values.name.clone(), payload: None, fields };
+                self.write(&Entry { values, ..entry(Shape::Mark, event, site) })
+            }
+            (Step::Counter(_), Some(_)) => self.write(&entry(Shape::Counter, event, site)),
+            _ => self.write(&entry(Shape::Mark, event, site)),
+        };
+    }
+
+    #[inline]
+    fn begin(&mut self, entry: &Entry<'_>) -> Slice {
+        let Some(link) = self.write(entry) else { return Slice::Absent };
+        let name = entry.values.name.as_deref();
+        self.reserved += most_bytes_of_end(entry.site, name);
+        Slice::Open(Written {
+            site: entry.site,
+            name: name.map(Box::from),
+            began: entry.time,
+            link,
+        })
+    }
+
+    /// Gives the link, or `None` if the file has stopped.
+    #[inline]
+    fn write(&mut self, entry: &Entry<'_>) -> Option<Option<u64>> {
+        let Entry { site, values, .. } = entry;
+        let most = || {
+            let constants = most_bytes(site.name)
+                + [site.category, site.module].into_iter().flatten().map(most_bytes).sum::<u64>();
+            4 * most_bytes_of_end(site, values.name.as_deref())
+                + constants
+                + most_bytes_of_fields(&values.fields)
+        };
+        self.admits(entry.thread, most).then(|| {
+            self.latest = self.latest.max(entry.time);
+            self.out.flush_if_full();
+            self.writer.entry(entry, &mut self.out)
+        })
+    }
+
+    /// Ends a push/pop range, as [`Step::Pop`] does.
+    #[inline]
+    pub fn pop(
+        &mut self,
+        mut slice: Slice,
+        thread: ThreadKey,
+        time: Time,
+        recorded: &Fields,
+        inner: usize,
+        lasted: u64,
+    ) {
+        self.resume(&mut slice, thread, time);
+        let numbers = [(Tag::Inner, inner as u64), (Tag::Lasted, lasted)]
+            .into_iter()
+            .filter(|(_, number)| *number > 0);
+        let tags = Vec::from_iter(numbers.map(|(tag, number)| (tag, Value::Unsigned(number))));
+        if let Slice::Open(written) = &slice {
+            self.write_end(End { written, thread, time, recorded, tags: &tags });
+        }
+    }
+
+    pub fn end(&mut self, slice: Slice, thread: ThreadKey, time: Time, recorded: &Fields) {
+        if let Slice::Open(written) = &slice {
+            self.write_end(End { written, thread, time, recorded, tags: &[] });
+        }
+    }
+
+    /// Ends the slice of a range that goes on.
+    pub fn suspend(&mut self, slice: &mut Slice, thread: ThreadKey, time: Time) {
+        if let Slice::Open(written) = slice {
+            self.write_end(End { written, thread, time, recorded: &Vec::new(), tags: &CONTINUES });
+            *slice = Slice::Suspended(written.clone());
+        }
+    }
+
+    #[inline]
+    pub fn resume(&mut self, slice: &mut Slice, thread: ThreadKey, time: Time) {
+        if let Slice::Suspended(Written { site, name, .. }) = slice {
+            let values = &Values { name: mem::take(name).map(String::from), ..Values::default() };
+            *slice = self.begin(&Entry {
+                shape: Shape::Push,
+                site,
+                thread,
+                time,
+                values,
+                tags: &CONTINUES,
+                source: None,
+            });
+        }
+    }
+
+    #[inline]
+    fn write_end(&mut self, mut end: End<'_>) {
+        if self.admits(end.thread, || most_bytes_of_fields(end.recorded)) {
+            self.latest = self.latest.max(end.time);
+        } else {
+            end.recorded = &STILL_OPEN.fields;
+        }
+        end.time = end.time.min(self.latest);
+        self.out.flush_if_full();
+        self.writer.end(&end, &mut self.out);
+        self.reserved -= most_bytes_of_end(end.written.site, end.written.name.as_deref());
+    }
+
+    /// That a process is alive is said if the file has been quiet for a while, and ever more seldom as that goes on.
+    pub fn state(&mut self, pid: u32, state: State, mut time: Time) {
+        let pause = LEAST_PAUSE.max(time.saturating_sub(self.latest) / 20);
+        let has_room = !self.is_cut
+            && self.limit.is_none_or(|limit| self.out.length() + self.reserved + EVENT <= limit);
+        match state {
+            State::Finished => time = self.cut().unwrap_or(time),
+            State::Alive
+                if has_room && time >= self.latest.max(self.said_alive).saturating_add(pause) =>
+            {
+                self.said_alive = time
+            }
+            State::Alive => return,
+            _ if has_room => {}
+            _ => return,
+        }
+        self.writer.state(pid, state, time, &mut self.out);
+    }
+
+    /// Whether there is room for so many bytes. The first time that there isn't, the file stops.
+    #[inline]
+    fn admits(&mut self, thread: ThreadKey, most: impl FnOnce() -> u64) -> bool {
+        let Some(limit) = self.limit else { return true };
+        if !self.is_cut && self.out.length() + self.reserved + most() > limit {
+            self.stop(thread);
+        }
+        !self.is_cut
+    }
+
+    #[cold]
+    fn stop(&mut self, thread: ThreadKey) {
+        self.is_cut = true;
+        let mark = Entry {
+            shape: Shape::Mark,
+            site: &LIMIT,
+            thread,
+            time: self.latest,
+            values: &NO_VALUES,
+            tags: &[],
+            source: None,
+        };
+        self.writer.entry(&mark, &mut self.out);
+        let path = self.out.path.display();
+        os::warn(format_args!("{path} has reached NVTX_RANGE_TRACE_LIMIT, and stops here"));
+    }
+
+    /// The time when the file stopped, if it has. The open ranges are yet to be ended then.
+    pub fn cut(&self) -> Option<Time> {
+        self.is_cut.then_some(self.latest)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.out.status.is_err()
+    }
+
+    pub fn flush(&mut self) {
+        self.out.flush();
+    }
+
+    pub fn close(self) -> io::Result<()> {
+        self.out.close()
+    }
+}
+
+#[inline]
+fn entry<'a>(shape: Shape, event: &Event<'a>, site: &'static Site) -> Entry<'a> {
+    Entry {
+        shape,
+        site,
+        thread: event.thread,
+        time: event.time,
+        values: event.values,
+        tags: &[],
+        source: None,
+    }
+}
+
+#[inline]
+fn link_of(source: Source<'_>) -> Option<(Id, u64)> {
+    match source? {
+        (id, Slice::Open(written)) => Some((id, written.link?)),
+        _ => None,
+    }
+}
+
+fn ids(id: Id, parent: Option<Id>) -> Vec<(Tag, Value)> {
+    [(Tag::Id, Some(id)), (Tag::Parent, parent)]
+        .into_iter()
+        .filter_map(|(tag, id)| Some((tag, Value::Unsigned(id?))))
+        .collect()
+}
+
+fn tags_of(Untimed { calls, payload }: Untimed) -> Vec<(Tag, Value)> {
+    let payload = (payload != 0.0).then_some((Tag::UntimedPayload, Value::Float(payload)));
+    [(Tag::UntimedCalls, Value::Unsigned(calls))].into_iter().chain(payload).collect()
+}
