@@ -58,8 +58,9 @@ pub struct Costs {
     pub range: u64,
     /// The part of that which falls between the range's own two times.
     pub inside: u64,
-    /// For one call that is only counted.
-    pub untimed: f64,
+    /// For a call that is only counted: of the very shortest sites, and of the others.
+    pub counted: f64,
+    pub framed: f64,
 }
 
 /// What a stream can say of a process at some time.

@@ -96,7 +96,8 @@ impl Entry {
         if !task.is_followed() {
             *task = self.site.task(Call::new().fields(&fields));
         }
-        self.range = Some((self.site.begin(Call::new().fields(&fields).poll_of(task)), values.version));
+        self.range =
+            Some((self.site.begin(Call::new().fields(&fields).poll_of(task)), values.version));
     }
 
     /// Only this thread may record on the range, so values from any thread wait until now.
@@ -142,7 +143,13 @@ impl Stack {
     }
 
     fn resume(&mut self) {
-        let ended = self.0.iter().rev().take(MOST_RESUMED).take_while(|entry| entry.range.is_none()).count();
+        let ended = self
+            .0
+            .iter()
+            .rev()
+            .take(MOST_RESUMED)
+            .take_while(|entry| entry.range.is_none())
+            .count();
         let first = self.0.len() - ended;
         self.0[first..].iter_mut().for_each(Entry::begin);
     }

@@ -127,11 +127,13 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
             if self.kind == Kind::StartEnd {
                 let parent = above.find_map(|above| above.extensions().get::<Life>().cloned());
                 let life = Life::begin(site, &values, parent.as_ref());
- let _that_of_an_equal_layer = span.extensions_mut().replace(life);
+                let _that_of_an_equal_layer = span.extensions_mut().replace(life);
                 return;
             }
             // A parent that is entered is open on this thread, and marked code may be in between.
-            let owner = |above: SpanRef<'_, S>| above.extensions().get::<Owner>().map(|owner| Arc::clone(&owner.0));
+            let owner = |above: SpanRef<'_, S>| {
+                above.extensions().get::<Owner>().map(|owner| Arc::clone(&owner.0))
+            };
             let parent = attributes.parent().and_then(|_| above.find_map(owner));
             let call = parent.map_or(Call::new(), |parent| Call::new().parent(&parent.lock().task));
             let task = site.task(call.fields(&values.since(0)));
@@ -154,9 +156,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
         {
             let values = values();
             let shared = shared(&span);
- let mut state = shared.lock();
- state.task.record(&values.since(0));
- state.values.update(values);
+            let mut state = shared.lock();
+            state.task.record(&values.since(0));
+            state.values.update(values);
         }
     }
 
@@ -214,8 +216,15 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
         let message = values.take("message");
         let name = message.as_deref().unwrap_or(metadata.name());
         let mut fields = values.since(0);
-        let own = [("level", metadata.level().as_str()), ("target", log_target.as_deref().unwrap_or(metadata.target()))];
-        fields.extend(own.into_iter().filter(|(name, _)| !values.has(name)).map(|(name, text)| Field::new(name, Value::Text(text))));
+        let own = [
+            ("level", metadata.level().as_str()),
+            ("target", log_target.as_deref().unwrap_or(metadata.target())),
+        ];
+        fields.extend(
+            own.into_iter()
+                .filter(|(name, _)| !values.has(name))
+                .map(|(name, text)| Field::new(name, Value::Text(text))),
+        );
         _ = site.begin(Call::new().name(format_args!("{name}")).fields(&fields));
     }
 }

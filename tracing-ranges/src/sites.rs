@@ -27,9 +27,12 @@ const MOST_BRIDGED: usize = 10_000;
 /// The site, if a backend wants its ranges from this thread now.
 pub fn listening(callsite: Callsite, kind: Kind) -> Option<Site> {
     let key = (std::ptr::from_ref(callsite).addr(), kind as u8);
-    let shared = || *lock(&ALL).entry(key).or_insert_with(|| new(callsite, callsite.target(), kind));
+    let shared =
+        || *lock(&ALL).entry(key).or_insert_with(|| new(callsite, callsite.target(), kind));
     let guard = ReentrancyGuard::enter();
-    let site = USED.try_with(|used| *used.borrow_mut().entry(key).or_insert_with(shared)).unwrap_or_else(|_| shared());
+    let site = USED
+        .try_with(|used| *used.borrow_mut().entry(key).or_insert_with(shared))
+        .unwrap_or_else(|_| shared());
     drop(guard);
     site.is_listening().then_some(site)
 }
@@ -52,9 +55,15 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 fn new(callsite: Callsite, target: &'static str, kind: Kind) -> Site {
     let file = callsite.file().unwrap_or_default();
-    let metadata = Metadata::new(callsite.name(), kind).with_source(target, file, callsite.line().unwrap_or_default());
+    let metadata = Metadata::new(callsite.name(), kind).with_source(
+        target,
+        file,
+        callsite.line().unwrap_or_default(),
+    );
     Site::new(match kind {
-        Kind::Mark if callsite.fields().field("message").is_some() => metadata.with_formatted_names(),
+        Kind::Mark if callsite.fields().field("message").is_some() => {
+            metadata.with_formatted_names()
+        }
         Kind::Mark => metadata,
         _ if callsite.fields().is_empty() => metadata.with_local_name(),
         _ => metadata.with_local_name().with_records(),

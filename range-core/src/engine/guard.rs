@@ -31,8 +31,10 @@ impl<F: Form> Open<F> {
 impl<F: Form> Drop for Open<F> {
     #[inline(always)]
     fn drop(&mut self) {
-        if matches!(F::KIND, Kind::PushPop | Kind::StartEnd) {
-            end::<F>(self.range);
+        match F::KIND {
+            Kind::PushPop if counting::is_over(self.range.token) => {}
+            Kind::PushPop | Kind::StartEnd => end::<F>(self.range),
+            _ => {}
         }
     }
 }
@@ -42,9 +44,15 @@ impl<F: Form> Drop for Open<F> {
 #[cold]
 #[inline(never)]
 fn end<F: Form>(range: OpenRange) {
-    if !matches!(F::KIND, Kind::PushPop) || range.route.slot == 0 {
-        range.end();
-    } else if !counting::try_end(range.token) {
+    match F::KIND {
+        Kind::PushPop if range.route.slot != 0 => end_counted(range),
+        _ => range.end(),
+    }
+}
+
+#[inline(never)]
+fn end_counted(range: OpenRange) {
+    if !counting::try_end(range.token) {
         end_recorded(range);
     }
 }

@@ -56,34 +56,16 @@ impl Active {
     #[cold]
     #[inline(never)]
     pub fn open<F: Form>(self) -> Open<F> {
-        if self.route.slot != 0
-            && !is_guarded()
-            && let Some(token) = counting::try_begin(self.route.slot)
-        {
-            return Open::new(OpenRange { route: self.route, token });
-        }
-        Open::new(if self.route.must_ask { self.ask_and_begin() } else { self.begin_raw::<F>() })
-    }
-
-    /// This is apart from `open`, so that a counted call needs no stack frame.
-    #[inline(never)]
-    #[expect(clippy::extra_unused_type_parameters, reason = "see `guard::end`")]
-    fn begin_raw<F>(self) -> OpenRange {
-        match ReentrancyGuard::try_enter() {
-            Some(_guard) => self.route.begin(),
-            None => OpenRange::NOWHERE,
-        }
+        Open::new(match self.route {
+            Route { slot: 1.., .. } => count_or_record(self.route),
+            Route { must_ask: true, .. } => self.ask_and_begin(),
+            _ => begin_raw::<F>(self.route),
+        })
     }
 
     #[inline(never)]
     fn ask_and_begin(self) -> OpenRange {
-        let begin = |route: &'static Route| route.begin_with(&NO_VALUES);
-        if self.route.slot == 0 || is_guarded() {
-            return self.if_listening(begin).unwrap_or(OpenRange::NOWHERE);
-        }
-        // The recorder puts `errno` back by itself, in the few places where it makes a system call.
-        let _seal = Seal::enter();
-        self.route.listening().map_or(OpenRange::NOWHERE, begin)
+        self.if_listening(|route| route.begin_with(&NO_VALUES)).unwrap_or(OpenRange::NOWHERE)
     }
 
     /// Begins a range with the values of `options`, which runs only if a backend listens.
@@ -126,6 +108,34 @@ impl Active {
         let _errno = ErrnoGuard::save();
         self.site.listening(self.route).map(work)
     }
+}
+
+/// It is generic for the same reason as `guard::end`.
+#[inline(never)]
+#[expect(clippy::extra_unused_type_parameters)]
+fn begin_raw<F>(route: &'static Route) -> OpenRange {
+    ReentrancyGuard::try_enter().map_or(OpenRange::NOWHERE, |_guard| route.begin())
+}
+
+/// It is a function of its own, so that a counted call saves only one register.
+#[inline(never)]
+fn count_or_record(route: &'static Route) -> OpenRange {
+    match if is_guarded() { None } else { counting::try_begin(route.slot) } {
+        Some(token) => OpenRange { token, route },
+        None => record(route),
+    }
+}
+
+/// The recorder puts `errno` back by itself, in the few places where it makes a system call.
+#[cold]
+#[inline(never)]
+fn record(route: &'static Route) -> OpenRange {
+    if is_guarded() {
+        Seal::refuses();
+        return OpenRange::NOWHERE;
+    }
+    let _seal = Seal::enter();
+    route.listening().map_or(OpenRange::NOWHERE, |route| route.begin_with(&NO_VALUES))
 }
 
 type Deliver<'a> = dyn FnMut(&'static Callsite, &'static Route, &Values<'_>) + 'a;

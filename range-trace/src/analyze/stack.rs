@@ -13,9 +13,13 @@ use crate::site::Site;
 use crate::write::Slice;
 use rustc_hash::FxHashMap;
 
-/// A sample is seldom run, so it meets cold caches and branches. Its time is in doubt by about this
-/// share of what a whole range costs, and that much is left in its caller's self time.
-const DOUBT_PERCENT: u64 = 100;
+/// A sample is seldom run, so it meets cold caches and branches. That adds about this much of a
+/// whole range's cost to its time, until the samples of the very shortest sites say how much.
+const COLD_PERCENT: u64 = 60;
+
+/// A site whose samples take less than this much of that cost can't be told from one that takes no
+/// time. Its own time is left in its caller's, as it would be if it were inlined.
+const RESOLUTION_PERCENT: u64 = 140;
 
 /// No sample adds more than this share of the run so far. One that the system interrupted would
 /// otherwise be multiplied by thousands.
@@ -86,8 +90,16 @@ impl Frame {
     }
 
     /// The call that ends at `time`, what recording it cost, and how much of it is known exactly.
+    /// `is_too_short` is for a sampled site that is below the [resolution](RESOLUTION_PERCENT).
     #[inline]
-    fn to_call(&self, time: Time, lasted: u64, clock: &ProcessClock) -> (Call, u64, u64) {
+    fn to_call(
+        &self,
+        time: Time,
+        lasted: u64,
+        is_too_short: bool,
+        cold_percent: u64,
+        clock: &ProcessClock,
+    ) -> (Call, u64, u64) {
         let costs = clock.process.costs;
         let ended_at = clock.read(time).max(self.began_at);
         let elapsed = time.saturating_sub(self.began);
@@ -111,14 +123,16 @@ impl Frame {
                     .max(LEAST_BUDGET.saturating_mul(costs.range));
                 let own = gross.saturating_sub(self.in_whole_ranges);
                 call.each = own
-                    .saturating_sub(costs.range.saturating_mul(DOUBT_PERCENT) / 100)
+                    .saturating_sub(costs.range.saturating_mul(cold_percent) / 100)
                     .min(budget / calls.max(1));
+                call.each *= u64::from(!is_too_short);
                 call.untimed = calls;
                 call.total = call.total.saturating_add(calls * call.each);
                 call.payload = call.payload.map(|own| own + payload);
                 call.is_estimate = calls > 0;
                 gross = gross.saturating_add(calls * call.each);
-                cost = cost.saturating_add((calls as f64 * costs.untimed) as u64);
+                let each = if is_too_short { costs.counted } else { costs.framed };
+                cost = cost.saturating_add((calls as f64 * each) as u64);
                 exact = self.in_whole_ranges;
             }
             Role::Caller => {
@@ -145,6 +159,9 @@ impl Frame {
         call.time = (gross as i64)
             .saturating_sub_unsigned(self.lost.waited)
             .saturating_sub_unsigned(overhead);
+        if is_too_short && (call.untimed > 0 || call.elapsed.is_none()) {
+            call.time = self.in_children;
+        }
         call.self_time = call.time.saturating_sub(self.in_children);
         (call, cost, exact)
     }
@@ -168,6 +185,8 @@ struct Sampled {
     parent: Option<Account>,
     calls: u64,
     nanos: u64,
+    /// A running mean of the samples' own times, in percent of a range's cost.
+    recent: u64,
 }
 
 #[derive(Clone, Default)]
@@ -182,6 +201,8 @@ pub struct Stack {
     pub lost: Lost,
     /// By the site's index.
     sampled: FxHashMap<usize, Sampled>,
+    /// 256 times a running mean that takes the place of [`COLD_PERCENT`].
+    cold: Option<u64>,
 }
 
 impl Stack {
@@ -241,7 +262,18 @@ impl Stack {
         }
         let (call, lost, exact) = match &frame.account {
             Some(account) => {
-                let (call, cost, exact) = frame.to_call(time, lasted, clock);
+                let sampled = matches!(frame.role, Role::Sample(_) | Role::Caller)
+                    .then(|| self.sampled.get(&frame.site.index))
+                    .flatten();
+                let is_too_short =
+                    sampled.is_some_and(|sampled| sampled.recent < RESOLUTION_PERCENT);
+                let (call, cost, exact) = frame.to_call(
+                    time,
+                    lasted,
+                    is_too_short,
+                    self.cold.map_or(COLD_PERCENT, |cold| cold / 256),
+                    clock,
+                );
                 if let Role::Poll(_) = frame.role {
                     // Its future is one call, but this thread was at it only now.
                     let busy = Call { time: call.time, interval: call.interval, ..Call::default() };
@@ -264,17 +296,25 @@ impl Stack {
                     }
                 }
                 if let Role::Sample(_) = frame.role {
-                    let parent = outer.last().and_then(|parent| parent.account.clone());
-                    let (calls, nanos) = self
-                        .sampled
-                        .get(&frame.site.index)
-                        .map_or((0, 0), |old| (old.calls, old.nanos));
+                    let own =
+                        time.saturating_sub(frame.began).saturating_sub(frame.in_whole_ranges);
+                    // An interrupt must not lift a site above the resolution for long.
+                    let percent = (own.saturating_mul(100) / clock.process.costs.range.max(1))
+                        .min(16 * RESOLUTION_PERCENT);
+                    if is_too_short && percent < 3 * RESOLUTION_PERCENT {
+                        self.cold =
+                            Some(self.cold.unwrap_or(256 * COLD_PERCENT) * 255 / 256 + percent);
+                    }
+                    let old = self.sampled.get(&frame.site.index);
                     let weight = call.untimed.max(1);
                     let sampled = Sampled {
                         account: account.clone(),
-                        parent,
-                        calls: calls + weight,
-                        nanos: nanos.saturating_add(weight * call.each),
+                        parent: outer.last().and_then(|parent| parent.account.clone()),
+                        calls: old.map_or(0, |old| old.calls) + weight,
+                        nanos: old.map_or(0, |old| old.nanos).saturating_add(weight * call.each),
+                        recent: old.map_or(percent.min(2 * RESOLUTION_PERCENT), |old| {
+                            (31 * old.recent + percent) / 32
+                        }),
                     };
                     self.sampled.insert(frame.site.index, sampled);
                 }
@@ -325,6 +365,7 @@ impl Stack {
                 parent: None,
                 calls: 1,
                 nanos: 0,
+                recent: 0,
             }
         });
         let each = sampled.nanos / sampled.calls;

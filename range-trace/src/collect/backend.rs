@@ -2,6 +2,7 @@
 
 use super::clock::CLOCK;
 use super::hub::Hub;
+use super::sampler::SLOTS;
 use super::this_thread::{self, ThisThread};
 use super::words::{self, Body, head, site_head};
 use crate::lock::lock;
@@ -13,7 +14,7 @@ use range_backend::support::follower::{Ending, Follower, Id};
 use range_backend::support::guards::Seal;
 use range_backend::support::once::Once;
 use range_backend::support::os::wait_until;
-use range_backend::support::thread_state::{SLOTS, THREAD};
+use range_backend::support::thread_state::THREAD;
 use range_backend::{Backend, Fields, Kind, Metadata, Token, Values};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};

@@ -1,7 +1,7 @@
 //! Marked code reads the processor's counter. Its ticks become wall-clock time later.
 
 use crate::event::Time;
-use range_backend::support::counting::TICK;
+use range_backend::support::counting::{FIRST_TICK, HAS_FRAME, TICK};
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -18,20 +18,24 @@ pub const BEAT: Duration = Duration::from_millis(1);
 /// The ticks of the latest beats, by their number.
 static BEATS: [AtomicU64; 4096] = [const { AtomicU64::new(0) }; 4096];
 
+fn beat_of(token: u64) -> u64 {
+    ((token & !HAS_FRAME) - FIRST_TICK) / 4
+}
+
 /// Beats, if it is time to. Only one thread at a time may call this.
 pub fn beat() {
-    let last = TICK.load(Relaxed) >> 2;
+    let last = beat_of(TICK.load(Relaxed));
     let now = CLOCK.raw();
     if CLOCK.delta(BEATS[last as usize % BEATS.len()].load(Relaxed), now) >= BEAT {
         BEATS[(last + 1) as usize % BEATS.len()].store(now, Relaxed);
-        TICK.store((last + 1) << 2 | 3, Release);
+        TICK.fetch_add(4, Release);
     }
 }
 
 /// If a counted call with this token has spanned two beats, the ticks of the first.
 pub fn began_by(token: u64) -> Option<u64> {
-    let first = (token >> 2) + 1;
-    let last = TICK.load(Acquire) >> 2;
+    let first = beat_of(token) + 1;
+    let last = beat_of(TICK.load(Acquire));
     let ticks_of = |beat: u64| BEATS[beat as usize % BEATS.len()].load(Relaxed);
     let oldest = first.max(last.saturating_sub(BEATS.len() as u64 / 2));
     // Beats that are forgotten are taken to have been as far apart as the later ones.

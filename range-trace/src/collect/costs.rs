@@ -8,6 +8,7 @@ use super::this_thread::ThisThread;
 use crate::event::Costs;
 use crate::os::signals;
 use crate::site::Site;
+use range_backend::support::counting::{ALLOWANCE, FRAMED};
 use range_backend::support::once::Once;
 use range_backend::{Kind, Metadata};
 use std::hint::black_box;
@@ -18,6 +19,10 @@ use std::thread;
 const ROUNDS: u64 = 12;
 const RANGES: u64 = 60;
 const COUNTED_CALLS: u64 = 500;
+
+/// In a program, the processor does some of a counted call beside the work around it. On pulldown-cmark,
+/// such a call costs this much of what it does in a loop of nothing else.
+const AMID_WORK: f64 = 0.7;
 
 /// The first call takes a fraction of a millisecond.
 pub fn costs() -> Costs {
@@ -62,13 +67,13 @@ fn measure() -> Option<Costs> {
     let inside = events.chunks_exact(RANGES as usize).map(round).min()? / RANGES;
 
     let site = Site::with_index((words[0] >> 24) as usize)?;
-    log.sampler.verdict(site.index.try_into().ok()?)?.allow(u16::MAX);
-    let counted = least_ticks(COUNTED_CALLS);
+    let verdict = log.sampler.verdict(site.index.try_into().ok()?)?;
+    let [counted, framed] = [0, FRAMED].map(|kind| {
+        verdict.allow((kind | ALLOWANCE) as u16);
+        AMID_WORK * CLOCK.delta_as_nanos(0, least_ticks(COUNTED_CALLS)) as f64
+            / COUNTED_CALLS as f64
+    });
     RANGE_TICKS.store(whole, Relaxed);
     let nanos = |ticks| CLOCK.delta_as_nanos(0, ticks);
-    Some(Costs {
-        range: nanos(whole),
-        inside: nanos(inside),
-        untimed: nanos(counted) as f64 / COUNTED_CALLS as f64,
-    })
+    Some(Costs { range: nanos(whole), inside: nanos(inside), counted, framed })
 }

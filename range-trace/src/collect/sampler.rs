@@ -8,7 +8,7 @@ use crate::site::Site;
 use range_backend::support::arena;
 use range_backend::support::atomic_ref::AtomicRef;
 use range_backend::support::counting;
-use range_backend::support::thread_state::{SLOTS, Table};
+use range_backend::support::thread_state::Table;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -17,11 +17,16 @@ const BATCH: u64 = 1000;
 
 /// A site is sampled if its calls last less than this many ranges cost, and come less than
 /// [`SELDOM`] apart. So is one whose calls come less than this far apart, as recursive ones may.
-const SHORT: u64 = 30;
-const SELDOM: u64 = 200;
+const SHORT: u64 = 60;
+const SELDOM: u64 = 2000;
 
 /// It is recorded whole again once its calls last longer than this, and are no closer than [`SHORT`].
 const SLOW: u64 = 2 * SHORT;
+
+/// The calls of a site get no frame if they last less than this, and none of its last
+/// [`LEAF_SAMPLES`] has had a frame inside it.
+const TINY: u64 = 2;
+const LEAF_SAMPLES: u64 = 100;
 
 /// At first, the samples of a site come about this far apart, and so cost a hundredth of its time.
 const FIRST_GAP: u64 = 100;
@@ -36,7 +41,9 @@ pub fn judge_anew() {
     EPOCH.fetch_add(1, Relaxed);
 }
 
-const WORDS_PER_SITE: usize = 6;
+/// Sites after these are recorded whole.
+pub const SLOTS: usize = 1 << 14;
+const WORDS_PER_SITE: usize = 7;
 
 /// A thread's tables. It gets them only once it has had some ranges, as many threads have just a few.
 pub struct Sampler {
@@ -57,6 +64,8 @@ pub struct Verdict<'a> {
     /// When the batch began, or the last sample ended, and what the slot had counted by then.
     since: &'a AtomicU64,
     counted_then: &'a AtomicU64,
+    /// How many samples in a row have had no frame inside them.
+    leaves: &'a AtomicU64,
     /// The bits of the sum of the counted calls' payloads.
     payload: &'a AtomicU64,
 }
@@ -77,7 +86,7 @@ impl Sampler {
     #[inline]
     pub fn verdict(&self, slot: u16) -> Option<Verdict<'_>> {
         let table = self.table.get()?;
-        let [sampled_in, timed, ticks, since, counted_then, payload] =
+        let [sampled_in, timed, ticks, since, counted_then, leaves, payload] =
             &self.verdicts.get()?.as_chunks::<WORDS_PER_SITE>().0[usize::from(slot) % SLOTS];
         Some(Verdict {
             slot: counting::slot(table, slot),
@@ -86,6 +95,7 @@ impl Sampler {
             ticks,
             since,
             counted_then,
+            leaves,
             payload,
         })
     }
@@ -118,7 +128,8 @@ impl Verdict<'_> {
         self.payload.store((self.counted().1 + payload).to_bits(), Relaxed);
     }
 
-    /// Lets the engine count this many calls, before it hands one to the recorder.
+    /// Lets the engine count this many calls, before it hands one to the recorder. The highest bit is
+    /// [`counting::FRAMED`].
     pub fn allow(&self, calls: u16) {
         self.slot.store(self.counted().0 << 16 | u64::from(calls), Relaxed);
     }
@@ -163,11 +174,16 @@ impl Verdict<'_> {
         let calls = (gap / self.ticks.load(Relaxed).max(1)).clamp(1, 20_000);
         // A fixed number could keep in step with a pattern in the calls.
         let jitter = (random.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) % (calls + 1);
-        self.allow((calls / 2 + jitter) as u16);
+        let is_framed = self.ticks.load(Relaxed) >= TINY * RANGE_TICKS.load(Relaxed)
+            || self.leaves.load(Relaxed) < LEAF_SAMPLES;
+        self.allow(
+            (calls / 2 + jitter) as u16 | if is_framed { counting::FRAMED as u16 } else { 0 },
+        );
     }
 
     /// A sample has ended.
-    pub fn add_sample(&self, elapsed: u64, now: u64) {
+    pub fn add_sample(&self, elapsed: u64, now: u64, had_frames: bool) {
+        self.leaves.store(if had_frames { 0 } else { self.leaves.load(Relaxed) + 1 }, Relaxed);
         let range = RANGE_TICKS.load(Relaxed);
         let calls = self.counted().0 - self.counted_then.swap(self.counted().0, Relaxed) + 1;
         let apart = now.saturating_sub(self.since.swap(now, Relaxed)) / calls;

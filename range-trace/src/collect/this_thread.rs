@@ -14,7 +14,7 @@ use crate::event::to_float;
 use crate::os::threads;
 use crate::site::WAIT;
 use crate::thread_number::thread_number;
-use range_backend::support::counting::{self, NEVER_COUNTED};
+use range_backend::support::counting::{self, HAS_FRAME, NEVER_COUNTED};
 use range_backend::support::guards::{ErrnoGuard, REFUSED, Seal};
 use range_backend::support::thread_state::{THREAD as STATE, ThreadState};
 use range_backend::{Token, Values};
@@ -122,6 +122,11 @@ impl ThisThread {
             self.record_callers(state);
             let depth = state.depth.get();
             set_depths(state, depth.wrapping_add(1));
+            // A frame inside this one will write over the zero.
+            state
+                .table
+                .get()
+                .inspect(|table| counting::frame(table, depth.wrapping_add(1)).store(0, Relaxed));
             state.table.get().map(|table| counting::frame(table, depth))
         });
         let now = || clock.raw();
@@ -157,15 +162,16 @@ impl ThisThread {
                 self.log.put(head(POP, token), || now);
                 let depth = state.depth.get().wrapping_sub(1);
                 set_depths(state, depth);
-                let frame = state
-                    .table
-                    .get()
-                    .map_or(0, |table| counting::frame(table, depth).load(Relaxed));
+                let frame = frame_at(state, depth);
                 let is_own = slot != NEVER_COUNTED && frame as u16 == slot;
                 if let Some(verdict) = self.log.sampler.verdict(slot).filter(|_| is_own) {
                     let elapsed = (now << 16).wrapping_sub(frame & !0xFFFF) >> 16;
                     match (timing, verdict.is_sampled()) {
-                        (SAMPLE, true) => verdict.add_sample(elapsed, now),
+                        (SAMPLE, true) => verdict.add_sample(
+                            elapsed,
+                            now,
+                            frame_at(state, depth.wrapping_add(1)) != 0,
+                        ),
                         (WHOLE, false) => verdict.add_call(elapsed, now),
                         _ => {}
                     }
@@ -181,6 +187,17 @@ impl ThisThread {
     fn pop_counted(self, slot: u16, token: u64, now: u64) {
         let began = clock::began_by(token);
         STATE.with(|state| {
+            if token & HAS_FRAME == 0 {
+                // Whatever was recorded inside it has gone to its caller, so it has only the time since.
+                let Some(began) = began.map(|began| began.max(self.log.latest.load(Relaxed)))
+                else {
+                    return;
+                };
+                self.record_callers_at(state, began);
+                self.log.put(site_head(PUSH_CALLER, slot.into(), COUNTED), || began);
+                self.log.put(head(POP, COUNTED.into()), || now);
+                return;
+            }
             began.inspect(|&began| self.record_callers_at(state, began));
             let depth = state.depth.get();
             state.depth.set(depth.wrapping_sub(1));
@@ -197,7 +214,7 @@ impl ThisThread {
         match self.log.sampler.verdict(slot) {
             Some(verdict) if began.is_some() => verdict.record_whole(),
             // The site may have turned slow, so its next call is timed.
-            Some(verdict) if token != counting::TICK.load(Relaxed) => verdict.allow(0),
+            Some(verdict) if !counting::is_over(Token(token & !HAS_FRAME)) => verdict.allow(0),
             _ => {}
         }
     }
@@ -215,10 +232,7 @@ impl ThisThread {
         while state.depth.get() != state.recorded_depth.get() {
             let depth = state.recorded_depth.get();
             state.recorded_depth.set(depth.wrapping_add(1));
-            let slot = state
-                .table
-                .get()
-                .map_or(0, |table| counting::frame(table, depth).load(Relaxed) as u16);
+            let slot = frame_at(state, depth) as u16;
             let ticks = ticks.max(self.log.latest.load(Relaxed));
             self.log.put(site_head(PUSH_CALLER, slot.into(), COUNTED), || ticks);
         }
@@ -226,7 +240,12 @@ impl ThisThread {
 }
 
 #[inline]
-fn set_depths(state: &ThreadState, depth: u16) {
+fn frame_at(state: &ThreadState, depth: u32) -> u64 {
+    state.table.get().map_or(0, |table| counting::frame(table, depth).load(Relaxed))
+}
+
+#[inline]
+fn set_depths(state: &ThreadState, depth: u32) {
     state.depth.set(depth);
     state.recorded_depth.set(depth);
 }

@@ -14,7 +14,7 @@ pub struct About {
     pub unix_ns: Option<String>,
     pub range_cost_ns: u64,
     pub range_inside_ns: u64,
-    pub untimed_cost_ns: f64,
+    pub counted_cost_ns: [f64; 2],
     pub muted: Vec<String>,
     pub filter: String,
 }
@@ -30,7 +30,7 @@ impl About {
             unix_ns: has_wall_clock.then(|| began.to_string()),
             range_cost_ns: costs.range,
             range_inside_ns: costs.inside,
-            untimed_cost_ns: costs.untimed,
+            counted_cost_ns: [costs.counted, costs.framed],
             muted,
             filter,
         }
@@ -51,7 +51,8 @@ impl About {
             costs: crate::event::Costs {
                 range: self.range_cost_ns,
                 inside: self.range_inside_ns,
-                untimed: self.untimed_cost_ns,
+                counted: self.counted_cost_ns[0],
+                framed: self.counted_cost_ns[1],
             },
             muted,
             filter,
