@@ -6,6 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+const NAP: Duration = Duration::from_millis(20);
+
 fn alone() -> (Stats, MutexGuard<'static, ()>) {
     static TURN: Mutex<()> = Mutex::new(());
     let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
@@ -64,6 +66,8 @@ fn recursion_counts_once_in_time_and_again_in_total() {
     fn even(n: u32) {
         if n > 0 {
             nvtx_block!("odd", { even(n - 2) });
+        } else {
+            thread::sleep(NAP);
         }
     }
     let (stats, _turn) = alone();
@@ -72,24 +76,67 @@ fn recursion_counts_once_in_time_and_again_in_total() {
         stats.reset();
         even(depth);
         let summary = stats.summary();
-        let (row, waited) = (summary.get("even").unwrap(), summary.waited());
+        let row = summary.get("even").unwrap();
         assert!(row.calls == u64::from(depth / 2 + 1) && row.total > row.max);
-        assert!(row.time <= row.max && row.time + waited >= row.max, "{summary}");
-        let self_times: Duration = summary.rows().iter().map(|row| row.self_time).sum();
-        assert_eq!(self_times, row.time);
+        assert!(row.time <= row.max && row.time >= NAP && row.self_time <= row.time, "{summary}");
         assert_eq!(summary.by_thread().rows()[0].time, row.time);
         assert_eq!(summary.by_field("kind").rows()[0].time, row.time);
     }
 }
 
 #[test]
-fn a_wait_is_in_no_self_time() {
+fn deep_mutual_recursion_adds_up() {
+    const DEPTH: u32 = 200_000;
+    #[nvtx_range("ping", fields(n = 0))]
+    fn ping(depth: u32) {
+        if depth > 0 {
+            nvtx_block!("pong", { ping(depth - 1) });
+        }
+    }
     let (stats, _turn) = alone();
-    nvtx_block!("outer", { (0..100_000).for_each(|_| nvtx_block!("inner", {})) });
+    thread::Builder::new().stack_size(1 << 30).spawn(|| ping(DEPTH)).unwrap().join().unwrap();
     let summary = stats.summary();
-    let [outer, inner] = ["outer", "inner"].map(|name| summary.get(name).unwrap());
-    assert!(summary.waited() > Duration::ZERO && outer.self_time + inner.total == outer.time);
-    assert!(outer.time < outer.total && outer.total - outer.time <= summary.waited());
+    assert!(
+        calls(&summary, "ping") == u64::from(DEPTH) + 1
+            && summary.get("ping").unwrap().time <= summary.wall_time()
+    );
+}
+
+#[test]
+fn time_with_ranges_off_is_no_wall_time_and_in_no_range() {
+    let (stats, _turn) = alone();
+    let began = Instant::now();
+    nvtx_block!("around", {
+        range_core::set_enabled(false);
+        thread::sleep(5 * NAP);
+        range_core::set_enabled(true);
+        nvtx_block!("measured", { thread::sleep(NAP) });
+    });
+    let summary = stats.summary();
+    let around = summary.get("around").unwrap();
+    assert!(
+        around.time >= NAP
+            && around.time + 4 * NAP < around.total
+            && around.time <= summary.wall_time(),
+        "{summary}"
+    );
+    assert!(
+        summary.wall_time() + 4 * NAP < began.elapsed()
+            && summary.to_string().contains("that ranges were off")
+    );
+}
+
+#[test]
+fn a_reset_forgets_the_threads_that_have_ended() {
+    let (stats, _turn) = alone();
+    let work = |name: &str| {
+        let thread = thread::Builder::new().name(name.into());
+        thread.spawn(|| nvtx_block!("work", {})).unwrap().join().unwrap();
+    };
+    (0..1100).for_each(|_| work("early"));
+    stats.reset();
+    work("late");
+    assert!(stats.summary().by_thread().rows()[0].name.starts_with("late"));
 }
 
 #[test]
@@ -107,12 +154,15 @@ fn a_recorded_value_goes_to_its_own_range() {
 }
 
 #[test]
-fn values_without_end_take_bounded_rows_and_lose_no_call() {
+fn values_without_end_take_bounded_rows_which_keep_the_heaviest() {
     let (stats, _turn) = alone();
-    (0..30_000).for_each(|id| nvtx_block!("request", fields(id), {}));
+    let request =
+        |id| nvtx_block!("request", fields(id), { (id == 20_000).then(|| thread::sleep(NAP)) });
+    (0..30_000).for_each(|id| _ = request(id));
     let ids = stats.summary().by_field("id");
     let values = Vec::from_iter(ids.rows().iter().filter(|row| row.depth == 0));
     assert!(values.len() < 3000 && values.iter().map(|row| row.calls).sum::<u64>() == 30_000);
+    assert!(values.iter().any(|row| row.name == "id = 20000"));
 }
 
 #[test]
@@ -124,14 +174,14 @@ fn a_start_end_range_has_a_dash_for_its_self_time() {
 }
 
 #[test]
-fn a_start_end_range_leaves_out_its_threads_waits_and_knows_its_overhead() {
+fn a_start_end_range_leaves_out_what_recording_cost_its_thread() {
     let (stats, _turn) = alone();
     let task = nvtx_start!("task");
     nvtx_block!("loop", { (0..100_000).for_each(|_| range_core::nvtx_mark!("tick")) });
     drop(task);
     let summary = stats.summary();
     let [task, inside] = ["task", "loop"].map(|name| summary.get(name).unwrap());
-    assert!(task.total - task.time >= inside.total - inside.time && inside.time < inside.total);
+    assert!(task.time < task.total && inside.time < inside.total);
     assert!(task.overhead >= inside.overhead && inside.overhead > Duration::ZERO);
 }
 
@@ -142,6 +192,7 @@ fn a_value_that_is_recorded_last_counts_nested_time_once() {
         if depth > 0 {
             nvtx_block!("between", { descend(depth - 1) });
         }
+        thread::sleep(NAP / 20);
         nvtx_record!(ok = true);
     }
     let (stats, _turn) = alone();

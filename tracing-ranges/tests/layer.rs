@@ -75,9 +75,11 @@ fn an_event_is_a_mark_with_its_message() {
         tracing::event!(name: "tick", Level::TRACE, n = 1);
     });
     assert_eq!(seen.names(), ["loaded a.csv", "tick"]);
+    let text = |text: &str| Value::Text(text.into());
+    assert_eq!(seen.ranges()[0].kind, Kind::Mark);
     assert_eq!(
-        (seen.ranges()[0].kind, &*seen.ranges()[0].fields),
-        (Kind::Mark, &[("rows", Value::Signed(3))][..])
+        seen.ranges()[0].fields,
+        [("rows", Value::Signed(3)), ("level", text("INFO")), ("target", text("layer"))]
     );
 }
 
@@ -108,7 +110,8 @@ fn a_span_that_exits_on_another_thread_or_never_ends_on_its_own() {
 
 #[test]
 fn a_span_from_before_the_tool_has_ranges_but_no_fields() {
-    let subscriber = Dispatch::new(Registry::default().with(layer()));
+    let other = tracing_subscriber::layer::Identity::new();
+    let subscriber = Dispatch::new(Registry::default().with(layer()).with(other));
     let [stored, open] = tracing::dispatcher::with_default(&subscriber, || {
         [info_span!("stored", n = 1), info_span!("open")]
     });

@@ -111,7 +111,9 @@ impl State {
             self.track(*track, time, receiver);
         }
         let sequence = &self.sequences[&packet.sequence];
-        if let Some(event) = packet.event.filter(|event| event.flow.is_none()) {
+        if let Some(event) =
+            packet.event.filter(|event| event.flow.is_none() && event.begins_flow == 0)
+        {
             self.event(sequence, &event, false, time, receiver);
         }
         if let Some(note) = packet.note {

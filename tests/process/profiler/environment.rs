@@ -72,12 +72,6 @@ fn a_cure_that_would_hide_the_bottleneck_says_so() {
 }
 
 #[test]
-fn the_report_gives_the_time_that_threads_waited() {
-    let printed = profiled()("flood=20000").env("NVTX_RANGE_REPORT", "1").succeeds().err;
-    assert!(printed.contains("threads waited "), "{printed}");
-}
-
-#[test]
 fn a_file_has_the_open_ranges_and_odd_values_that_the_report_at_exit_has() {
     let profiled = profiled();
     for name in FORMATS.map(|format| format!("odd.{format}")) {
@@ -123,9 +117,9 @@ fn a_range_that_hung_counts_until_the_kill() {
 }
 
 #[test]
-fn values_for_a_range_with_no_id_go_on_a_mark() {
+fn a_site_that_did_not_say_that_it_records_keeps_its_values() {
     let events = events(&traced(profiled()("no-id"), "trace.json"));
-    assert_eq!(events.iter().find(|event| event["ph"] == "i").unwrap()["args"]["late"], "1");
+    assert_eq!(events.iter().find(|event| event["ph"] == "E").unwrap()["args"]["late"], "1");
 }
 
 #[test]
@@ -156,7 +150,7 @@ fn a_path_has_placeholders_except_in_a_folder_that_exists() {
 }
 
 #[test]
-fn a_second_process_on_the_same_path_gets_an_error() {
+fn a_second_process_on_the_same_path_leaves_it_to_the_first() {
     let (profiled, file) = (profiled(), scratch("shared.json"));
     let mut first = profiled("model wait");
     let mut first = first
@@ -167,7 +161,7 @@ fn a_second_process_on_the_same_path_gets_an_error() {
         .unwrap();
     BufReader::new(first.stdout.take().unwrap()).lines().next();
     let warning = profiled("job=1").env("NVTX_RANGE_TRACE", &file).succeeds().err;
-    assert!(warning.contains("shared.json: another recording is writing it; %p"), "{warning}");
+    assert!(warning.contains("shared.json alone: another recording is writing it"), "{warning}");
     assert!(first.wait().unwrap().success());
     assert_eq!(counts(&report("shared.json")), MODEL);
 }

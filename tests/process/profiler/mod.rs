@@ -5,7 +5,10 @@ mod environment;
 mod other_tools;
 mod perfetto;
 mod recording;
+mod requests;
+mod sampling;
 mod stored;
+mod survival;
 
 use crate::support::{Build, ROOT, Run, command, scratch};
 use serde_json::Value;
@@ -20,6 +23,8 @@ fn profiled() -> impl Fn(&str) -> Command {
     let program = Build::debug("trace").program("profiled");
     move |cases| {
         let mut command = command(&program);
+        // These tests count the events in files. Those in `sampling` leave the throttle unset.
+        command.env("NVTX_RANGE_THROTTLE", "off");
         command.current_dir(program.parent().unwrap()).args(cases.split_whitespace());
         command
     }

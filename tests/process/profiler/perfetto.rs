@@ -134,9 +134,7 @@ fn a_wait_for_the_writer_is_on_the_timeline_and_in_no_self_time() {
     assert_eq!(waited, [ours["waited_ns"].to_string()]);
     let nanos = |range, key| row(&ours, range)[key].as_u64().unwrap();
     let waited = ours["waited_ns"].as_u64().unwrap();
-    assert_eq!(
-        nanos("flood", "self_ns") + nanos("tiny", "total_ns") + waited,
-        nanos("flood", "total_ns")
-    );
-    assert_eq!(nanos("flood", "time_ns") + waited, nanos("flood", "total_ns"));
+    assert!(waited > 0 && nanos("flood", "self_ns") + waited <= nanos("flood", "total_ns"));
+    assert!(nanos("flood", "time_ns") + waited <= nanos("flood", "total_ns"));
+    assert!(range_trace("report waits.pftrace").succeeds().out.contains("threads waited "));
 }

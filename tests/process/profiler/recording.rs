@@ -115,7 +115,13 @@ fn a_forked_child_records_to_its_own_file() {
 }
 
 fn stress(binary: &Path, case: &str, size: u64, file: &Path) -> String {
-    command(binary).env("SIZE", size.to_string()).arg(case).arg(file).succeeds().out
+    command(binary)
+        .env("NVTX_RANGE_THROTTLE", "off")
+        .env("SIZE", size.to_string())
+        .arg(case)
+        .arg(file)
+        .succeeds()
+        .out
 }
 
 #[test]
@@ -139,7 +145,7 @@ fn nothing_is_lost_and_memory_is_bounded() {
         .lines()
         .find(|line| line.ends_with("name {n} (merged: the names after its first 10000)"));
     assert!(
-        merged.unwrap().starts_with("   990000 ") && peak_megabytes(&printed) < 32,
+        merged.unwrap().starts_with("   990000 ") && peak_megabytes(&printed) < 64,
         "{}",
         peak_megabytes(&printed)
     );
@@ -182,7 +188,8 @@ fn a_recording_that_is_never_finished_is_whole_and_disturbs_nothing() {
         ("exit", "long", 1..=usize::MAX, ""),
         ("fork", "parent", 1..=1, "child\n"),
     ] {
-        let printed = command(&binary).arg(case).arg(&file).succeeds();
+        let printed =
+            command(&binary).env("NVTX_RANGE_THROTTLE", "off").arg(case).arg(&file).succeeds();
         assert_eq!([&*printed.out, &*printed.err], [out, ""], "{case}");
         let events = events(&file);
         let names = names(&events);

@@ -68,6 +68,11 @@ pub struct TrackEvent {
     pub counter_value: Option<i64>,
     #[prost(double, optional, tag = "44")]
     pub double_counter_value: Option<f64>,
+    /// The schema allows several of each.
+    #[prost(fixed64, tag = "47")]
+    pub begins_flow: u64,
+    #[prost(fixed64, tag = "48")]
+    pub ends_flow: u64,
 }
 
 /// An event of Chrome's JSON. Only such a flow can begin in the middle of a slice.

@@ -99,6 +99,23 @@ impl Writer {
         })
     }
 
+    /// Gives the id of a new flow from a lane. Perfetto binds a [`proto::LegacyEvent`] only to a
+    /// thread's slices, so this flow begins at an instant of its own.
+    fn begin_flow(&mut self, lane: u64, thread: ThreadKey, time: Time, bytes: &mut Vec<u8>) -> u64 {
+        self.last_flow += 1;
+        let begins_flow = !arrow_id(thread.pid, self.last_flow);
+        let sequence = self.sequence(thread, bytes);
+        let event = TrackEvent {
+            kind: proto::INSTANT,
+            track: lane,
+            name_iid: sequence.intern(Table::Name, "child"),
+            begins_flow,
+            ..TrackEvent::default()
+        };
+        sequence.write(time, event, None, bytes);
+        begins_flow
+    }
+
     fn sample(&mut self, entry: &Entry<'_>, value: Payload, bytes: &mut Vec<u8>) {
         let Entry { site, thread, time, values, .. } = *entry;
         let track =
@@ -140,20 +157,6 @@ impl Writer {
         }
         uuid
     }
-}
-
-/// An end of a flow, at the innermost slice of `track`. Zero is the thread's.
-fn write_flow(
-    sequence: &mut Sequence,
-    end: Arrow,
-    id: u64,
-    track: u64,
-    time: Time,
-    bytes: &mut Vec<u8>,
-) {
-    let phase = if end == Arrow::Tail { b's' } else { b'f' }.into();
-    let flow = Some(Box::new(proto::LegacyEvent { phase, id, binds_to_enclosing: true }));
-    sequence.write(time, TrackEvent { flow, track, ..TrackEvent::default() }, None, bytes);
 }
 
 impl writer::Writer for Writer {
@@ -202,11 +205,11 @@ impl writer::Writer for Writer {
             }
             _ => (proto::INSTANT, None),
         };
-        self.last_flow += u64::from(source.is_some());
-        let flow = !arrow_id(thread.pid, self.last_flow);
+        let ends_flow = source.map_or(0, |(_, lane)| self.begin_flow(lane, thread, time, bytes));
         let sequence = self.sequence(thread, bytes);
         let mut event = TrackEvent {
             kind,
+            ends_flow,
             track: lane.unwrap_or_default(),
             name: values.name.clone(),
             ..TrackEvent::default()
@@ -226,10 +229,6 @@ impl writer::Writer for Writer {
         match shape {
             Shape::Note => sequence.write_note(time, event, bytes),
             _ => sequence.write(time, event, key, bytes),
-        }
-        if let Some((_, parent_lane)) = source {
-            write_flow(sequence, Arrow::Tail, flow, parent_lane, time, bytes);
-            write_flow(sequence, Arrow::Head, flow, 0, time, bytes);
         }
         lane
     }
@@ -257,8 +256,11 @@ impl writer::Writer for Writer {
     }
 
     fn arrow(&mut self, end: Arrow, future: Id, thread: ThreadKey, time: Time, out: &mut Output) {
-        let sequence = self.sequence(thread, &mut out.batch);
-        write_flow(sequence, end, arrow_id(thread.pid, future), 0, time, &mut out.batch);
+        let phase = if end == Arrow::Tail { b's' } else { b'f' }.into();
+        let id = arrow_id(thread.pid, future);
+        let flow = Some(Box::new(proto::LegacyEvent { phase, id, binds_to_enclosing: true }));
+        let event = TrackEvent { flow, ..TrackEvent::default() };
+        self.sequence(thread, &mut out.batch).write(time, event, None, &mut out.batch);
     }
 
     /// Describes the process again, with no more than its id, its state and the time.

@@ -5,6 +5,8 @@ use range_core::{
     nvtx_block, nvtx_counter, nvtx_mark, nvtx_range, nvtx_record, nvtx_scope, nvtx_start,
 };
 use range_trace as _;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 use std::{env, process, thread};
 
@@ -44,6 +46,51 @@ fn model() {
     worker.join().unwrap();
 }
 
+fn poll(future: Pin<&mut impl Future>) -> bool {
+    future.poll(&mut Context::from_waker(Waker::noop())).is_ready()
+}
+
+#[nvtx_range("query", per_poll)]
+async fn query() {
+    let mut polls = [Poll::Pending, Poll::Ready(())].into_iter();
+    std::future::poll_fn(|_| polls.next().unwrap()).await;
+}
+
+#[nvtx_range("audit", per_poll)]
+async fn audit() {}
+
+#[nvtx_range("handle", per_poll, fields(user))]
+async fn handle(user: u64) {
+    query().await;
+    drop(audit());
+    let spawned = audit();
+    thread::spawn(|| poll(pin!(spawned))).join().unwrap();
+    nvtx_record!(status = 200);
+}
+
+/// The query of the second request is slow.
+#[nvtx_range("serve")]
+fn requests() {
+    for user in 0..3 {
+        let mut request = pin!(handle(user));
+        while !poll(request.as_mut()) {
+            thread::sleep(Duration::from_millis(if user == 1 { 200 } else { 1 }));
+        }
+    }
+    let batch = nvtx_start!("batch");
+    thread::scope(|scope| {
+        (0..2).for_each(|_| _ = scope.spawn(|| nvtx_block!("row", parent = batch, {})))
+    });
+}
+
+/// Guards outlive the range that made them, and end in the order that they began.
+fn crossed() {
+    let site = Site::new(Metadata::new("guard", Kind::PushPop));
+    let guards = nvtx_block!("make", { Vec::from_iter((0..20).map(|_| site.begin(Call::new()))) });
+    nvtx_block!("work", { thread::sleep(Duration::from_millis(50)) });
+    drop(guards);
+}
+
 fn main() {
     for case in env::args().skip(1) {
         match case.split_once('=').map_or((&*case, 0), |(case, n)| (case, n.parse().unwrap())) {
@@ -71,6 +118,16 @@ fn main() {
                 }
                 nvtx_block!("twice", args(rows = 1), fields(rows = 2), {});
             }
+            ("requests", _) => requests(),
+            ("crossed", _) => crossed(),
+            ("hostile", _) => {
+                let hostile = env::var("HOSTILE").unwrap();
+                range_core::name_thread(&hostile);
+                nvtx_block!("{hostile}", fields(text = hostile), {
+                    thread::sleep(Duration::from_millis(1))
+                });
+            }
+            ("park", _) => thread::park(),
             ("hang", _) => nvtx_block!("hang", { thread::park() }),
             ("threads", count) => (0..count).for_each(|n| {
                 thread::spawn(move || nvtx_block!("thread", { nvtx_counter!("counter {n}", n) }))

@@ -25,7 +25,7 @@ fn main() -> io::Result<()> {
             let summary = recording.finish()?;
             let [outer, inner] = ["outer", "inner"].map(|name| summary.get(name).unwrap());
             assert_eq!((outer.calls, inner.calls, inner.mean()), (1, 2, inner.total / 2));
-            assert_eq!(outer.self_time, outer.total - inner.total);
+            assert_eq!(outer.self_time, outer.time - inner.time);
             assert!(inner.mean() <= inner.max && inner.max < inner.total);
             println!("{summary}");
         }

@@ -2,8 +2,10 @@
 
 use range_core::{nvtx_mark, nvtx_range, set_filter};
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Barrier, mpsc};
+use std::task::{Context, Waker};
 use std::{env, fs, thread};
 
 static MARK_ALLOCATOR: AtomicBool = AtomicBool::new(false);
@@ -35,6 +37,15 @@ fn nested(depth: usize) {
     if depth > 1 {
         nested(depth - 1);
     }
+}
+
+#[nvtx_range("request", per_poll, fields(id))]
+async fn request(id: usize) {
+    let query = #[nvtx_range("query", per_poll)]
+    async {
+        drop(range_core::nvtx_start!("read"))
+    };
+    query.await;
 }
 
 fn on_threads(count: usize, work: impl Fn() + Sync) {
@@ -104,6 +115,8 @@ fn main() {
         "race" => on_threads(64, leaf),
         "nested" => nested(size),
         "names" => (0..size).for_each(|n| range_core::nvtx_block!("name {n}", {})),
+        "requests" => (0..size)
+            .for_each(|id| _ = pin!(request(id)).poll(&mut Context::from_waker(Waker::noop()))),
         "destructors" => in_destructors(),
         "forks" => forks(),
         "allocator" => {
