@@ -116,7 +116,8 @@ impl Totals {
         Row {
             calls: self.calls,
             total: duration(self.total),
-            self_time: duration(self.self_time),
+            // In recursion, the error in what was taken out of other rows may add up to more.
+            self_time: duration(self.self_time.min(self.time)),
             time: if self.has_tasks { on_wall } else { summed },
             summed,
             on_wall,

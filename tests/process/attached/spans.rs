@@ -39,8 +39,12 @@ fn five_listeners_balance_at_once_under_any_interleaving() {
         let [nvtx, roctx] =
             [nvtx, roctx.calls()].map(|calls| count(&calls, "push") + count(&calls, "start"));
         let events = trace::events(&file);
-        let recorded =
-            events.iter().filter(|event| event["ph"] == "B" || event["ph"] == "b").count();
+        let is_range = |event: &&serde_json::Value| {
+            let is_extra =
+                ["life of", "range continues"].iter().any(|tag| !event["args"][tag].is_null());
+            (event["ph"] == "B" || event["ph"] == "b") && !is_extra
+        };
+        let recorded = events.iter().filter(is_range).count();
         // The program has checked that `stats()` and its own backend balance, and prints their counts.
         assert_eq!(printed.out, format!("{nvtx} {nvtx}\n"), "seed {seed}");
         assert!(

@@ -121,7 +121,7 @@ fn main() {
     assert_eq!((summary.unfinished(), CHECKER.open.lock().unwrap().len()), (0, 0));
     println!(
         "{} {}",
-        summary.rows().iter().map(|row| row.calls).sum::<u64>(),
+        summary.rows().iter().map(|row| row.calls.max(row.polls)).sum::<u64>(),
         CHECKER.count.load(Relaxed)
     );
 }

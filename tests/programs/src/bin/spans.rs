@@ -52,8 +52,8 @@ fn allocations(subscriber: impl tracing::Subscriber + Send + Sync) -> usize {
 fn main() {
     let registry = tracing_subscriber::registry;
     if std::env::args().nth(1).as_deref() == Some("idle") {
-        let both =
-            registry().with(tracing_ranges::layer()).with(tracing_ranges::layer().whole_life());
+        let layers = tracing_ranges::layer().and_then(tracing_ranges::layer().whole_life());
+        let both = registry().with(Identity::new()).with(layers);
         let [_warm_up, plain] = [(); 2].map(|()| allocations(registry().with(Identity::new())));
         return println!("{} more", allocations(both) - plain);
     }
