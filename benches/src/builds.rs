@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const HERE: &str = env!("CARGO_MANIFEST_DIR");
+pub const HERE: &str = env!("CARGO_MANIFEST_DIR");
 
 pub struct Builds {
     /// Holds `live`, `inert`, `dlopen`, `debug`, `libraries`, `profilers`, `cpp` and `tool.so`, and whatever a run writes.

@@ -14,6 +14,7 @@ pub enum State {
     Throttled,
     Nsys,
     Recording,
+    Counted,
 }
 
 impl Builds {
@@ -24,7 +25,7 @@ impl Builds {
         let [marked, plain] = [(subject, state), (plain, quiet)].map(|(subject, state)| {
             // Short runs are repeated the most, as other load on the machine upsets them the most.
             let bursts = match state {
-                State::Nsys | State::Recording => "21",
+                State::Nsys | State::Recording | State::Counted => "21",
                 _ => "201",
             };
             let calls = if state == State::Nsys { "20000" } else { "100000" };
@@ -67,7 +68,8 @@ impl Builds {
                 command.args(["NVTX_INJECTION64_PATH=./tool.so", "NVTX_RANGE_THROTTLE=1ns"])
             }
             State::NullTool => command.arg("NVTX_INJECTION64_PATH=./tool.so"),
-            State::Recording => command.arg("RECORD=trace.pftrace"),
+            State::Recording => command.args(["RECORD=trace.pftrace", "NVTX_RANGE_THROTTLE=off"]),
+            State::Counted => command.arg("RECORD=trace.pftrace"),
             State::Nsys => {
                 command.arg(std::env::var("NSYS").unwrap_or("nsys".into()));
                 command

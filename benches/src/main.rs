@@ -4,14 +4,18 @@ mod builds;
 mod calls;
 mod recorders;
 mod sites;
+mod whole_crate;
 
 use builds::Builds;
 use calls::State::{
-    self, CompiledOut, Filtered, Idle, Muted, Nsys, NullTool, Recording, Skipped, Throttled,
+    self, CompiledOut, Counted, Filtered, Idle, Muted, Nsys, NullTool, Recording, Skipped,
+    Throttled,
 };
 
 const ALL: &[State] =
-    &[CompiledOut, Skipped, Idle, Filtered, Muted, NullTool, Throttled, Nsys, Recording];
+    &[CompiledOut, Skipped, Idle, Filtered, Muted, NullTool, Throttled, Nsys, Recording, Counted];
+/// Only a range with a constant name and no fields is ever just counted.
+const NEVER_COUNTED: &[State] = ALL.split_last().unwrap().1;
 /// The throttle leaves start/end ranges and counters alone.
 const START_END: &[State] = &[CompiledOut, Skipped, Idle, Filtered, NullTool, Nsys, Recording];
 const NVTX: &[State] = &[Idle, NullTool, Nsys];
@@ -22,10 +26,16 @@ const LAYER: &[State] = &[Idle, NullTool, Nsys, Recording];
 const ROWS: &[(&str, &str, &str, &[State])] = &[
     ("constant name", "constant", "plain", ALL),
     ("payload", "payload", "plain", ALL),
-    ("formatted name", "formatted", "plain", ALL),
-    ("two numeric fields", "fields", "plain", ALL),
+    ("formatted name", "formatted", "plain", NEVER_COUNTED),
+    ("two numeric fields", "fields", "plain", NEVER_COUNTED),
     ("counter", "counter", "plain", START_END),
     ("async function", "constant_async", "plain_async", START_END),
+    (
+        "a poll, with `per_poll`",
+        "poll",
+        "plain_poll",
+        &[CompiledOut, Idle, NullTool, Nsys, Recording],
+    ),
     ("skipped by a foreign type", "foreign", "plain", &[Skipped]),
     ("`generics`", "generics", "plain", &[Idle, Filtered, Muted, NullTool]),
     ("constant name, `nvtx-dlopen`", "dlopen_constant", "plain", NVTX),
@@ -48,6 +58,7 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
     ("tracing, and tracing-chrome", "tracing", "plain", &[Idle, Recording]),
     ("the same, a field", "tracing_payload", "plain", &[Idle, Recording]),
     ("the same, async", "tracing_async", "plain_async", &[Idle, Recording]),
+    ("the same, a poll", "tracing_poll", "plain_poll", &[Idle, Recording]),
     ("a span, with a layer that does nothing", "empty+tracing", "plain", &[Idle]),
     ("a span, with tracing-ranges' layer", "ranges+tracing", "plain", LAYER),
     ("a span with a field, with tracing-ranges' layer", "ranges+tracing_payload", "plain", LAYER),
@@ -55,16 +66,17 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
     ("a span with a field, with the nvtx crate's layer", "nvtx+tracing_payload", "plain", NVTX),
     ("fastrace", "fastrace", "plain", &[Idle]),
     ("fastrace, async", "fastrace_async", "plain_async", &[Idle]),
+    ("fastrace, a poll", "fastrace_poll", "plain_poll", &[Idle, Recording]),
     ("puffin", "puffin", "plain", &[Idle, Recording]),
 ];
 
 fn main() {
-    // An argument keeps only the rows whose titles have it, and `recorders`, `layers`, `paired` or
-    // `sites` only that table.
+    // An argument keeps only the rows whose titles have it, and `recorders`, `layers`, `paired`,
+    // `whole` or `sites` only that table.
     let only = std::env::args().nth(1).unwrap_or_default();
     let builds = Builds::new();
     let mut tables = ["Instructions", "Nanoseconds", "Allocations"].map(|title| {
-        let states = "compiled out | skipped | idle | filtered out | muted | null tool | throttle on | nsys | recording";
+        let states = "compiled out | skipped | idle | filtered out | muted | null tool | throttle on | nsys | recording | counted";
         format!("| {title} | {states} |\n|---|{}\n", "--:|".repeat(ALL.len()))
     });
     for &(title, subject, plain, states) in ROWS.iter().filter(|row| row.0.contains(&only)) {
@@ -98,6 +110,9 @@ fn main() {
     if "paired".contains(&only) {
         builds.print_ratios();
     }
+    if "whole".contains(&only) {
+        builds.print_whole_crate();
+    }
     if "sites".contains(&only) {
         builds.print_sites();
     }
@@ -105,6 +120,8 @@ fn main() {
 
 fn number(value: f64, has_fraction: bool) -> String {
     let decimals = usize::from(has_fraction && value < 10.0);
-    let text = if value.is_nan() { String::new() } else { format!("{value:.decimals$}") };
+    // A difference below zero is noise.
+    let text =
+        if value.is_nan() { String::new() } else { format!("{:.decimals$}", value.max(0.0)) };
     if text.parse() == Ok(0.0) { "0".into() } else { text }
 }

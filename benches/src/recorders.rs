@@ -22,9 +22,10 @@ impl Builds {
         ] {
             let mut profilers = Command::new("./profilers");
             profilers.current_dir(&self.folder).env("HOTPATH_METRICS_SERVER_OFF", "true");
-            let (out, _) = run(profilers.arg(recorder));
+            let (out, _) = run(profilers.env("NVTX_RANGE_THROTTLE", "off").arg(recorder));
 
             let mut sustained = self.command(State::Idle, &[], "constant");
+            sustained.env("NVTX_RANGE_THROTTLE", "off");
             sustained.args([SUSTAINED_CALLS, rounds].map(|n| n.to_string()));
             let [ratio, _] = timed(sustained.env("RECORD", recorder).env("PAIRED", "1"));
             let file = self.folder.join(recorder);

@@ -185,6 +185,7 @@ fn returned<F: Future>(make: impl FnOnce() -> F) -> (Kind, bool) {
 #[test]
 fn a_function_that_returns_an_async_block_has_its_range_around_that() {
     #[nvtx_range]
+    #[expect(clippy::manual_async_fn)]
     fn bare(n: u8) -> impl Future<Output = u8> + Send {
         async move { (pause().await, n).1 }
     }

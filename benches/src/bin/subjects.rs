@@ -7,9 +7,12 @@
 use range_core::{Metric, NvtxIterator, Policy, Seq, nvtx_counter, nvtx_ids, nvtx_range};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::any::Any;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::convert::identity;
 use std::ffi::CString;
 use std::hint::black_box;
+use std::mem::ManuallyDrop;
+use std::pin::Pin;
 use std::sync::LazyLock;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
@@ -108,12 +111,37 @@ macro_rules! future {
     }};
 }
 
+/// Polls a future that never ends, which each thread makes once.
+macro_rules! poll {
+    ($n:ident, $wrap:ident $(, $mark:meta)?) => {{
+        $(#[$mark])? async fn endless() { std::future::pending().await }
+        type Endless = RefCell<Pin<Box<dyn Future<Output = ()>>>>;
+        thread_local!(static FUTURE: ManuallyDrop<Endless> = ManuallyDrop::new(RefCell::new(Box::pin($wrap(endless())))));
+        _ = FUTURE.with(|future| future.borrow_mut().as_mut().poll(&mut Context::from_waker(Waker::noop())));
+        leaf($n)
+    }};
+}
+
+/// Gives fastrace what `per_poll` records: the future's life, and each poll.
+fn with_fastrace(future: impl Future<Output = ()>) -> impl Future<Output = ()> {
+    use fastrace::future::FutureExt;
+    use fastrace::prelude::{Span, SpanContext};
+    future.enter_on_poll("poll").in_span(Span::root("endless", SpanContext::random()))
+}
+
+struct Discard;
+
+impl fastrace::collector::Reporter for Discard {
+    fn report(&mut self, _: Vec<fastrace::collector::SpanRecord>) {}
+}
+
 subjects! {
     plain(n) { leaf(n) }
     plain_pure(n) { pure(n) }
     plain_looping(n) { looping(n) }
     plain_calling(n) { calling(n) }
     plain_async(n) { future!(n) }
+    plain_poll(n) { poll!(n, identity) }
     two_clock_reads(n) { black_box((Instant::now(), Instant::now())); leaf(n) }
 
     #[nvtx_range] constant(n) { leaf(n) }
@@ -127,6 +155,7 @@ subjects! {
     counter_calling(n) { nvtx_counter!("depth", n); calling(n) }
     #[nvtx_range(generics)] generics(n) { leaf(n) }
     constant_async(n) { future!(n, nvtx_range) }
+    poll(n) { poll!(n, identity, nvtx_range(per_poll)) }
     #[nvtx_range(metric = TIME)] metric(n) { leaf(n) }
     adapter(n) { std::iter::once_with(|| leaf(n)).in_nvtx_range(&ITEM).next().unwrap() }
 
@@ -152,10 +181,12 @@ subjects! {
     #[tracing::instrument(skip_all)] tracing(n) { leaf(n) }
     #[tracing::instrument] tracing_payload(n) { leaf(n) }
     tracing_async(n) { future!(n, tracing::instrument(skip_all)) }
+    tracing_poll(n) { poll!(n, identity, tracing::instrument) }
     #[fastrace::trace] fastrace(n) {
         leaf(n)
     }
     fastrace_async(n) { future!(n, fastrace::trace) }
+    fastrace_poll(n) { poll!(n, with_fastrace) }
     puffin(n) { puffin::profile_function!(); leaf(n) }
 }
 
@@ -178,6 +209,10 @@ fn recorder(subject: &str, path: String) -> Box<dyn Any> {
                 tracing_chrome::ChromeLayerBuilder::new().file(path).include_args(true).build();
             tracing_subscriber::registry().with(layer).init();
             Box::new(flush)
+        }
+        "fastrace" => {
+            fastrace::set_reporter(Discard, Default::default());
+            Box::new(())
         }
         "puffin" => {
             puffin::set_scopes_on(true);

@@ -9,7 +9,6 @@ pub fn is_same_type<A: ?Sized, B: ?Sized>() -> bool {
 
 /// With ranges compiled out, the types are only checked to exist.
 #[cfg(not(feature = "runtime"))]
-#[expect(clippy::extra_unused_type_parameters)]
 pub fn is_same_type<A: ?Sized, B: ?Sized>() -> bool {
     false
 }

@@ -1,12 +1,15 @@
 //! The end of the process. The hub's thread completes the reports and the files, because the thread
 //! that is ending it may be in a signal handler, with any lock held.
 
-use super::hub::{EXIT, Hub};
+use super::hub::Hub;
 use crate::os;
 use crate::write::IS_WRITING;
 use range_backend::support::os::wait_until;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::Duration;
+
+/// In [`Hub::closing`], where a signal has its number.
+const EXIT: i32 = -1;
 
 const PAUSE: Duration = Duration::from_millis(10);
 

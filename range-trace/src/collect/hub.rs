@@ -26,9 +26,6 @@ const PERIOD: Duration = Duration::from_millis(50);
 /// With no sample for this long, the collector stops beating, and all sites are recorded whole again.
 const QUIET: Duration = Duration::from_secs(2);
 
-/// In [`Hub::closing`], where a signal has its number.
-pub const EXIT: i32 = -1;
-
 static HUB: AtomicRef<Hub> = AtomicRef::empty();
 
 pub struct Hub {
