@@ -1,8 +1,8 @@
 //! How much time some intervals cover together, in little memory.
 //!
-//! They come roughly in the order of their ends. The latest are kept as they are, and older ones are
-//! joined in ever larger stretches. So the result is exact, unless an interval reaches back into a
-//! joined stretch. It is then taken to cover a fair share of what that stretch does.
+//! They come roughly in the order of their ends, and neighbours are joined in ever larger stretches.
+//! The result is exact, unless an interval reaches back into a joined stretch. It is then taken to
+//! cover a fair share of what that stretch does.
 
 const MOST_STRETCHES: usize = 64;
 
@@ -20,33 +20,47 @@ impl Stretch {
         Self { began, ended, covered: covered as u64 }
     }
 
+    fn join(self, next: Self) -> Self {
+        Self { began: self.began, ended: next.ended, covered: self.covered + next.covered }
+    }
+
+    /// The most that an interval from inside this to `now` could be miscounted by, as a share of its length.
+    fn doubt(self, now: u64) -> f32 {
+        let gaps = self.ended - self.began - self.covered;
+        self.covered.min(gaps) as f32 / (now - self.ended + 1) as f32
+    }
+
     fn is_solid(self) -> bool {
         self.covered == self.ended - self.began
     }
 }
 
-/// The stretches are in order, and don't overlap.
 #[derive(Clone, Default)]
-pub struct Coverage(Vec<Stretch>);
+pub struct Coverage {
+    /// They are in order, and don't overlap.
+    stretches: Vec<Stretch>,
+    has_had_overlaps: bool,
+}
 
 impl Coverage {
     #[inline]
     pub fn add(&mut self, began: u64, ended: u64) {
         let new = Stretch { began, ended, covered: ended.saturating_sub(began) };
-        match self.0.last() {
+        match self.stretches.last() {
             _ if new.covered == 0 => {}
             Some(last) if last.ended > began => self.add_overlapping(new),
-            _ => self.0.push(new),
+            _ => self.stretches.push(new),
         }
-        if self.0.len() >= MOST_STRETCHES {
-            self.join_older_half();
+        if self.stretches.len() >= MOST_STRETCHES {
+            self.make_room();
         }
     }
 
     fn add_overlapping(&mut self, mut new: Stretch) {
-        let end = self.0.partition_point(|old| old.began < new.ended);
-        let start = self.0[..end].partition_point(|old| old.ended <= new.began);
-        let overlapped = &self.0[start..end];
+        self.has_had_overlaps = true;
+        let end = self.stretches.partition_point(|old| old.began < new.ended);
+        let start = self.stretches[..end].partition_point(|old| old.ended <= new.began);
+        let overlapped = &self.stretches[start..end];
         let mut before = overlapped
             .first()
             .filter(|old| old.began < new.began)
@@ -58,25 +72,28 @@ impl Coverage {
         new.began = before.take_if(|part| part.is_solid()).map_or(new.began, |part| part.began);
         new.ended = after.take_if(|part| part.is_solid()).map_or(new.ended, |part| part.ended);
         new.covered = new.ended - new.began;
-        self.0.splice(start..end, before.into_iter().chain([new]).chain(after));
+        self.stretches.splice(start..end, before.into_iter().chain([new]).chain(after));
     }
 
+    /// Joins the neighbours that leave the least doubt. With no overlaps, any will do.
     #[cold]
-    fn join_older_half(&mut self) {
-        let half = MOST_STRETCHES / 2;
-        for at in 0..half / 2 {
-            let [first, second] = [self.0[2 * at], self.0[2 * at + 1]];
-            self.0[at] = Stretch {
-                began: first.began,
-                ended: second.ended,
-                covered: first.covered + second.covered,
-            };
+    fn make_room(&mut self) {
+        if !self.has_had_overlaps {
+            let older = self.stretches.drain(..MOST_STRETCHES / 2).reduce(Stretch::join);
+            return self.stretches.splice(..0, older).for_each(drop);
         }
-        self.0.drain(half / 2..half);
+        let now = self.stretches[self.stretches.len() - 1].ended;
+        let mut doubts =
+            Vec::from_iter(self.stretches.windows(2).map(|pair| pair[0].join(pair[1]).doubt(now)));
+        let most = *doubts.select_nth_unstable_by(MOST_STRETCHES / 2, f32::total_cmp).1;
+        self.stretches.dedup_by(|next, kept| {
+            let joined = kept.join(*next);
+            (joined.doubt(now) <= most).then(|| *kept = joined).is_some()
+        });
     }
 
     pub fn covered(&self) -> u64 {
-        self.0.iter().map(|stretch| stretch.covered).sum()
+        self.stretches.iter().map(|stretch| stretch.covered).sum()
     }
 }
 
@@ -87,7 +104,7 @@ mod tests {
     fn covered(intervals: impl IntoIterator<Item = (u64, u64)>) -> u64 {
         let mut coverage = Coverage::default();
         intervals.into_iter().for_each(|(began, ended)| coverage.add(began, ended));
-        assert!(coverage.0.len() < MOST_STRETCHES);
+        assert!(coverage.stretches.len() < MOST_STRETCHES);
         coverage.covered()
     }
 
@@ -95,6 +112,13 @@ mod tests {
     fn a_moment_counts_once_in_any_order() {
         assert_eq!(covered([(4, 6), (3, 7), (0, 10), (20, 30), (25, 27), (12, 22), (5, 5)]), 28);
         assert_eq!(covered([(20, 30), (0, 10), (8, 21)]), 30);
+    }
+
+    #[test]
+    fn a_few_long_intervals_among_many_short_ones_count_nearly_in_full() {
+        let with_long = |n: u64| (1000 * n - if n % 500 == 0 { 400_000 } else { 1 }, 1000 * n);
+        let covered = covered((1..=50_000).map(with_long));
+        assert!(covered.abs_diff(40_010_000) < 400_000, "{covered}");
     }
 
     #[test]
