@@ -11,6 +11,7 @@ use std::fmt::{self, Display};
 use std::sync::LazyLock;
 
 pub use range_backend::support::follower::Ending;
+pub use range_backend_cupti::Obstacle;
 
 /// Nanoseconds since 1970, or since its own zero in a file that has no wall clock.
 pub type Time = u64;
@@ -72,17 +73,40 @@ pub enum State {
     SwitchedOn,
     /// So many ranges could not be recorded.
     Lost(u64),
+    /// So many records of work on the GPU were lost.
+    GpuDropped(u64),
+    /// CUDA has run, and its time could not be had.
+    NoGpuTime(Obstacle),
     /// Its recording ends. That of a killed process never does.
     Finished,
 }
+
+/// What the files call each obstacle. An error is its number.
+const OBSTACLES: [(Obstacle, &str); 6] = [
+    (Obstacle::NotFound, "not_found"),
+    (Obstacle::Nsight, "nsight"),
+    (Obstacle::PyTorch, "pytorch"),
+    (Obstacle::OtherClient, "other_client"),
+    (Obstacle::Forked, "forked"),
+    (Obstacle::Late, "late"),
+];
 
 impl State {
     /// The reverse of `to_string`, which is what both formats call it.
     #[cfg(feature = "cli")]
     pub fn named(name: &str) -> Option<Self> {
-        let lost = name.strip_prefix("range_trace_lost ").and_then(|count| count.parse().ok());
-        let all = [Self::Alive, Self::SwitchedOff, Self::SwitchedOn, Self::Finished];
-        lost.map(Self::Lost).or_else(|| all.into_iter().find(|state| state.to_string() == name))
+        let number = name.rsplit(' ').next().and_then(|last| last.parse().ok()).unwrap_or(0);
+        let all = [
+            Self::Alive,
+            Self::SwitchedOff,
+            Self::SwitchedOn,
+            Self::Finished,
+            Self::Lost(number),
+            Self::GpuDropped(number),
+            Self::NoGpuTime(Obstacle::Error(number as u32)),
+        ];
+        let obstacles = OBSTACLES.map(|(obstacle, _)| Self::NoGpuTime(obstacle));
+        all.into_iter().chain(obstacles).find(|state| state.to_string() == name)
     }
 }
 
@@ -93,6 +117,12 @@ impl Display for State {
             Self::SwitchedOff => f.write_str("range_trace_off"),
             Self::SwitchedOn => f.write_str("range_trace_on"),
             Self::Lost(count) => write!(f, "range_trace_lost {count}"),
+            Self::GpuDropped(count) => write!(f, "range_trace_gpu_dropped {count}"),
+            Self::NoGpuTime(Obstacle::Error(code)) => write!(f, "range_trace_no_gpu_time {code}"),
+            Self::NoGpuTime(obstacle) => {
+                let name = OBSTACLES.iter().find(|(own, _)| own == obstacle).map(|(_, name)| *name);
+                write!(f, "range_trace_no_gpu_time {}", name.unwrap_or_default())
+            }
             Self::Finished => f.write_str("range_trace_finish"),
         }
     }
@@ -149,6 +179,20 @@ pub enum Step {
     Counter(&'static Site),
     /// Calls that came after the site's last [`Role::Sample`] on this thread.
     Untimed(&'static Site, Untimed),
+    /// The thread has launched work on a GPU, under this number.
+    Launch(u32),
+    /// Comes after its launch, but otherwise in no order, and belongs to no thread. The event's time is
+    /// when it began, and the payload is the bytes of a copy.
+    Work(&'static Site, Work),
+}
+
+/// A kernel, a copy or a memset.
+#[derive(Clone, Copy)]
+pub struct Work {
+    pub launch: u32,
+    pub device: u32,
+    pub stream: u32,
+    pub nanos: u64,
 }
 
 impl Step {

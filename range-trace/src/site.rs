@@ -22,6 +22,8 @@ pub enum Meaning {
     Ordinary,
     /// A thread waited for this crate to catch up.
     Wait,
+    /// A thread waited for the GPU.
+    DeviceWait,
     /// The file reached its limit here.
     Limit,
     /// The throttle muted the range of this name.
@@ -35,7 +37,12 @@ pub const MUTED: &str = "muted: ";
 
 pub static WAIT: Site = Site::own(0, "waiting for range-trace", Meaning::Wait);
 pub static LIMIT: Site = Site::own(1, "the trace reached its limit", Meaning::Limit);
-static OWN: [&Site; 2] = [&WAIT, &LIMIT];
+pub static DEVICE_WAIT: Site = Site::own(2, "waiting for the GPU", Meaning::DeviceWait);
+pub static LAUNCH: Site = Site::own(3, "launch", Meaning::Ordinary);
+/// The rows of work on the GPU that has no range.
+pub static OUTSIDE: Site = Site::own(4, "GPU work outside any range", Meaning::Ordinary);
+pub static UNSEEN: Site = Site::own(5, "GPU work whose launch is not known", Meaning::Ordinary);
+static OWN: [&Site; 6] = [&WAIT, &LIMIT, &DEVICE_WAIT, &LAUNCH, &OUTSIDE, &UNSEEN];
 
 static OTHERS: Map<Site> = Map::new();
 static COUNT: AtomicUsize = AtomicUsize::new(OWN.len());

@@ -1,7 +1,9 @@
 //! Launches one kernel under two ranges: one that covers only the launch, and one with `sync` that
-//! covers the kernel too. It builds with no CUDA toolkit, and needs only a driver to run.
+//! covers the kernel too. It builds with no CUDA toolkit, and needs only a driver to run. Then it
+//! times some empty launches.
 //!
 //! ```sh
+//! NVTX_RANGE_REPORT=1 target/release/cuda-example
 //! nsys profile -t nvtx,cuda -o report target/release/cuda-example
 //! nsys stats -r nvtx_sum,nvtx_gpu_proj_sum report.nsys-rep
 //! ncu --nvtx --nvtx-include 'demo@launch only/' target/release/cuda-example
@@ -12,28 +14,43 @@ use cudarc::driver::{
 };
 use cudarc::nvrtc::Ptx;
 use range_core::nvtx_range;
+use range_trace as _;
 use std::sync::Arc;
+use std::time::Instant;
 
 /// About 10 ms.
 const CYCLES: u64 = 20_000_000;
+
+/// Fewer than a stream's queue holds.
+const EMPTY_LAUNCHES: u32 = 500;
 
 struct Spinner {
     stream: Arc<CudaStream>,
     kernel: CudaFunction,
 }
 
-#[nvtx_range(domain = "demo", fields(cycles))]
+#[nvtx_range(domain = "demo")]
 impl Spinner {
-    #[nvtx_range("launch only")]
-    fn launch(&self, cycles: u64) -> Result<(), DriverError> {
+    #[nvtx_range(skip)]
+    fn spin(&self, cycles: u64) -> Result<(), DriverError> {
         let mut launch = self.stream.launch_builder(&self.kernel);
         // SAFETY: the kernel takes one `u64`, and touches no memory.
         unsafe { launch.arg(&cycles).launch(LaunchConfig::for_num_elems(1)) }.map(drop)
     }
 
-    #[nvtx_range("launch and wait", sync)]
+    #[nvtx_range("launch only", fields(cycles))]
+    fn launch(&self, cycles: u64) -> Result<(), DriverError> {
+        self.spin(cycles)
+    }
+
+    #[nvtx_range("launch and wait", fields(cycles), sync)]
     fn launch_synced(&self, cycles: u64) -> Result<(), DriverError> {
-        self.launch(cycles)
+        self.spin(cycles)
+    }
+
+    #[nvtx_range("empty")]
+    fn launch_empty(&self) -> Result<(), DriverError> {
+        self.spin(0)
     }
 }
 
@@ -60,6 +77,9 @@ fn main() -> Result<(), DriverError> {
         spinner.launch_synced(CYCLES)?;
     }
     spinner.stream.synchronize()?;
-    println!("Launched 10 kernels.");
+    let began = Instant::now();
+    (0..EMPTY_LAUNCHES).try_for_each(|_| spinner.launch_empty())?;
+    println!("A launch took {} ns.", (began.elapsed() / EMPTY_LAUNCHES).as_nanos());
+    spinner.stream.synchronize()?;
     Ok(())
 }

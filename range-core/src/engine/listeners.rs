@@ -8,8 +8,8 @@ use super::tokens::{pack, peek, unpack};
 use core::mem::ManuallyDrop;
 use core::panic::AssertUnwindSafe;
 use core::ptr;
-use range_backend::support::arena;
 use range_backend::support::map::address;
+use range_backend::support::{arena, cuda};
 use range_backend::{Fields, Kind, Token, Values};
 use std::{panic, thread};
 
@@ -95,6 +95,9 @@ pub fn synced(site: &'static SiteState, next: &'static Route) -> Option<&'static
 
 fn call_sync_hook() {
     let Some(hook) = settings::with(|settings| settings.sync.clone()) else { return };
+    if cuda::is_capturing() {
+        return;
+    }
     if thread::panicking() {
         // A second panic that left this destructor would abort the process.
         _ = panic::catch_unwind(AssertUnwindSafe(&*hook));

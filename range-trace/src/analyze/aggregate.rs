@@ -1,13 +1,15 @@
 //! All the totals, and which of them each call is added to.
 
+use super::busy::Busy;
 use super::by_field::ByField;
 use super::call::Call;
 use super::clock::ProcessClock;
 use super::labels::{LabelId, Labels};
+use super::launches::Launches;
 use super::slowest::{Focus, Slowest};
 use super::totals::Totals;
 use super::tree::{PathId, Place, Tree};
-use crate::event::{Fields, Thread, Time, Values, set_field};
+use crate::event::{Fields, Obstacle, Thread, Time, Values, set_field};
 use crate::report::Counter;
 use crate::site::{Meaning, Site};
 use rustc_hash::FxHashMap;
@@ -81,6 +83,12 @@ pub struct Aggregate {
     pub overhead: u64,
     pub lost_ranges: u64,
     pub has_reached_limit: bool,
+    pub launches: Launches,
+    /// By the row that launched them, and their name.
+    pub kernels: FxHashMap<(LabelId, &'static str), Totals>,
+    pub busy: Busy,
+    pub gpu_dropped: u64,
+    pub gpu_obstacles: BTreeSet<Obstacle>,
 }
 
 impl Aggregate {

@@ -85,7 +85,8 @@ impl Field {
     #[cold]
     fn keep_heavier_half(&mut self) {
         let mut values = Vec::from_iter(self.values.drain());
-        values.sort_unstable_by(|a, b| (a.1.all.time, &b.0).cmp(&(b.1.all.time, &a.0)));
+        let weight = |value: &ValueTotals| value.all.time.max(value.all.gpu);
+        values.sort_unstable_by(|a, b| (weight(&a.1), &b.0).cmp(&(weight(&b.1), &a.0)));
         self.gone.resize(GONE_BITS / 64, 0);
         self.spent = 0;
         // The heaviest is kept, whatever it takes.
@@ -152,6 +153,20 @@ impl ByField {
         }
         if let Some(parent) = outer.last_mut() {
             add_to_parent(counted, parent.counted());
+        }
+    }
+
+    /// Adds work on the GPU to a value, and to one row under it, unless those have had it already.
+    pub fn add_gpu(
+        &mut self,
+        (name, value): &(&'static str, Value),
+        row: LabelId,
+        is_new: [bool; 2],
+        nanos: u64,
+        is_own: bool,
+    ) {
+        for (totals, is_new) in self.totals(name, value, row).into_iter().zip(is_new) {
+            totals.add_gpu(if is_new { nanos } else { 0 }, is_own);
         }
     }
 

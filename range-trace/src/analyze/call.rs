@@ -1,9 +1,11 @@
 //! A range that has ended, as the totals take it. All times are in nanoseconds.
 
-/// What went on being recorded.
+/// Time within a call that was not its own work.
 #[derive(Clone, Copy, Default)]
 pub struct Lost {
+    /// In waits for this crate, and for the GPU.
     pub waited: u64,
+    pub for_gpu: u64,
     /// An estimate of what the events themselves cost.
     pub overhead: u64,
 }
@@ -12,6 +14,7 @@ impl std::ops::AddAssign for Lost {
     #[inline]
     fn add_assign(&mut self, more: Self) {
         self.waited = self.waited.saturating_add(more.waited);
+        self.for_gpu = self.for_gpu.saturating_add(more.for_gpu);
         self.overhead = self.overhead.saturating_add(more.overhead);
     }
 }

@@ -46,6 +46,10 @@ impl ProcessClock {
         self.last.saturating_sub(self.process.began) - self.elapsed()
     }
 
+    pub fn is_on(&self) -> bool {
+        self.pause.1 != Time::MAX
+    }
+
     pub fn switch(&mut self, is_on: bool, time: Time) {
         let (paused, resumed) = self.pause;
         match (is_on, resumed == Time::MAX) {

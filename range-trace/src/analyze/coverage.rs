@@ -116,7 +116,8 @@ mod tests {
 
     #[test]
     fn a_few_long_intervals_among_many_short_ones_count_nearly_in_full() {
-        let with_long = |n: u64| (1000 * n - if n % 500 == 0 { 400_000 } else { 1 }, 1000 * n);
+        let with_long =
+            |n: u64| (1000 * n - if n.is_multiple_of(500) { 400_000 } else { 1 }, 1000 * n);
         let covered = covered((1..=50_000).map(with_long));
         assert!(covered.abs_diff(40_010_000) < 400_000, "{covered}");
     }

@@ -4,6 +4,7 @@ use super::aggregate::Aggregate;
 use super::labels::{Label, LabelId};
 use super::tree::PathId;
 use crate::report::{Flood, Row};
+use crate::site::OWN_DOMAIN;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -51,7 +52,7 @@ impl Aggregate {
             // A site that is sampled costs about as little as one that is left out.
             let Some(row) = row(path.label).filter(|row| !row.is_estimated) else { continue };
             // A range that recurses is inside itself.
-            if !is_start_end && is_inside(id) {
+            if !is_start_end && site.domain != OWN_DOMAIN && is_inside(id) {
                 add(site.name, path.totals.calls, Some(row.mean()));
             }
             if row.mean() > least_heavy {

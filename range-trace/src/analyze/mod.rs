@@ -2,16 +2,21 @@
 //!
 //! The [`pipeline`] pairs the ends of each range: [`stack`] has the push/pop ones, and [`task`] the
 //! start/end ones and the futures. Each that ends becomes a [`call`], which [`aggregate`] adds to the
-//! [`totals`] of its [`tree`] path, its row, its thread and its fields.
+//! [`totals`] of its [`tree`] path, its row, its thread and its fields. Work on a GPU comes long after
+//! its range may have ended: [`launches`] remembers that, and [`device`] adds it to the same totals.
 
 mod aggregate;
+mod busy;
 mod by_field;
 mod call;
 mod clock;
 mod coverage;
+mod device;
 mod floods;
 mod histogram;
 mod labels;
+mod launches;
+mod origin;
 mod pipeline;
 mod slowest;
 mod stack;

@@ -6,6 +6,7 @@
 use super::aggregate::{Account, Aggregate, OTHER_THREADS, cost_of};
 use super::call::Lost;
 use super::clock::ProcessClock;
+use super::origin;
 use super::stack::{Frame, Stack};
 use super::task::{Origin, Task};
 use crate::event::{
@@ -129,6 +130,7 @@ impl Pipeline {
                 .filter(|stack| stack.thread.key == task.thread)
                 .or(self.stacks.get_mut(&task.thread));
             let slot = stack.map_or(OTHER_THREADS, |stack| stack.slot(&mut self.aggregate));
+            task.scope = None;
             task.account = self.aggregate.adopt(&old, &task.account, slot);
             // Its payload is in the totals that went before.
             task.values.payload = task.values.payload.filter(|_| !task.has_begun);
@@ -154,6 +156,7 @@ impl Pipeline {
             self.unfinished.was_killed = true;
             self.end_open_ranges(pid, time);
         }
+        self.aggregate.settle_all();
         self.flush();
         self.file.take().map_or(Ok(()), TraceFile::close)?;
         Ok(self)
@@ -340,7 +343,7 @@ impl Pipeline {
         let path =
             self.stack.frames.last().and_then(|frame| Some(frame.account.as_ref()?.place.path));
         self.aggregate.unnested.entry((path, site.index)).or_insert((site, 0)).1 += 1;
-        let lost = Lost { waited: 0, overhead: cost_of(values, &Vec::new(), &self.clock) };
+        let lost = Lost { overhead: cost_of(values, &Vec::new(), &self.clock), ..Lost::default() };
         self.stack.lose(lost, self.stack.frames.len(), &mut self.aggregate);
     }
 
@@ -419,6 +422,7 @@ impl Pipeline {
             (false, now) => Lost {
                 waited: now.waited.saturating_sub(task.lost.waited),
                 overhead: now.overhead.saturating_sub(task.lost.overhead),
+                for_gpu: 0,
             },
         };
         // A future that was never polled did no work, unless it is a span that others were made under.
@@ -433,20 +437,25 @@ impl Pipeline {
             Target::Id(_) => None,
         };
         let is_still_open = fields.contains(&STILL_OPEN.fields[0]);
-        let (site, recorded) = match (target, frame) {
+        let (site, recorded, scope) = match (target, frame) {
             // It is the future that is counted as still open.
             (_, Some(Frame { role: Role::Poll(_), .. })) if is_still_open => return,
             (Target::Id(id), _) | (_, Some(&mut Frame { role: Role::Poll(id), .. })) => {
                 match self.tasks.get_mut(&id) {
-                    Some(task) => (task.has_begun.then_some(task.site), &mut task.recorded),
-                    None if matches!(target, Target::Id(_)) => (None, &mut self.early(id).recorded),
+                    Some(task) => {
+                        (task.has_begun.then_some(task.site), &mut task.recorded, &task.scope)
+                    }
+                    None if matches!(target, Target::Id(_)) => {
+                        (None, &mut self.early(id).recorded, &None)
+                    }
                     None => return,
                 }
             }
-            (_, Some(frame)) => (Some(frame.site), &mut frame.recorded),
+            (_, Some(frame)) => (Some(frame.site), &mut frame.recorded, &frame.scope),
             (_, None) => return,
         };
         fields.iter().for_each(|(name, value)| set_field(recorded, name, value.clone()));
+        scope.iter().for_each(|scope| scope.record(fields));
         site.filter(|_| is_still_open).inspect(|site| self.unfinished.add(site.name));
     }
 
@@ -468,6 +477,31 @@ impl Pipeline {
             Step::Untimed(site, untimed) => {
                 self.stack.add_untimed(site, untimed, &mut self.aggregate);
                 self.file.iter_mut().for_each(|file| file.untimed(event, site, untimed));
+            }
+            Step::Launch(id) => {
+                let launch = origin::launch(
+                    &mut self.stack,
+                    &mut self.tasks,
+                    &mut self.aggregate,
+                    time,
+                    self.clock.is_on(),
+                );
+                self.file
+                    .iter_mut()
+                    .filter(|_| launch.is_wanted)
+                    .for_each(|file| file.launch(event, id));
+                self.aggregate.add_launch(thread.pid, id, launch);
+            }
+            Step::Work(site, work) => {
+                let placed = self.aggregate.add_work(thread.pid, site, work, time, values);
+                if let (Some(file), Some(placed)) = (&mut self.file, placed) {
+                    file.work(
+                        &Event { time: placed.began, ..*event },
+                        site,
+                        work,
+                        placed.has_arrow,
+                    );
+                }
             }
             Step::Push(..) | Step::Pop { .. } => {}
         }
@@ -521,7 +555,14 @@ impl Sink for Pipeline {
         self.switch_to(event.thread);
         self.switch_process(event.thread.pid);
         self.clock.last = self.clock.last.max(event.time);
+        let previous = mem::replace(&mut self.stack.latest, event.time);
         match event.step {
+            // It is written when it ends, and the clock may have been steered since its launch.
+            Step::Push(site, role) if site.meaning == Meaning::DeviceWait => self.push(
+                &Event { time: event.time.max(previous.saturating_add(1)), ..*event },
+                site,
+                role,
+            ),
             Step::Push(site, role) => self.push(event, site, role),
             Step::Pop { inner, lasted } => self.pop(event, inner, lasted),
             _ => self.other(event),
@@ -545,6 +586,11 @@ impl Sink for Pipeline {
             State::Lost(count) => {
                 self.aggregate.lost_ranges = self.aggregate.lost_ranges.saturating_add(count)
             }
+            State::GpuDropped(count) => {
+                self.aggregate.gpu_dropped = self.aggregate.gpu_dropped.saturating_add(count)
+            }
+            State::NoGpuTime(obstacle) if self.aggregate.gpu_obstacles.insert(obstacle) => {}
+            State::NoGpuTime(_) => return,
             State::Finished => {
                 self.clock.is_finished = true;
                 self.end_open_ranges(pid, time);

@@ -8,7 +8,7 @@ use super::tree::{Place, Tree};
 use crate::event::Fields;
 use crate::lock::lock;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 /// Where a range is in the tree of one call.
 #[derive(Clone)]
@@ -16,6 +16,22 @@ pub struct Focus {
     tree: Arc<Mutex<Tree>>,
     place: Place,
     is_root: bool,
+}
+
+/// The same for a launch, which outlives the call and must not keep its tree.
+#[derive(Clone)]
+pub struct WeakFocus(Weak<Mutex<Tree>>, Place);
+
+impl Focus {
+    pub fn downgrade(&self) -> WeakFocus {
+        WeakFocus(Arc::downgrade(&self.tree), self.place)
+    }
+}
+
+impl WeakFocus {
+    pub fn add_gpu(&self, nanos: u64) {
+        self.0.upgrade().inspect(|tree| lock(tree).add_gpu(self.1.path, nanos));
+    }
 }
 
 #[derive(Clone)]

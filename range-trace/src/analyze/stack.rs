@@ -8,10 +8,12 @@ use super::aggregate::{Account, Aggregate, GroupId, Repeats, ThreadSlot, cost_of
 use super::by_field::{Counted, Enclosing};
 use super::call::{Call, Lost};
 use super::clock::ProcessClock;
+use super::launches::Scope;
 use crate::event::{Fields, Id, NO_VALUES, Role, Thread, Time, Untimed, Values, to_float};
-use crate::site::Site;
+use crate::site::{Meaning, Site};
 use crate::write::Slice;
 use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 /// A sample is seldom run, so it meets cold caches and branches. That adds about this much of a
 /// whole range's cost to its time, until the samples of the very shortest sites say how much.
@@ -44,6 +46,8 @@ pub struct Frame {
     /// The fields that it got after it began.
     pub recorded: Fields,
     pub slice: Slice,
+    /// It gets this when it first launches work on a GPU.
+    pub scope: Option<Arc<Scope>>,
     /// By the [`ProcessClock`].
     began_at: u64,
     in_children: i64,
@@ -66,6 +70,7 @@ impl Frame {
             values: None,
             recorded: Vec::new(),
             slice: Slice::Absent,
+            scope: None,
             began_at: clock.read(began),
             in_children: 0,
             lost: Lost::default(),
@@ -163,6 +168,9 @@ impl Frame {
             call.time = self.in_children;
         }
         call.self_time = call.time.saturating_sub(self.in_children);
+        if self.site.meaning == Meaning::DeviceWait {
+            call.lost.for_gpu = call.time.max(0) as u64;
+        }
         (call, cost, exact)
     }
 }
@@ -197,6 +205,8 @@ pub struct Stack {
     pub frames: Vec<Frame>,
     /// How many of those are in each group.
     open: FxHashMap<GroupId, u32>,
+    /// The time of its last event.
+    pub latest: Time,
     /// All that this thread has lost.
     pub lost: Lost,
     /// By the site's index.
@@ -318,12 +328,12 @@ impl Stack {
                     };
                     self.sampled.insert(frame.site.index, sampled);
                 }
-                (call, Lost { waited: 0, overhead: cost }, exact)
+                (call, Lost { overhead: cost, ..Lost::default() }, exact)
             }
             None => {
                 let waited = clock.read(time).saturating_sub(frame.began_at);
                 aggregate.waited = aggregate.waited.saturating_add(waited);
-                (Call::default(), Lost { waited, overhead: 0 }, waited)
+                (Call::default(), Lost { waited, ..Lost::default() }, waited)
             }
         };
         if let Some(parent) = outer.last_mut() {

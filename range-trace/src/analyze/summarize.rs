@@ -7,7 +7,8 @@ use super::totals::Totals;
 use super::tree::Tree;
 use crate::event::Thread;
 use crate::lock::lock;
-use crate::report::{Breakdown, Notes, Row, SlowCall, Summary, Unfinished};
+use crate::report::{Breakdown, GpuNotes, Notes, Row, SlowCall, Summary, Unfinished};
+use crate::site::Meaning;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -98,6 +99,12 @@ impl Aggregate {
             waited: Duration::from_nanos(self.waited),
             overhead: summarizer.is_corrected().then(|| Duration::from_nanos(self.overhead)),
             lost: self.lost_ranges,
+            gpu: GpuNotes {
+                busy: Duration::from_nanos(self.busy.nanos),
+                waited: rows.values().filter(|row| row.is_device_wait).map(|row| row.summed).sum(),
+                dropped: self.gpu_dropped,
+                obstacles: self.gpu_obstacles.iter().copied().collect(),
+            },
             unfinished,
             filter: clocks.first().map(|clock| clock.process.filter.clone()).unwrap_or_default(),
             muted: self.muted.iter().cloned().collect(),
@@ -108,13 +115,15 @@ impl Aggregate {
                 summarizer.wall,
             ),
         };
+        let kernels = Breakdown::new(summarizer.kernels(&rows), summarizer.wall);
         let mut rows = Vec::from_iter(rows.into_values());
-        rows.sort_by_key(|row| Reverse(row.total));
+        rows.sort_by_key(|row| Reverse(row.weigh(row.total)));
         Summary {
             rows,
             tree: Breakdown::new(summarizer.tree(&self.tree), summarizer.wall),
             threads: Breakdown::new(threads, summarizer.wall),
             fields,
+            kernels,
             counters: self.counters.values().map(|(counter, _)| counter.clone()).collect(),
             slowest: summarizer.slowest(),
             notes,
@@ -135,6 +144,7 @@ impl Summarizer<'_> {
         let label = &self.aggregate.labels[label];
         let mut row = label.name(self.numbers(totals));
         row.is_muted = self.aggregate.muted.contains(label.site.name);
+        row.is_device_wait = label.site.meaning == Meaning::DeviceWait;
         row.has_namesake = self.namesakes.get(&*row.name).is_some_and(|&count| count > 1);
         row
     }
@@ -157,12 +167,30 @@ impl Summarizer<'_> {
         branches.extend(rows.into_iter().map(|row| (parent, row)));
     }
 
+    /// The rows that have launched work themselves, each with its kernels under it.
+    fn kernels(&self, rows: &BTreeMap<LabelId, Row>) -> Branches {
+        let mut branches = Vec::new();
+        let mut parents = FxHashMap::default();
+        for (&(label, name), totals) in &self.aggregate.kernels {
+            let Some(range) = rows.get(&label) else { continue };
+            let parent = *parents.entry(label).or_insert_with(|| {
+                branches.push((None, range.clone()));
+                branches.len() - 1
+            });
+            let mut kernel = Row { name: name.into(), is_kernel: true, ..self.numbers(totals) };
+            kernel.limit_time(Duration::ZERO);
+            branches.push((Some(parent), kernel));
+        }
+        branches
+    }
+
     /// The first branch is the heading of the strays.
     fn tree(&self, tree: &Tree) -> Branches {
         let mut strays = Totals::default();
         tree.paths.iter().filter(|path| path.is_stray).for_each(|path| strays.absorb(&path.totals));
         let mut heading = self.heading("(too deep or too varied for the tree)".into(), &strays);
         heading.limit_time(heading.self_time);
+        heading.gpu_time = heading.gpu_self_time;
         let mut branches = vec![(None, heading)];
         for path in &tree.paths {
             let parent =

@@ -3,10 +3,12 @@
 use super::aggregate::{Account, Aggregate};
 use super::call::{Call, Lost, TaskTimes};
 use super::clock::ProcessClock;
+use super::launches::Scope;
 use super::stack::Frame;
 use crate::event::{Fields, Id, ThreadKey, Time, Values, to_float};
 use crate::site::Site;
 use crate::write::Slice;
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct Task {
@@ -23,6 +25,8 @@ pub struct Task {
     /// The fields that it got after it was made.
     pub recorded: Fields,
     pub slice: Slice,
+    /// It gets this when it first launches work on a GPU.
+    pub scope: Option<Arc<Scope>>,
     /// When it was made, until it begins.
     pub began: Time,
     pub has_begun: bool,
@@ -67,6 +71,7 @@ impl Task {
             values: Values::default(),
             recorded: Vec::new(),
             slice: Slice::Absent,
+            scope: None,
             began: time,
             has_begun: false,
             has_children: false,

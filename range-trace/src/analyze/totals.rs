@@ -27,6 +27,9 @@ pub struct Totals {
     polls: u64,
     busy: i128,
     waiting: i128,
+    pub gpu: i128,
+    gpu_self: i128,
+    waited_for_gpu: i128,
 }
 
 impl Totals {
@@ -48,6 +51,7 @@ impl Totals {
         if !is_repeat {
             self.time += i128::from(call.time);
             self.overhead += i128::from(call.lost.overhead);
+            self.waited_for_gpu += i128::from(call.lost.for_gpu);
             if let Some((began, ended)) = call.interval {
                 self.lengths += i128::from(ended.saturating_sub(began));
                 self.coverage.add(began, ended);
@@ -74,6 +78,12 @@ impl Totals {
         call.time - twice
     }
 
+    /// `is_own` says that no range inside these calls launched the work.
+    pub fn add_gpu(&mut self, nanos: u64, is_own: bool) {
+        self.gpu += i128::from(nanos);
+        self.gpu_self += i128::from(nanos) * i128::from(is_own);
+    }
+
     /// Takes over the calls of `other`. Their intervals are taken not to overlap these.
     pub fn absorb(&mut self, other: &Self) {
         self.calls += other.calls;
@@ -88,6 +98,9 @@ impl Totals {
         self.polls += other.polls;
         self.busy += other.busy;
         self.waiting += other.waiting;
+        self.gpu += other.gpu;
+        self.gpu_self += other.gpu_self;
+        self.waited_for_gpu += other.waited_for_gpu;
         self.add_payload(other.payload);
     }
 
@@ -136,6 +149,9 @@ impl Totals {
             polls: self.polls,
             busy: duration(self.busy),
             waiting: duration(self.waiting),
+            gpu_time: duration(self.gpu),
+            gpu_self_time: duration(self.gpu_self),
+            waited_for_gpu: duration(self.waited_for_gpu),
             ..Row::default()
         }
     }

@@ -74,6 +74,16 @@ impl Tree {
         })
     }
 
+    /// Adds work on the GPU to the path that launched it, and to those above.
+    pub fn add_gpu(&mut self, path: PathId, nanos: u64) {
+        let mut next = Some(path);
+        while let Some(id) = next {
+            let above = &mut self.paths[id as usize];
+            above.totals.add_gpu(nanos, id == path);
+            next = above.parent;
+        }
+    }
+
     /// `path` and those above it, the nearest first.
     pub fn upwards(&self, path: PathId) -> impl Iterator<Item = &Path> {
         std::iter::successors(Some(&self[path]), |path| Some(&self[path.parent?]))

@@ -50,6 +50,18 @@ const LEAST_TO_STEER: f64 = 4e7;
 /// The rate is kept for this many ticks, so that a conversion needs no floats.
 const MANY_TICKS: u64 = 1 << 40;
 
+/// A clock for CUPTI, which is one straight line through the ticks, and so can be turned back.
+static STEADY: LazyLock<Timeline> = LazyLock::new(Timeline::new);
+
+pub fn steady_time(ticks: u64) -> Time {
+    STEADY.time(ticks)
+}
+
+pub fn steady_ticks(time: Time) -> u64 {
+    let passed = u128::from(time.saturating_sub(STEADY.time)) * u128::from(MANY_TICKS);
+    STEADY.ticks.wrapping_add((passed / STEADY.rate.max(1) as u128) as u64)
+}
+
 /// Turns ticks into times, from when it was made.
 #[derive(Clone)]
 pub struct Timeline {

@@ -28,6 +28,7 @@ pub struct Inbox<'a> {
     pub newcomers: &'a List<Log>,
     pub spare_logs: &'a List<Log>,
     pub names: &'a Mutex<Vec<(u64, String)>>,
+    pub gpu_states: &'a Mutex<Vec<State>>,
 }
 
 pub struct Collector {
@@ -108,8 +109,9 @@ impl Collector {
         }
         inbox.spare_logs.give(&mut self.spent_logs);
         let lost = REFUSED.swap(0, Relaxed);
-        if lost > 0 {
-            self.listeners.iter_mut().for_each(|listener| listener.state(State::Lost(lost), now));
+        let gpu_states = mem::take(&mut *lock(inbox.gpu_states));
+        for state in gpu_states.into_iter().chain((lost > 0).then_some(State::Lost(lost))) {
+            self.listeners.iter_mut().for_each(|listener| listener.state(state, now));
         }
         now
     }

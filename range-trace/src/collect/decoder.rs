@@ -5,10 +5,11 @@ use super::log::Cursor;
 use super::words::{self, BOOL, FLOAT, SIGNED, TEXT, UNSIGNED, UNSIGNED_LIST};
 use crate::event::{
     Ending, Id, NO_VALUES, Role, Sink, State, Step, Target, Thread, ThreadKey, Untimed, Values,
-    set_field,
+    Work, set_field,
 };
 use crate::site::Site;
 use crate::value::Value;
+use range_backend::Payload;
 use range_backend::support::map::Map;
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
@@ -85,6 +86,8 @@ pub struct Decoder {
     /// By their index.
     sites: Vec<Option<&'static Site>>,
     values: Values,
+    /// The latest [`words::WORK_DATA`].
+    work: [u64; 5],
     /// What `name_thread` called the threads that have had no events, by the operating system's id.
     early_names: BTreeMap<u64, String>,
 }
@@ -94,6 +97,7 @@ impl Decoder {
         Self {
             sites: Vec::new(),
             values: Values { name: None, payload: None, fields: Vec::new() },
+            work: [0; 5],
             early_names: BTreeMap::new(),
         }
     }
@@ -186,6 +190,22 @@ impl Decoder {
             words::END => Step::End(number, Ending::Now),
             words::END_WITH_LAST_POLL => Step::End(number, Ending::WithLastPoll),
             words::RECORD => Step::Record(Target::Id(number)),
+            words::LAUNCH => Step::Launch(number as u32),
+            words::WORK => {
+                let site = site()?;
+                let [launch, place, began, nanos, bytes] = self.work;
+                self.values.payload = (launch & 1 == 1).then_some(Payload::Unsigned(bytes));
+                let [launch, device, stream] = [launch >> 1, place >> 32, place].map(|n| n as u32);
+                let step = Step::Work(site, Work { launch, device, stream, nanos });
+                send(
+                    listeners,
+                    step,
+                    ThreadKey { number: 0, ..member.thread.key },
+                    began,
+                    &self.values,
+                );
+                return None;
+            }
             words::THREAD => {
                 let name = self.early_names.remove(&number).or(self.values.name.take());
                 let name = name.unwrap_or_else(|| format!("thread {}", member.thread.key.number));
@@ -217,6 +237,10 @@ impl Decoder {
             words::PARENT => extras.parent = Some(number()),
             words::LASTED => extras.lasted = number(),
             words::COUNTED => extras.counted = (number(), f64::from_bits(take(words, 1)[0])),
+            words::WORK_DATA => {
+                let count = number();
+                self.work.copy_from_slice(take(words, count));
+            }
             words::NAME => self.values.name = Some(read_text(words)),
             words::FIELD => {
                 let name = intern(read_text(words));

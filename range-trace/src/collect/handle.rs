@@ -3,6 +3,7 @@
 use super::backend::RECORDER;
 use super::collector::Collector;
 use super::costs::costs;
+use super::gpu;
 use super::hub::Hub;
 use super::listener::Listener;
 use crate::analyze::Pipeline;
@@ -10,6 +11,7 @@ use crate::event::{Process, REVISION, State};
 use crate::os;
 use crate::report::Summary;
 use crate::write::TraceFile;
+use range_backend_cupti::Flush;
 use range_core::backend::{self, Installed, ReentrancyGuard};
 use std::{io, mem, process};
 
@@ -63,6 +65,7 @@ impl Listening {
         let _installed = backend::install(&RECORDER);
         let hub = Hub::get();
         let thread = hub.need_thread();
+        gpu::watch(hub);
         let id = hub.up_to_date(|collector, ticks| {
             // Each listener gets the first calls of every site whole.
             collector.stop_sampling(ticks);
@@ -94,6 +97,13 @@ impl Listening {
         (!self.is_inherited()).then_some(self.hub)?.up_to_date(work)
     }
 
+    fn flush_gpu(&self, flush: Flush) {
+        let _guard = ReentrancyGuard::enter();
+        if !self.is_inherited() {
+            self.hub.gpu.flush(flush);
+        }
+    }
+
     fn listener<'a>(&self, collector: &'a mut Collector) -> Option<&'a mut Listener> {
         collector.listeners.iter_mut().find(|listener| listener.id == self.id)
     }
@@ -105,6 +115,7 @@ impl Listening {
 
     pub fn summary(&self) -> Summary {
         let _guard = ReentrancyGuard::enter();
+        self.flush_gpu(Flush::Finished);
         // The slow part holds no thread up.
         let copy = self.with(|listener, ticks| (listener.without_file(), ticks));
         copy.and_then(|(copy, ticks)| copy.finish(ticks).ok()).unwrap_or_default().summary()
@@ -121,6 +132,10 @@ impl Listening {
     /// Completes the file. `None` if it is the parent's, or has been finished already.
     pub fn finish(&mut self) -> Option<io::Result<Pipeline>> {
         let _guard = ReentrancyGuard::enter();
+        // One piece of work that is still running would hold back all the others in its buffer.
+        if self.with(|listener, _| listener.pipeline.has_file()) == Some(true) {
+            self.flush_gpu(Flush::Forced);
+        }
         let result = self.with_collector(|collector, ticks| {
             let open = collector.listeners.extract_if(.., |listener| listener.id == self.id).next();
             collector.tidy();

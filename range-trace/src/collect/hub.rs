@@ -2,6 +2,7 @@
 
 use super::clock::{self, BEAT, CLOCK};
 use super::collector::{Collector, Inbox};
+use super::gpu_link::GpuLink;
 use super::log::Log;
 use super::pool::{List, Pool};
 use crate::lock::lock;
@@ -23,6 +24,9 @@ use std::time::{Duration, Instant};
 /// The most that a killed process loses, while the collector keeps up.
 const PERIOD: Duration = Duration::from_millis(50);
 
+/// How often it looks whether the program has loaded CUDA. A context takes several times as long to make.
+const LOOK: Duration = Duration::from_millis(10);
+
 /// With no sample for this long, the collector stops beating, and all sites are recorded whole again.
 const QUIET: Duration = Duration::from_secs(2);
 
@@ -41,6 +45,7 @@ pub struct Hub {
     pub closing: AtomicI32,
     pub is_closed: AtomicBool,
     pub pool: Pool,
+    pub gpu: GpuLink,
     newcomers: List<Log>,
     spare_logs: List<Log>,
     collector: Mutex<Collector>,
@@ -68,6 +73,7 @@ impl Hub {
             closing: AtomicI32::new(0),
             is_closed: AtomicBool::new(false),
             pool: Pool::new(),
+            gpu: GpuLink::new(),
             newcomers: List::new(),
             spare_logs: List::new(),
             collector: Mutex::new(Collector::new()),
@@ -145,6 +151,7 @@ impl Hub {
             newcomers: &self.newcomers,
             spare_logs: &self.spare_logs,
             names: &self.names,
+            gpu_states: &self.gpu.states,
         }
     }
 
@@ -175,6 +182,7 @@ impl Hub {
             self.is_running.store(false, Relaxed);
             self.pool.has_work.ring();
             _ = handle.join();
+            self.gpu.stop();
         }
     }
 
@@ -189,12 +197,14 @@ impl Hub {
                 || self.callers.load(Relaxed) > 0
             {
                 let is_beating = last_sample.is_some() || self.has_samples.load(Relaxed);
-                self.pool.has_work.wait(if is_beating || must_close { BEAT } else { PERIOD });
+                let pause = if self.gpu.look() { LOOK } else { PERIOD };
+                self.pool.has_work.wait(if is_beating || must_close { BEAT } else { pause });
             }
             if self.callers.load(Relaxed) > 0 {
                 continue;
             }
             if must_close {
+                self.gpu.close(Duration::from_secs(1));
                 self.up_to_date(Collector::close);
                 self.is_closed.store(true, Release);
             }
@@ -212,6 +222,8 @@ impl Hub {
                 collector.listeners.iter_mut().for_each(|listener| listener.flush(ticks));
                 self.flushed.store(ticks, Relaxed);
                 last_flush = Instant::now();
+                // A flood leaves it no pause to look in.
+                self.gpu.look();
                 if self.has_samples.swap(false, Relaxed) {
                     last_sample = Some(last_flush);
                 } else if last_sample.take_if(|time| time.elapsed() > QUIET).is_some() {

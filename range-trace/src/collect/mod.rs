@@ -7,7 +7,7 @@
 //!
 //! The [`hub`] has one thread, on which the [`collector`] reads all the logs in the order of time
 //! and hands their events to each [`listener`]. If that falls behind, marked threads wait for it:
-//! nothing is dropped, and memory doesn't grow.
+//! nothing is dropped, and memory doesn't grow. What [`gpu`] hears from CUPTI goes through the same logs.
 
 mod backend;
 mod claim;
@@ -17,6 +17,8 @@ mod costs;
 mod decoder;
 #[cfg(any(unix, windows))]
 pub mod exit;
+mod gpu;
+mod gpu_link;
 mod handle;
 mod hub;
 mod listener;

@@ -9,8 +9,8 @@ use range_backend::support::arena;
 use range_backend::support::atomic_ref::AtomicRef;
 use range_backend::support::counting;
 use range_backend::support::thread_state::Table;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 /// A site is judged after this many calls.
 const BATCH: u64 = 1000;
@@ -36,6 +36,12 @@ const MOST_DOUBLINGS: u64 = 4;
 
 /// A change of this makes every thread judge every site anew.
 static EPOCH: AtomicU64 = AtomicU64::new(1);
+
+/// Whether any call may launch work on a GPU, and so needs a frame to be found by.
+pub static MUST_FRAME: AtomicBool = AtomicBool::new(false);
+
+/// In place of an epoch, it says that the site has launched such work.
+const NEVER: u64 = u64::MAX;
 
 pub fn judge_anew() {
     EPOCH.fetch_add(1, Relaxed);
@@ -158,7 +164,8 @@ impl Verdict<'_> {
     fn judge(&self, mean: u64, now: u64) {
         let range = RANGE_TICKS.load(Relaxed);
         let apart = now.saturating_sub(self.since.load(Relaxed)) / BATCH;
-        if mean < SHORT * range && apart < SELDOM * range || apart < SHORT * range {
+        let is_short = mean < SHORT * range && apart < SELDOM * range || apart < SHORT * range;
+        if is_short && self.sampled_in.load(Relaxed) != NEVER {
             self.sampled_in.store(EPOCH.load(Relaxed), Relaxed);
             self.timed.store(0, Relaxed);
             self.ticks.store(mean.min(apart), Relaxed);
@@ -175,7 +182,8 @@ impl Verdict<'_> {
         // A fixed number could keep in step with a pattern in the calls.
         let jitter = (random.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) % (calls + 1);
         let is_framed = self.ticks.load(Relaxed) >= TINY * RANGE_TICKS.load(Relaxed)
-            || self.leaves.load(Relaxed) < LEAF_SAMPLES;
+            || self.leaves.load(Relaxed) < LEAF_SAMPLES
+            || MUST_FRAME.load(Relaxed);
         self.allow(
             (calls / 2 + jitter) as u16 | if is_framed { counting::FRAMED as u16 } else { 0 },
         );
@@ -198,8 +206,15 @@ impl Verdict<'_> {
     }
 
     pub fn record_whole(&self) {
-        self.sampled_in.store(0, Relaxed);
-        self.timed.store(0, Relaxed);
-        self.allow(0);
+        if self.sampled_in.load(Relaxed) != NEVER {
+            self.sampled_in.store(0, Relaxed);
+            self.timed.store(0, Relaxed);
+            self.allow(0);
+        }
+    }
+
+    pub fn never_sample(&self) {
+        self.record_whole();
+        self.sampled_in.store(NEVER, Relaxed);
     }
 }

@@ -9,10 +9,10 @@
 use super::clock::{self, CLOCK};
 use super::hub::Hub;
 use super::log::Log;
-use super::words::{Body, POP, PUSH, PUSH_CALLER, PUSH_SAMPLE, THREAD, head, site_head};
+use super::words::{Body, LAUNCH, POP, PUSH, PUSH_CALLER, PUSH_SAMPLE, THREAD, head, site_head};
 use crate::event::to_float;
 use crate::os::threads;
-use crate::site::WAIT;
+use crate::site::{DEVICE_WAIT, WAIT};
 use crate::thread_number::thread_number;
 use range_backend::support::counting::{self, HAS_FRAME, NEVER_COUNTED};
 use range_backend::support::guards::{ErrnoGuard, REFUSED, Seal};
@@ -27,6 +27,9 @@ pub const COUNTED: u16 = 3;
 
 /// A thread gets its sampler's tables after this many ranges.
 const FEW_RANGES: u64 = 100;
+
+/// A launch keeps this many of the ranges around it from being sampled.
+const MOST_AROUND_LAUNCH: u32 = 128;
 
 thread_local!(static LOG: Cell<Option<&'static Log>> = const { Cell::new(None) });
 
@@ -217,6 +220,33 @@ impl ThisThread {
             Some(verdict) if !counting::is_over(Token(token & !HAS_FRAME)) => verdict.allow(0),
             _ => {}
         }
+    }
+
+    /// Writes a launch on a GPU. The ranges around it are recorded whole from now on.
+    pub fn launch(self, launch: u32) {
+        if !self.make_room() {
+            return;
+        }
+        STATE.with(|state| {
+            self.record_callers(state);
+            let depth = state.depth.get();
+            let slots = (depth.saturating_sub(MOST_AROUND_LAUNCH)..depth)
+                .map(|depth| frame_at(state, depth) as u16);
+            slots
+                .filter_map(|slot| self.log.sampler.verdict(slot))
+                .for_each(|verdict| verdict.never_sample());
+        });
+        self.log.put(head(LAUNCH, launch.into()), || CLOCK.raw());
+    }
+
+    /// Writes a wait for the GPU that began at these ticks, and ends now.
+    pub fn add_device_wait(self, began: u64) {
+        STATE.with(|state| self.record_callers_at(state, began));
+        self.log.put(site_head(PUSH, DEVICE_WAIT.index, 0), || {
+            began.max(self.log.latest.load(Relaxed))
+        });
+        self.log.put(head(POP, 0), || CLOCK.raw());
+        self.make_room();
     }
 
     /// Writes down the counted calls that are open, so that the next event is inside them.

@@ -24,6 +24,10 @@ pub const RECORD: u8 = 11;
 pub const THREAD: u8 = 12;
 /// The number says whether ranges are on now.
 pub const SWITCH: u8 = 13;
+/// The number is CUPTI's for the launch.
+pub const LAUNCH: u8 = 14;
+/// The number is as for a mark.
+pub const WORK: u8 = 15;
 
 /// The first tag of a value. For these four, the number is the value.
 pub const ID: u8 = 16;
@@ -42,6 +46,9 @@ pub const FLOAT: u8 = 25;
 pub const BOOL: u8 = 26;
 pub const UNSIGNED_LIST: u8 = 27;
 pub const SIGNED_LIST: u8 = 28;
+/// Of [`WORK`]: its launch above a bit that says if it has bytes, its device above its stream, the
+/// ticks when it began, its nanoseconds, and its bytes.
+pub const WORK_DATA: u8 = 29;
 
 #[inline]
 pub const fn head(tag: u8, number: u64) -> u64 {
@@ -76,6 +83,7 @@ pub struct Body<'a> {
     pub parent: u64,
     pub lasted: u64,
     pub counted: Option<(u64, f64)>,
+    pub work: Option<[u64; 5]>,
     pub name: Option<&'a str>,
     pub values: Option<&'a Values<'a>>,
     pub recorded: Option<Fields<'a>>,
@@ -97,6 +105,10 @@ impl<'a> Body<'a> {
         if let Some((calls, payload)) = self.counted {
             put(head(COUNTED, calls));
             put(payload.to_bits());
+        }
+        if let Some(work) = self.work {
+            put(head(WORK_DATA, work.len() as u64));
+            work.into_iter().for_each(&mut *put);
         }
         self.name.inspect(|name| write_text(NAME, name, put));
         if let Some(values) = self.values {

@@ -32,18 +32,41 @@ fn mean(row: &Row) -> f64 {
     row.total.saturating_sub(row.waited).as_nanos() as f64 / row.calls as f64
 }
 
+fn gpu_mean(row: &Row) -> f64 {
+    row.gpu_time.as_nanos() as f64 / row.calls as f64
+}
+
+type Measure = fn(&Row) -> f64;
+
 impl Pair<'_> {
-    /// In percent of the old mean.
-    fn growth(&self) -> Option<f64> {
-        let [old, new] = [mean(self.0[0]?), mean(self.0[1]?)];
-        Some(100.0 * (new - old) / old.max(1.0))
+    /// In percent of the old mean. `None` unless both runs have the range, and either has such time.
+    fn growth(&self, measure: Measure) -> Option<f64> {
+        let [old, new] = [measure(self.0[0]?), measure(self.0[1]?)];
+        (old > 0.0 || new > 0.0).then(|| 100.0 * (new - old) / old.max(1.0))
     }
 
     /// How many nanoseconds the change comes to, over all calls.
     fn weight(&self) -> f64 {
         let calls = self.0[1].or(self.0[0]).map_or(0, |row| row.calls);
-        let [old, new] = self.0.map(|row| row.map_or(0.0, mean));
-        (new - old).abs() * calls as f64
+        let change = |measure: Measure| {
+            let [old, new] = self.0.map(|row| row.map_or(0.0, measure));
+            (new - old).abs() * calls as f64
+        };
+        let own = |row: &Row| mean(row) - row.waited_for_gpu.as_nanos() as f64 / row.calls as f64;
+        change(own).max(change(gpu_mean))
+    }
+
+    /// The old mean, the new one and the change.
+    fn cells(&self, measure: Measure) -> String {
+        let shown = |row| Human(std::time::Duration::from_nanos(measure(row) as u64)).to_string();
+        let [old, new] = self.0.map(|row| row.map_or("-".into(), shown));
+        let change = match (self.0, self.growth(measure)) {
+            (_, Some(growth)) => format!("{growth:+.1}%"),
+            ([_, None], _) => "gone".into(),
+            ([None, _], _) => "new".into(),
+            _ => "-".into(),
+        };
+        format!(" {old:>8} {new:>8} {change:>8}")
     }
 }
 
@@ -78,30 +101,33 @@ impl Diff {
             )));
         }
         let pairs = pairs(&runs);
-        if self.fail_above.is_some() && pairs.iter().all(|pair| pair.growth().is_none()) {
+        if self.fail_above.is_some() && pairs.iter().all(|pair| pair.0.iter().any(Option::is_none))
+        {
             let [old, new] = [&self.old, &self.new].map(|path| path.display());
             return Err(io::Error::other(format!(
                 "{old} and {new} have no range in common to compare"
             )));
         }
-        writeln!(out, "old calls new calls old mean new mean   change  range")?;
+        // A run whose GPU time could not be had would pass for one with none.
+        let has_gpu = runs.iter().any(|run| !run.notes.gpu.busy.is_zero())
+            && runs
+                .iter()
+                .all(|run| !run.notes.gpu.busy.is_zero() || run.notes.gpu.obstacles.is_empty());
+        let measures: &[Measure] = if has_gpu { &[mean, gpu_mean] } else { &[mean] };
+        let gpu_titles = if has_gpu { "  old gpu  new gpu   change" } else { "" };
+        writeln!(out, "old calls new calls old mean new mean   change{gpu_titles}  range")?;
         let mut failures = 0;
         for pair in &pairs {
             let [old_calls, new_calls] = pair.0.map(|row| row.map_or(0, |row| row.calls));
-            let shown = |row| Human(std::time::Duration::from_nanos(mean(row) as u64)).to_string();
-            let [old, new] = pair.0.map(|row| row.map_or("-".into(), shown));
-            let lacking = if new_calls == 0 { "gone" } else { "new" };
-            let change = pair.growth().map_or(lacking.into(), |growth| format!("{growth:+.1}%"));
+            let cells = String::from_iter(measures.iter().map(|&measure| pair.cells(measure)));
+            let mut growths = measures.iter().filter_map(|&measure| pair.growth(measure));
             let has_failed =
-                pair.growth().zip(self.fail_above).is_some_and(|(growth, most)| growth > most);
+                self.fail_above.is_some_and(|most| growths.any(|growth| growth > most));
             failures += usize::from(has_failed);
             let title =
                 pair.0[1].or(pair.0[0]).map(|row| Title(row).to_string()).unwrap_or_default();
             let verdict = if has_failed { " (too slow)" } else { "" };
-            writeln!(
-                out,
-                "{old_calls:>9} {new_calls:>9} {old:>8} {new:>8} {change:>8}  {title}{verdict}"
-            )?;
+            writeln!(out, "{old_calls:>9} {new_calls:>9}{cells}  {title}{verdict}")?;
         }
         if let Some(most) = self.fail_above {
             writeln!(out, "\n{failures} of these grew by more than {most}%")?;

@@ -30,6 +30,9 @@ pub struct Report {
     /// Shows the ranges with each value of a field, an arg or `category`
     #[arg(long, group = "view", value_name = "FIELD")]
     by: Option<String>,
+    /// Shows the kernels and copies that each range launched on a GPU
+    #[arg(long, group = "view")]
+    kernels: bool,
     /// Shows the slowest calls of one range, each with its fields, its start and its own tree
     #[arg(long, group = "view", value_name = "NAME")]
     slowest: Option<String>,
@@ -56,6 +59,7 @@ impl Report {
         let summary = input::summary(&self.files)?;
         let view = match &self.by {
             Some(field) => summary.by_field(field),
+            None if self.kernels => summary.kernels(),
             None if self.threads => summary.by_thread(),
             None if self.tree || self.format == Format::Folded => summary.tree(),
             None => summary.flat(),
@@ -148,6 +152,7 @@ fn row_to_json(row: &Row) -> serde_json::Value {
         "payload_sum": row.payload_sum(), "is_merged": row.is_merged, "is_estimated": row.is_estimated,
         "polls": row.polls, "busy_ns": (row.polls > 0).then(|| nanos(row.busy)),
         "waiting_ns": row.is_async().then(|| nanos(row.waiting)), "at_once": row.at_once(),
+        "gpu_ns": nanos(row.gpu_time), "gpu_self_ns": nanos(row.gpu_self_time),
     })
 }
 
@@ -163,6 +168,7 @@ fn to_json(summary: &Summary, view: &Breakdown) -> serde_json::Value {
         "wall_ns": nanos(summary.wall_time()), "waited_ns": nanos(summary.waited()),
         "overhead_ns": nanos(summary.overhead()), "lost": summary.lost(),
         "unfinished": summary.unfinished(), "muted": summary.muted(),
+        "gpu_busy_ns": nanos(summary.notes.gpu.busy), "gpu_dropped": summary.notes.gpu.dropped,
         "is_cut_short": summary.notes.is_cut_short(),
     })
 }
@@ -174,6 +180,7 @@ fn write_folded(view: &Breakdown, out: &mut impl Write) -> io::Result<()> {
         stack.truncate(row.depth);
         stack.push(Title(row).to_string().replace(';', ","));
         let own = row.self_time + if row.polls > 0 { row.waiting } else { Duration::ZERO };
+        let own = if row.is_kernel { row.gpu_time } else { own };
         if !row.is_heading && !own.is_zero() {
             writeln!(out, "{} {}", stack.join(";"), own.as_nanos())?;
         }

@@ -111,9 +111,7 @@ impl State {
             self.track(*track, time, receiver);
         }
         let sequence = &self.sequences[&packet.sequence];
-        if let Some(event) =
-            packet.event.filter(|event| event.flow.is_none() && event.begins_flow == 0)
-        {
+        if let Some(event) = packet.event.filter(|event| !is_only_arrow(event)) {
             self.event(sequence, &event, false, time, receiver);
         }
         if let Some(note) = packet.note {
@@ -180,6 +178,11 @@ impl State {
         };
         receiver.event(phase, thread, time, stored);
     }
+}
+
+/// A launch on a GPU begins a flow too, but on its own thread.
+fn is_only_arrow(event: &TrackEvent) -> bool {
+    event.flow.is_some() || event.begins_flow != 0 && event.track != 0
 }
 
 fn value(annotation: &Annotation) -> Value {

@@ -2,7 +2,7 @@
 
 use crate::event::{
     Ending, Event, Id, NO_VALUES, Process, Role, Sink, State, Step, Target, Thread, ThreadKey,
-    Time, Untimed, Values, to_float,
+    Time, Untimed, Values, Work, to_float,
 };
 use crate::site::{MUTED, OWN_DOMAIN, Site};
 use crate::value::Value;
@@ -94,6 +94,17 @@ impl Tags {
         if let Some(Value::Unsigned(number)) = self.0[tag as usize] { Some(number) } else { None }
     }
 
+    fn work(&self) -> Option<Work> {
+        let [launch, device, stream] =
+            [Tag::Launch, Tag::Device, Tag::Stream].map(|tag| self.number(tag)?.try_into().ok());
+        Some(Work {
+            launch: launch?,
+            device: device?,
+            stream: stream?,
+            nanos: self.number(Tag::Lasted)?,
+        })
+    }
+
     fn untimed(&self) -> Option<Untimed> {
         let payload = self.0[Tag::UntimedPayload as usize].as_ref().and_then(Value::to_payload);
         // No sample stands for more, so a greater number is damage.
@@ -182,9 +193,6 @@ impl<'a> Receiver<'a> {
         let Some(&pid) = self.pids.get(&own.pid) else { return };
         let thread = ThreadKey { pid, ..own };
         self.events += 1;
-        if !self.threads.contains(&thread) {
-            self.thread(Thread { key: own, os_id: None, name: None });
-        }
         if let (Phase::Mark, [(name @ ODD_SAMPLE, _)]) = (phase, &mut stored.args[..]) {
             phase = Phase::Counter;
             *name = "payload";
@@ -194,6 +202,30 @@ impl<'a> Receiver<'a> {
             stored.domain = OWN_DOMAIN;
         }
         let tags = if revision > Some(0) { Tags::take(&mut stored.args) } else { Tags::default() };
+        if let Some(work) = tags.work() {
+            let step = Step::Work(self.site(&stored).0, work);
+            let values = &self.values(None, stored.args, false);
+            return self.sink.event(&Event {
+                step,
+                thread: ThreadKey { pid, number: 0 },
+                time,
+                values,
+            });
+        }
+        // The end of such work is on no thread.
+        if !self.threads.contains(&thread)
+            && !matches!(phase, Phase::End(link) if !self.links.contains_key(&(pid, link)))
+        {
+            self.thread(Thread { key: own, os_id: None, name: None });
+        }
+        if let Some(id) = tags.number(Tag::Launch) {
+            return self.sink.event(&Event {
+                step: Step::Launch(id as u32),
+                thread,
+                time,
+                values: &NO_VALUES,
+            });
+        }
         if tags.has(Tag::Continues) {
             return;
         }

@@ -34,12 +34,19 @@ impl Breakdown {
     /// Each row has the index of the one that it goes under.
     pub(crate) fn new(mut branches: Vec<(Option<usize>, Row)>, wall: Duration) -> Self {
         // A row with no calls may still have some under it: its own ended before the totals were reset.
-        let mut is_shown = Vec::from_iter(branches.iter().map(|(_, row)| row.calls > 0));
+        let mut is_shown = Vec::from_iter(
+            branches
+                .iter()
+                .map(|(_, row)| row.calls > 0 || row.is_heading && !row.gpu_time.is_zero()),
+        );
         for (at, (parent, _)) in branches.iter().enumerate().rev() {
             parent.filter(|_| is_shown[at]).inspect(|&parent| is_shown[parent] = true);
         }
         let mut order = Vec::from_iter((0..branches.len()).filter(|&at| is_shown[at]));
-        order.sort_by_key(|&at| (branches[at].1.summed, Reverse(&branches[at].1.name)));
+        order.sort_by_key(|&at| {
+            let row = &branches[at].1;
+            (row.weigh(row.summed), Reverse(&row.name))
+        });
         let (mut under, mut next) = (vec![Vec::new(); branches.len()], Vec::new());
         for at in order {
             match branches[at].0 {
@@ -60,7 +67,7 @@ impl Breakdown {
     }
 
     /// The rows from top to bottom. Those under a row follow it, with a greater `depth`, by
-    /// falling `time`. Calls that ran at once each count for that order.
+    /// falling `time`, or `gpu_time` if that is more. Calls that ran at once each count for that order.
     #[must_use]
     pub fn rows(&self) -> &[Row] {
         &self.rows
@@ -80,7 +87,7 @@ impl Breakdown {
             let inside = (from..rows.len()).take_while(move |&at| rows[at].depth >= depth);
             inside
                 .filter(move |&at| rows[at].depth == depth)
-                .map(|at| (rows[at].summed, Reverse(at)))
+                .map(|at| (rows[at].summed.max(rows[at].gpu_time), Reverse(at)))
         };
         let (mut candidates, mut is_kept) =
             (BinaryHeap::from_iter(under(0, 0)), vec![false; rows.len()]);

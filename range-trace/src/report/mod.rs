@@ -10,7 +10,7 @@ mod units;
 
 pub use breakdown::Breakdown;
 pub use counter::Counter;
-pub(crate) use notes::{Flood, Notes, Unfinished};
+pub(crate) use notes::{Flood, GpuNotes, Notes, Unfinished};
 pub(crate) use row::NAMES_PER_SITE;
 pub use row::Row;
 pub(crate) use summary::SlowCall;

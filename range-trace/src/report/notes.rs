@@ -3,6 +3,7 @@
 use super::row::Row;
 use super::table::Title;
 use super::units::Human;
+use crate::event::Obstacle;
 use crate::printable::Printable;
 use std::collections::BTreeSet;
 use std::fmt;
@@ -25,11 +26,21 @@ pub struct Notes {
     /// How many ranges could not be recorded.
     pub lost: u64,
     pub unfinished: Unfinished,
+    pub gpu: GpuNotes,
     /// The `NVTX_RANGE_FILTER` of the run, which a cure has to keep.
     pub filter: String,
     pub muted: Vec<String>,
     pub has_reached_limit: bool,
     pub floods: Vec<Flood>,
+}
+
+#[derive(Clone, Debug)]
+pub struct GpuNotes {
+    /// The time in which any stream was at work, and that in which threads waited for one.
+    pub busy: Duration,
+    pub waited: Duration,
+    pub dropped: u64,
+    pub obstacles: Vec<Obstacle>,
 }
 
 /// The ranges that had to be ended because their recording was.
@@ -111,6 +122,15 @@ impl Notes {
             let lost = self.lost;
             gaps.push(format!("{lost} ranges or marks could not be recorded, in a signal handler or under an allocator's lock"));
         }
+        if self.gpu.dropped > 0 {
+            let dropped = self.gpu.dropped;
+            gaps.push(format!("{dropped} kernels or copies are in no row: CUPTI dropped them, or they were still running at the end"));
+        }
+        gaps.extend(self.gpu.obstacles.iter().map(|obstacle| {
+            format!(
+                "GPU time is missing, and a range has only the time of its launches: {obstacle}"
+            )
+        }));
         if *count > 0 {
             let names = Vec::from_iter(names.iter().copied()).join(", ");
             let names = Printable(&names);
@@ -140,6 +160,16 @@ impl Notes {
         }
         if !self.switched_off.is_zero() {
             write!(f, ", without the {} that ranges were off", Human(self.switched_off))?;
+        }
+        if !self.gpu.busy.is_zero() {
+            let GpuNotes { busy, waited, .. } = self.gpu;
+            let share = 100.0 * busy.div_duration_f64(self.wall.max(busy));
+            write!(
+                f,
+                "\nthe GPU was busy for {} ({share:.1}%), and threads waited {} for it",
+                Human(busy),
+                Human(waited)
+            )?;
         }
         if let Some(overhead) = self.overhead.filter(|overhead| !overhead.is_zero()) {
             write!(

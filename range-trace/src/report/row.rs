@@ -45,6 +45,11 @@ pub struct Row {
     pub polls: u64,
     /// The time in which a future or a start/end range was not polled, and no child of its ran.
     pub waiting: Duration,
+    /// The time on a GPU of the kernels, copies and memsets that they launched, whenever those ran.
+    /// Work on two streams at once counts twice.
+    pub gpu_time: Duration,
+    /// `gpu_time`, less what the ranges inside them launched.
+    pub gpu_self_time: Duration,
     /// Whether the times come from a sample of the calls, which were too short to time them all.
     /// In [`by_field`](crate::Summary::by_field), it says that some calls may be in the row of the lighter values.
     pub is_estimated: bool,
@@ -64,6 +69,8 @@ pub struct Row {
     pub(crate) payload: Option<(f64, Duration)>,
     /// How much of `total` was waits for this crate.
     pub(crate) waited: Duration,
+    /// How much of `time` was waits for the GPU.
+    pub(crate) waited_for_gpu: Duration,
     /// The sum of their times with recursion counted once, and how much of the wall time that took.
     pub(crate) summed: Duration,
     pub(crate) on_wall: Duration,
@@ -74,6 +81,9 @@ pub struct Row {
     pub(crate) is_muted: bool,
     /// Whether it is a thread or a value, and not a range.
     pub(crate) is_heading: bool,
+    /// Whether it is work on a GPU, or the waits for that.
+    pub(crate) is_kernel: bool,
+    pub(crate) is_device_wait: bool,
 }
 
 impl Row {
@@ -100,6 +110,11 @@ impl Row {
     #[must_use]
     pub fn at_once(&self) -> f64 {
         if self.on_wall.is_zero() { 1.0 } else { self.summed.div_duration_f64(self.on_wall) }
+    }
+
+    /// What it is ranked by, if this is its time on the host. A wait for the GPU is the launcher's fault.
+    pub(crate) fn weigh(&self, time: Duration) -> Duration {
+        time.saturating_sub(self.waited_for_gpu).max(self.gpu_time)
     }
 
     pub(crate) fn is_async(&self) -> bool {

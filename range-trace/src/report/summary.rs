@@ -30,6 +30,7 @@ pub struct Summary {
     pub(crate) tree: Breakdown,
     pub(crate) threads: Breakdown,
     pub(crate) fields: BTreeMap<&'static str, Breakdown>,
+    pub(crate) kernels: Breakdown,
     pub(crate) counters: Vec<Counter>,
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(crate) slowest: Vec<SlowCall>,
@@ -52,7 +53,7 @@ pub struct SlowCall {
 const TOP: usize = 40;
 
 impl Summary {
-    /// The rows, by falling `total`. Marks have no time, and no row.
+    /// The rows, by falling `total`, or `gpu_time` if that is more. Marks have no time, and no row.
     #[must_use]
     pub fn rows(&self) -> &[Row] {
         &self.rows
@@ -109,6 +110,20 @@ impl Summary {
         let mut empty = Breakdown::default();
         empty.why_empty = Some(format!("no range has the field {name:?}; {}", Printable(&known)));
         empty
+    }
+
+    /// A row for each range that has launched work on a GPU, with its own kernels and copies under it.
+    ///
+    /// ```
+    /// let stats = range_trace::stats();
+    /// range_core::nvtx_block!("on the host", {});
+    /// assert!(stats.summary().kernels().rows().is_empty());
+    /// ```
+    #[must_use]
+    pub fn kernels(&self) -> Breakdown {
+        let mut kernels = self.kernels.clone();
+        kernels.why_empty = Some("no work on a GPU was recorded".into());
+        kernels
     }
 
     /// The counters. See [`Counter`] for an example.
@@ -194,7 +209,8 @@ impl Summary {
         let mut views = vec![
             self.tree().top(TOP),
             self.ranked("the most self time:\n", TOP / 4, |row| {
-                (!row.is_start_end).then_some(row.self_time)
+                (!row.is_start_end && !row.is_device_wait)
+                    .then_some(row.self_time.max(row.gpu_self_time))
             }),
             self.ranked("the most waiting:\n", TOP / 8, |row| {
                 (row.polls > row.calls).then_some(row.waiting)

@@ -11,18 +11,27 @@ pub fn write(f: &mut fmt::Formatter<'_>, rows: &[Row], wall: Duration) -> fmt::R
     let has_futures = rows.iter().any(|row| row.polls > row.calls && !row.is_heading);
     f.write_str("    calls     time    wall     self")?;
     f.write_str(if has_futures { "     busy  waiting" } else { "" })?;
+    let has_gpu = rows.iter().any(|row| !row.gpu_time.is_zero());
+    f.write_str(if has_gpu { "      gpu gpu self" } else { "" })?;
     // The name comes last, where its width upsets no column.
     f.write_str("     mean      p50      p99      max  range")?;
     for row in rows {
         let share = 100.0 * row.on_wall.div_duration_f64(wall.max(Duration::from_nanos(1)));
-        write!(f, "\n{:>9} {:>8} {share:>6.1}%", row.calls, Human(row.time))?;
+        match row.is_kernel {
+            true => write!(f, "\n{:>9} {:>8} {:>7}", row.calls, "-", "-")?,
+            false => write!(f, "\n{:>9} {:>8} {share:>6.1}%", row.calls, Human(row.time))?,
+        }
         let mut cell = |time, has_meaning| {
             if has_meaning { write!(f, " {:>8}", Human(time)) } else { write!(f, " {:>8}", "-") }
         };
-        cell(row.self_time, !row.is_start_end)?;
+        cell(row.self_time, !row.is_start_end && !row.is_kernel)?;
         if has_futures {
             cell(row.busy, row.polls > 0 && !row.is_heading)?;
             cell(row.waiting, row.is_async() && !row.is_heading)?;
+        }
+        if has_gpu {
+            cell(row.gpu_time, !row.gpu_time.is_zero())?;
+            cell(row.gpu_self_time, !row.gpu_self_time.is_zero())?;
         }
         [row.mean(), row.p50, row.p99, row.max]
             .into_iter()

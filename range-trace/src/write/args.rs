@@ -36,9 +36,13 @@ pub enum Tag {
     Inner,
     /// The end or the beginning is only where such a range was cut for the timeline.
     Continues,
+    /// The number of a launch on a GPU. Its work has that too, with a device, a stream, and how long it lasted.
+    Launch,
+    Device,
+    Stream,
 }
 
-pub const TAGS: [(Tag, &str); 11] = [
+pub const TAGS: [(Tag, &str); 14] = [
     (Tag::Id, "range id"),
     (Tag::Parent, "parent range"),
     (Tag::PollOf, "poll of"),
@@ -50,6 +54,9 @@ pub const TAGS: [(Tag, &str); 11] = [
     (Tag::Lasted, "lasted ns"),
     (Tag::Inner, "inner ranges"),
     (Tag::Continues, "range continues"),
+    (Tag::Launch, "launch id"),
+    (Tag::Device, "gpu device"),
+    (Tag::Stream, "gpu stream"),
 ];
 
 pub fn of_tags(tags: &[(Tag, Value)]) -> impl Iterator<Item = (&'static str, Arg<'_>)> {

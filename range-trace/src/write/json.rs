@@ -6,6 +6,7 @@
 use super::about::About;
 use super::args::{self, Arg};
 use super::output::Output;
+use super::streams::Track;
 use super::writer::{self, Arrow, End, Entry, Shape, arrow_id};
 use crate::event::{self, NO_VALUES, Process, State, Thread, ThreadKey, Time, to_float};
 use crate::site::{Meaning, Site};
@@ -18,6 +19,9 @@ const PAGE: u64 = 4096;
 
 /// The name of the `M` event that is a [`Shape::Note`].
 pub const NOTE: &str = "range_trace_note";
+
+/// The streams of a GPU pass for threads, with numbers from this one.
+pub const FIRST_STREAM: u64 = 1 << 30;
 
 #[derive(Default)]
 pub struct Writer {
@@ -66,6 +70,17 @@ enum Extra<'a> {
     },
     Wait {
         dur: f64,
+    },
+    Launch {
+        dur: u8,
+        bind_id: String,
+        flow_out: bool,
+    },
+    Work {
+        dur: f64,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        bind_id: Option<String>,
+        flow_in: bool,
     },
     Note {
         range: &'a str,
@@ -265,6 +280,30 @@ impl writer::Writer for Writer {
             &json!({ "ph": ph, "name": "future", "cat": "flow", "id": id, "bp": "e", "ts": ts, "pid": thread.pid, "tid": thread.number }),
             out,
         );
+    }
+
+    fn launch(&mut self, entry: &Entry<'_>, arrow: u64, out: &mut Output) {
+        let extra = Some(Extra::Launch { dur: 0, bind_id: format!("{arrow:#x}"), flow_out: true });
+        let args = object(|| args::of_tags(entry.tags));
+        add(&Line { extra, ..self.line("X", entry.site, entry.thread, entry.time, args) }, out);
+    }
+
+    fn work(
+        &mut self,
+        entry: &Entry<'_>,
+        nanos: u64,
+        track: Track,
+        arrow: Option<u64>,
+        out: &mut Output,
+    ) {
+        let key = ThreadKey { number: FIRST_STREAM + track.number, ..entry.thread };
+        self.thread(&Thread { key, os_id: None, name: track.name }, out);
+        let bind_id = arrow.map(|arrow| format!("{arrow:#x}"));
+        let extra =
+            Some(Extra::Work { dur: nanos as f64 / 1e3, bind_id, flow_in: arrow.is_some() });
+        let args =
+            object(|| args::of_event(entry.site, entry.values).chain(args::of_tags(entry.tags)));
+        add(&Line { extra, ..self.line("X", entry.site, key, entry.time, args) }, out);
     }
 
     fn state(&mut self, pid: u32, state: State, time: Time, out: &mut Output) {

@@ -7,6 +7,7 @@ pub mod json;
 mod output;
 pub mod path;
 pub mod perfetto;
+mod streams;
 mod trace_file;
 mod writer;
 

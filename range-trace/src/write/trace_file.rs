@@ -3,14 +3,15 @@
 use super::args::{ODD_SAMPLE, Tag};
 use super::destination::Destination;
 use super::output::Output;
-use super::writer::{Arrow, End, Entry, Shape, Writer, Written};
+use super::streams::Streams;
+use super::writer::{Arrow, End, Entry, Shape, Writer, Written, arrow_id};
 use super::{json, perfetto};
 use crate::event::{
     Event, Fields, Id, NO_VALUES, Process, Role, STILL_OPEN, State, Step, Thread, ThreadKey, Time,
-    Untimed, Values,
+    Untimed, Values, Work,
 };
 use crate::os;
-use crate::site::{LIMIT, Site};
+use crate::site::{LAUNCH, LIMIT, Site};
 use crate::value::Value;
 use range_core::Payload;
 use std::path::Path;
@@ -39,6 +40,7 @@ type Source<'a> = Option<(Id, &'a Slice)>;
 pub struct TraceFile {
     writer: Box<dyn Writer>,
     out: Output,
+    streams: Streams,
     limit: Option<u64>,
     /// The bytes that are set aside for the ends of the open ranges, and for the finish.
     reserved: u64,
@@ -90,6 +92,7 @@ impl TraceFile {
         Ok(Self {
             writer,
             out,
+            streams: Streams::default(),
             limit,
             reserved: 2 * EVENT,
             latest: 0,
@@ -208,6 +211,31 @@ impl TraceFile {
         self.write(&Entry { tags: &tags_of(untimed), ..entry(Shape::Note, event, site) });
     }
 
+    pub fn launch(&mut self, event: &Event<'_>, id: u32) {
+        let tags = &[(Tag::Launch, Value::Unsigned(id.into()))];
+        let entry = &Entry { tags, ..entry(Shape::Mark, event, &LAUNCH) };
+        if self.makes_room_for(entry) {
+            self.writer.launch(entry, launch_arrow(event.thread.pid, id), &mut self.out);
+        }
+    }
+
+    /// `has_arrow` says that it is the first work of its launch.
+    pub fn work(&mut self, event: &Event<'_>, site: &'static Site, work: Work, has_arrow: bool) {
+        let tags = &[
+            (Tag::Launch, work.launch.into()),
+            (Tag::Device, work.device.into()),
+            (Tag::Stream, work.stream.into()),
+            (Tag::Lasted, work.nanos),
+        ]
+        .map(|(tag, number)| (tag, Value::Unsigned(number)));
+        let entry = &Entry { tags, ..entry(Shape::Mark, event, site) };
+        if self.makes_room_for(entry) {
+            let track = self.streams.track(event.thread.pid, work, event.time);
+            let arrow = has_arrow.then(|| launch_arrow(event.thread.pid, work.launch));
+            self.writer.work(entry, work.nanos, track, arrow, &mut self.out);
+        }
+    }
+
     /// Writes a mark or a counter's sample. A sample that no viewer could plot is written as a mark.
     pub fn instant(&mut self, event: &Event<'_>, site: &'static Site) {
         match (event.step, event.values.payload) {
@@ -237,6 +265,12 @@ impl TraceFile {
     /// Gives the link, or `None` if the file has stopped.
     #[inline]
     fn write(&mut self, entry: &Entry<'_>) -> Option<Option<u64>> {
+        self.makes_room_for(entry).then(|| self.writer.entry(entry, &mut self.out))
+    }
+
+    /// Returns `false` if the file has stopped.
+    #[inline]
+    fn makes_room_for(&mut self, entry: &Entry<'_>) -> bool {
         let Entry { site, values, .. } = entry;
         let most = || {
             let constants = most_bytes(site.name)
@@ -245,11 +279,12 @@ impl TraceFile {
                 + constants
                 + most_bytes_of_fields(&values.fields)
         };
-        self.admits(entry.thread, most).then(|| {
+        let is_admitted = self.admits(entry.thread, most);
+        if is_admitted {
             self.latest = self.latest.max(entry.time);
             self.out.flush_if_full();
-            self.writer.entry(entry, &mut self.out)
-        })
+        }
+        is_admitted
     }
 
     /// Ends a push/pop range, as [`Step::Pop`] does.
@@ -399,6 +434,11 @@ fn link_of(source: Source<'_>) -> Option<(Id, u64)> {
         (id, Slice::Open(written)) => Some((id, written.link?)),
         _ => None,
     }
+}
+
+/// It is above the id of any future.
+fn launch_arrow(pid: u32, launch: u32) -> u64 {
+    arrow_id(pid, 1 << 39 | u64::from(launch))
 }
 
 fn ids(id: Id, parent: Option<Id>) -> Vec<(Tag, Value)> {

@@ -2,6 +2,7 @@
 
 use super::args::Tag;
 use super::output::Output;
+use super::streams::Track;
 use crate::event::{Fields, Id, Process, State, Thread, ThreadKey, Time, Values};
 use crate::site::Site;
 use crate::value::Value;
@@ -71,6 +72,19 @@ pub trait Writer: Send {
     fn end(&mut self, end: &End<'_>, out: &mut Output);
 
     fn arrow(&mut self, end: Arrow, future: Id, thread: ThreadKey, time: Time, out: &mut Output);
+
+    /// An instant of its thread, with the tail of this arrow.
+    fn launch(&mut self, entry: &Entry<'_>, arrow: u64, out: &mut Output);
+
+    /// A whole slice on the track of a GPU's stream, with the head of that arrow.
+    fn work(
+        &mut self,
+        entry: &Entry<'_>,
+        nanos: u64,
+        track: Track,
+        arrow: Option<u64>,
+        out: &mut Output,
+    );
 
     fn state(&mut self, pid: u32, state: State, time: Time, out: &mut Output);
 }

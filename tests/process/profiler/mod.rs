@@ -2,6 +2,7 @@
 
 mod command;
 mod environment;
+mod gpu;
 mod other_tools;
 mod perfetto;
 mod recording;

@@ -1,6 +1,7 @@
 //! Building and running programs.
 
 mod build;
+pub mod cuda;
 pub mod nsys;
 pub mod perfetto;
 pub mod roctx;
@@ -38,6 +39,8 @@ pub fn command(program: impl AsRef<Path>) -> Command {
         "NVTX_RANGE_TRACE",
         "NVTX_RANGE_TRACE_LIMIT",
         "NVTX_RANGE_REPORT",
+        "NVTX_RANGE_GPU",
+        "NVTX_RANGE_CUPTI",
         "ROCPROF_MARKER_API_TRACE",
         "ROCPROF_KERNEL_RENAME",
         "ROCPROFILER_ROCTX_TRACE",

@@ -58,6 +58,31 @@ pub fn is_linked_statically() -> bool {
     cfg!(target_os = "linux") && unsafe { platform::symbol(Library::LOADED.0, c"getenv") }.is_null()
 }
 
+/// Whether a library is loaded whose file's name starts with `file`. Only Linux can tell.
+///
+/// Unlike `dlopen`, this doesn't wait for another thread that is in a library's constructor or destructor.
+#[cfg(target_os = "linux")]
+pub fn is_loaded(mut file: &str) -> bool {
+    unsafe extern "C" fn is_it(
+        library: *mut libc::dl_phdr_info,
+        _: usize,
+        file: *mut c_void,
+    ) -> core::ffi::c_int {
+        // SAFETY: the linker gives a valid struct with a C string in it, and `file` is the `&str` below.
+        let (path, file) = unsafe { (CStr::from_ptr((*library).dlpi_name), *file.cast::<&str>()) };
+        let name = path.to_bytes().rsplit(|&byte| byte == b'/').next();
+        name.is_some_and(|name| name.starts_with(file.as_bytes())).into()
+    }
+
+    // SAFETY: the callback gets what it expects.
+    unsafe { libc::dl_iterate_phdr(Some(is_it), (&raw mut file).cast()) != 0 }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_loaded(_: &str) -> bool {
+    false
+}
+
 #[cfg(unix)]
 mod platform {
     use super::{CStr, LoadError, c_void};

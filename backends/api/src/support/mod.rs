@@ -6,6 +6,7 @@
 pub mod arena;
 pub mod atomic_ref;
 pub mod counting;
+pub mod cuda;
 pub mod follower;
 pub mod guards;
 pub mod heap;

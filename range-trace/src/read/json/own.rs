@@ -4,8 +4,8 @@ use super::parse::{Raw, after};
 use crate::event::{Process, State, Thread, ThreadKey, Time};
 use crate::read::receiver::{Phase, Receiver, Stored};
 use crate::write::about::About;
-use crate::write::args::MODULE;
-use crate::write::json::NOTE;
+use crate::write::args::{MODULE, TAGS, Tag};
+use crate::write::json::{FIRST_STREAM, NOTE};
 use serde::Deserialize;
 
 fn thread(raw: &Raw) -> ThreadKey {
@@ -49,6 +49,7 @@ pub fn event(raw: &Raw, zero: Time, receiver: &mut Receiver<'_>) {
         args,
     };
     let phase = match (&*raw.ph, name) {
+        ("M", "thread_name") if key.number >= FIRST_STREAM => return,
         ("M", "thread_name") => {
             let (os_id, name) = (raw.args["os_tid"].as_u64(), text("name").map(String::from));
             return receiver.thread(Thread { key, os_id, name });
@@ -60,6 +61,7 @@ pub fn event(raw: &Raw, zero: Time, receiver: &mut Receiver<'_>) {
         ("M", _) => {
             return State::named(name).map_or((), |state| receiver.state(key.pid, state, time));
         }
+        ("X", _) if raw.args[TAGS[Tag::Launch as usize].1].is_u64() => Phase::Mark,
         ("X", _) => {
             receiver.event(Phase::Push, key, time, stored);
             return receiver.event(Phase::Pop, key, after(time, &raw.dur), Stored::default());

@@ -10,6 +10,7 @@ use crate::site::Site;
 use crate::write::about::About;
 use crate::write::args::{self, Arg};
 use crate::write::output::Output;
+use crate::write::streams::Track;
 use crate::write::writer::{self, Arrow, End, Entry, Shape, arrow_id};
 use range_core::Payload;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -159,6 +160,20 @@ impl Writer {
     }
 }
 
+/// An event that has the entry's constant name, and its args.
+fn named(kind: u32, entry: &Entry<'_>, sequence: &mut Sequence) -> TrackEvent {
+    let args = args::of_event(entry.site, entry.values).filter(|(name, _)| *name != "domain");
+    TrackEvent {
+        kind,
+        name_iid: sequence.intern(Table::Name, entry.site.name),
+        annotations: args
+            .chain(args::of_tags(entry.tags))
+            .map(|arg| sequence.annotate(arg))
+            .collect(),
+        ..TrackEvent::default()
+    }
+}
+
 impl writer::Writer for Writer {
     fn process(&mut self, process: &Process, out: &mut Output) {
         if self.origin.is_none() {
@@ -261,6 +276,38 @@ impl writer::Writer for Writer {
         let flow = Some(Box::new(proto::LegacyEvent { phase, id, binds_to_enclosing: true }));
         let event = TrackEvent { flow, ..TrackEvent::default() };
         self.sequence(thread, &mut out.batch).write(time, event, None, &mut out.batch);
+    }
+
+    fn launch(&mut self, entry: &Entry<'_>, arrow: u64, out: &mut Output) {
+        let sequence = self.sequence(entry.thread, &mut out.batch);
+        let event = TrackEvent { begins_flow: arrow, ..named(proto::INSTANT, entry, sequence) };
+        sequence.write(entry.time, event, None, &mut out.batch);
+    }
+
+    fn work(
+        &mut self,
+        entry: &Entry<'_>,
+        nanos: u64,
+        track: Track,
+        arrow: Option<u64>,
+        out: &mut Output,
+    ) {
+        let Track { number, name } = track;
+        let track = uuid(entry.thread.pid, ("stream", number));
+        if name.is_some() {
+            let parent = process_track(entry.thread.pid);
+            describe(
+                TrackDescriptor { uuid: track, parent, name, ..TrackDescriptor::default() },
+                None,
+                &mut out.batch,
+            );
+        }
+        let sequence = self.sequence(entry.thread, &mut out.batch);
+        let ends_flow = arrow.unwrap_or_default();
+        let begin = TrackEvent { track, ends_flow, ..named(proto::BEGIN, entry, sequence) };
+        sequence.write(entry.time, begin, None, &mut out.batch);
+        let end = TrackEvent { track, kind: proto::END, ..TrackEvent::default() };
+        sequence.write(entry.time.saturating_add(nanos), end, None, &mut out.batch);
     }
 
     /// Describes the process again, with no more than its id, its state and the time.

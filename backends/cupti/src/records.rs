@@ -1,0 +1,110 @@
+//! The buffers that CUPTI fills with records, and what is read from those.
+
+use crate::abi::{self, field};
+use crate::driver::IS_FORKED;
+use crate::library::functions;
+use crate::listener::{Listener, Work};
+use range_backend::ReentrancyGuard;
+use std::ffi::{CStr, c_char, c_void};
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// It holds about 1,200 kernels, and has the alignment that records need.
+type Buffer = MaybeUninit<[u64; 1 << 15]>;
+
+/// CUPTI may want one for each thread. Beyond this many it gets none, and counts what it drops.
+const MOST_BUFFERS: usize = 256;
+
+static LENT: AtomicUsize = AtomicUsize::new(0);
+
+/// A listener can't remember launches for ever. So if this many buffers wait, launching threads fetch them.
+const MANY_BUFFERS: usize = 32;
+const LAUNCHES_PER_LOOK: usize = 4096;
+
+/// Call it at each launch. CUPTI allows a flush from that callback.
+pub fn keep_up() {
+    static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
+    if LAUNCHES.fetch_add(1, Relaxed).is_multiple_of(LAUNCHES_PER_LOOK)
+        && LENT.load(Relaxed) >= MANY_BUFFERS
+    {
+        _ = functions().map(|cupti| (cupti.flush)(0));
+    }
+}
+
+pub extern "C" fn request(buffer: &mut *mut u8, size: &mut usize, most_records: &mut usize) {
+    let _guard = ReentrancyGuard::enter();
+    let add_one = |lent| (lent < MOST_BUFFERS).then_some(lent + 1);
+    *most_records = 0;
+    if !IS_FORKED.load(Relaxed) && LENT.fetch_update(Relaxed, Relaxed, add_one).is_ok() {
+        let new: Box<Buffer> = Box::new_uninit();
+        *buffer = Box::into_raw(new).cast();
+        *size = size_of::<Buffer>();
+    } else {
+        *buffer = ptr::null_mut();
+        *size = 0;
+    }
+}
+
+/// # Safety
+///
+/// `buffer` is from [`request`], and its first `used` bytes are records.
+pub unsafe extern "C" fn complete<L: Listener>(
+    _: *mut c_void,
+    _: u32,
+    buffer: *mut u8,
+    _: usize,
+    used: usize,
+) {
+    let is_usable = !IS_FORKED.load(Relaxed) && !buffer.is_null();
+    let Some(cupti) = is_usable.then(functions).flatten() else { return };
+    let _guard = ReentrancyGuard::enter();
+    let mut record = ptr::null();
+    // SAFETY: as the caller promised. CUPTI has given the buffer up.
+    unsafe {
+        while used > 0 && (cupti.next_record)(buffer, used, &mut record) == abi::SUCCESS {
+            match read(record) {
+                Some(Work { began: 0, .. }) => L::dropped(1),
+                Some(work) => L::finished(&work),
+                None => {}
+            }
+        }
+        drop(Box::from_raw(buffer.cast::<Buffer>()));
+    }
+    LENT.fetch_sub(1, Relaxed);
+}
+
+/// Work that has no times begins at zero.
+///
+/// # Safety
+///
+/// `record` is one of CUPTI's, which lasts for `'a`.
+unsafe fn read<'a>(record: *const u8) -> Option<Work<'a>> {
+    // SAFETY: each kind of record has the fields that are read of it. A kernel's name is null or a C string.
+    unsafe {
+        let kind = field(record, 0);
+        let symbol: &[u8] = match (kind, field(record, abi::COPY_KIND)) {
+            (abi::KERNEL, _) => match field::<*const c_char>(record, abi::KERNEL_NAME) {
+                name if name.is_null() => b"kernel",
+                name => CStr::from_ptr(name).to_bytes(),
+            },
+            (abi::MEMCPY, abi::HOST_TO_DEVICE) => b"copy to the device",
+            (abi::MEMCPY, abi::DEVICE_TO_HOST) => b"copy to the host",
+            (abi::MEMCPY, abi::DEVICE_TO_DEVICE) => b"copy within the device",
+            (abi::MEMCPY, _) => b"copy",
+            (abi::PEER_COPY, _) => b"copy between devices",
+            (abi::MEMSET, _) => b"memset",
+            _ => return None,
+        };
+        let offsets = match kind {
+            abi::KERNEL => [abi::KERNEL_DEVICE, abi::KERNEL_STREAM, abi::KERNEL_LAUNCH],
+            abi::PEER_COPY => [abi::COPY_DEVICE, abi::COPY_STREAM, abi::PEER_COPY_LAUNCH],
+            _ => [abi::COPY_DEVICE, abi::COPY_STREAM, abi::COPY_LAUNCH],
+        };
+        let [device, stream, launch] = offsets.map(|offset| field(record, offset));
+        let [began, ended]: [u64; 2] = [abi::START, abi::END].map(|offset| field(record, offset));
+        let (began, nanos) = ended.checked_sub(began).map_or((0, 0), |nanos| (began, nanos));
+        let bytes = (kind != abi::KERNEL).then(|| field(record, abi::COPY_BYTES));
+        Some(Work { launch, symbol, device, stream, began, nanos, bytes })
+    }
+}

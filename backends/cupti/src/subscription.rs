@@ -1,0 +1,94 @@
+//! Taking CUPTI, and giving it back.
+
+use crate::abi::{self, Status};
+use crate::driver::IS_FORKED;
+use crate::library::{Functions, functions};
+use crate::listener::Listener;
+use crate::obstacle::{Obstacle, Rivals, announced_tool};
+use crate::{calls, records};
+use range_backend::support::cuda::CAPTURES;
+use std::sync::atomic::Ordering::Relaxed;
+
+const KINDS: [u32; 4] = [abi::KERNEL, abi::MEMCPY, abi::MEMSET, abi::PEER_COPY];
+
+/// The process's one subscription to CUPTI. The [crate] has an example.
+///
+/// Dropping it delivers the last records. It doesn't call `cuptiFinalize`, which can crash a program that has graphs.
+pub struct Cupti {
+    functions: &'static Functions,
+    subscriber: usize,
+    dropped: fn(u64),
+}
+
+/// Which records [`Cupti::flush`] delivers. Neither way waits for the device.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flush {
+    /// Those in buffers where all the work has finished.
+    Finished,
+    /// All of them. Work that is still running is lost.
+    Forced,
+}
+
+fn check(status: Status) -> Result<(), Obstacle> {
+    match status {
+        abi::SUCCESS => Ok(()),
+        abi::HAS_SUBSCRIBER => Err(Obstacle::OtherClient),
+        other => Err(Obstacle::Error(other)),
+    }
+}
+
+impl Cupti {
+    /// Loads CUPTI, and has it tell `L` of all that is launched from now on.
+    ///
+    /// # Errors
+    ///
+    /// If CUPTI is missing, fails, or belongs to another profiler. That one is then left undisturbed.
+    pub fn attach<L: Listener>(rivals: Rivals) -> Result<Self, Obstacle> {
+        extern "C" fn now<L: Listener>() -> u64 {
+            L::now()
+        }
+
+        let forked = IS_FORKED.load(Relaxed).then_some(Obstacle::Forked);
+        forked.or_else(announced_tool).or_else(|| rivals.find()).map_or(Ok(()), Err)?;
+        let functions = functions().ok_or(Obstacle::NotFound)?;
+        let mut subscriber = 0;
+        // The subscription comes first, as it is the one call that tells of another client.
+        // SAFETY: CUPTI calls it as it requires.
+        check(unsafe { (functions.subscribe)(&mut subscriber, calls::on_call::<L>, 0) })?;
+        let cupti = Self { functions, subscriber, dropped: L::dropped };
+        check((functions.register_clock)(now::<L>))?;
+        // SAFETY: CUPTI gives `complete` the buffers from `request`, and the handle is its own.
+        unsafe {
+            check((functions.register_buffers)(records::request, records::complete::<L>))?;
+            check((functions.enable_domain)(1, subscriber, abi::DRIVER_API))?;
+        }
+        KINDS.into_iter().try_for_each(|kind| check((functions.enable)(kind)))?;
+        Ok(cupti)
+    }
+
+    /// Delivers records to the listener before it returns.
+    pub fn flush(&self, flush: Flush) {
+        if IS_FORKED.load(Relaxed) {
+            return;
+        }
+        (self.functions.flush)(if flush == Flush::Forced { abi::FORCED } else { 0 });
+        let mut dropped = 0;
+        // SAFETY: a null context stands for all.
+        unsafe { (self.functions.take_dropped)(0, 0, &mut dropped) };
+        if dropped > 0 {
+            (self.dropped)(dropped as u64);
+        }
+    }
+}
+
+impl Drop for Cupti {
+    fn drop(&mut self) {
+        if !IS_FORKED.load(Relaxed) {
+            KINDS.into_iter().for_each(|kind| _ = (self.functions.disable)(kind));
+            self.flush(Flush::Forced);
+            // SAFETY: the handle is from `subscribe`, and is used no more.
+            unsafe { (self.functions.unsubscribe)(self.subscriber) };
+            CAPTURES.store(0, Relaxed);
+        }
+    }
+}

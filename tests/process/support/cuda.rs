@@ -1,0 +1,31 @@
+//! The stand-ins of `tests/cuda`, built on NVIDIA's headers. `CUDA_HEADERS` has a folder for each major version.
+
+use super::{ROOT, Run, scratch};
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub const MAJORS: [u32; 2] = [12, 13];
+
+/// A C compiler that finds the headers of this version.
+pub fn compiler(major: u32) -> Command {
+    let headers = env::var_os("CUDA_HEADERS").expect("scripts/test sets CUDA_HEADERS");
+    let mut cc = Command::new("cc");
+    cc.current_dir(ROOT).args(["-O2", "-Wall", "-Werror", "-Itests/cuda", "-isystem"]);
+    cc.arg(Path::new(&headers).join(major.to_string()));
+    cc
+}
+
+/// Builds both libraries in the test's folder, and gives the path of CUPTI's.
+pub fn build(major: u32) -> PathBuf {
+    let cuda = scratch("libcuda.so.1");
+    let cupti = scratch(&format!("libcupti.so.{major}"));
+    let shared = ["-shared", "-fPIC", "-o"];
+    compiler(major)
+        .args(["tests/cuda/cuda.c", "-Wl,-soname,libcuda.so.1"])
+        .args(shared)
+        .arg(&cuda)
+        .succeeds();
+    compiler(major).arg("tests/cuda/cupti.c").arg(&cuda).args(shared).arg(&cupti).succeeds();
+    cupti
+}
