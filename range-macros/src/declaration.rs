@@ -108,9 +108,10 @@ fn probe(expr: &Expr, out: &Ident, private: &TokenStream) -> Option<TokenStream>
     is_item.then(|| quote!(#private::NameProbe(&#path).write(#out)))
 }
 
-/// The line of `place`.
+/// The line of `place`. A path with the user's span would mean another thing in edition 2015, hence the import.
 pub fn line(place: Span) -> TokenStream {
-    quote_spanned!(place=> ::core::line!())
+    let call = quote_spanned!(place=> __nvtx_line!());
+    quote!({ use ::core::line as __nvtx_line; #call })
 }
 
 /// The first paragraph of the docs, for the catalog.

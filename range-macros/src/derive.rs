@@ -79,10 +79,12 @@ pub fn expand(input: TokenStream) -> TokenStream {
         }
     };
     // The position tells apart two policies of one name in different functions.
-    let position = quote_spanned!(ident.span()=> ::core::line!(), ":", ::core::column!());
+    let position = quote_spanned!(ident.span()=> __nvtx_line!(), ":", __nvtx_column!());
     let name = format!(" {} {ident} ", std::env::var("CARGO_PKG_VERSION").unwrap_or_default());
-    let identity =
-        quote!(#private::hash(::core::concat!(::core::module_path!(), #name, #position)));
+    let identity = quote!({
+        use ::core::{column as __nvtx_column, line as __nvtx_line};
+        #private::hash(::core::concat!(::core::module_path!(), #name, #position))
+    });
 
     let (params, arguments, bounds) = generics.split_for_impl();
     let lineage = quote!(<Self as #private::Declared>::LINEAGE);
