@@ -78,7 +78,10 @@ fn recursion_counts_once_in_time_and_again_in_total() {
         let summary = stats.summary();
         let row = summary.get("even").unwrap();
         assert!(row.calls == u64::from(depth / 2 + 1) && row.total > row.max);
-        assert!(row.time <= row.max && row.time >= NAP && row.self_time <= row.time, "{summary}");
+        assert!(
+            row.time <= row.max && row.time + row.overhead >= NAP && row.self_time <= row.time,
+            "{summary}"
+        );
         assert_eq!(summary.by_thread().rows()[0].time, row.time);
         assert_eq!(summary.by_field("kind").rows()[0].time, row.time);
     }

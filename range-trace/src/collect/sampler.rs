@@ -14,6 +14,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 /// A site is judged after this many calls.
 const BATCH: u64 = 1000;
+/// One that has been sampled before needs fewer. On a busy machine, each time slice makes a call look slow.
+const LATER_BATCH: u64 = 100;
 
 /// A site is sampled if its calls last less than this many ranges cost, and come less than
 /// [`SELDOM`] apart. So is one whose calls come less than this far apart, as recursive ones may.
@@ -153,17 +155,18 @@ impl Verdict<'_> {
         if calls == 1 {
             self.since.store(now, Relaxed);
         }
-        self.timed.store(calls % BATCH, Relaxed);
+        let batch = if self.counted().0 == 0 { BATCH } else { LATER_BATCH };
+        self.timed.store(if calls < batch { calls } else { 0 }, Relaxed);
         self.ticks.store(total, Relaxed);
-        if calls >= BATCH {
-            self.judge(total / BATCH, now);
+        if calls >= batch {
+            self.judge(total / calls, calls, now);
         }
     }
 
     #[cold]
-    fn judge(&self, mean: u64, now: u64) {
+    fn judge(&self, mean: u64, calls: u64, now: u64) {
         let range = RANGE_TICKS.load(Relaxed);
-        let apart = now.saturating_sub(self.since.load(Relaxed)) / BATCH;
+        let apart = now.saturating_sub(self.since.load(Relaxed)) / calls;
         let is_short = mean < SHORT * range && apart < SELDOM * range || apart < SHORT * range;
         if is_short && self.sampled_in.load(Relaxed) != NEVER {
             self.sampled_in.store(EPOCH.load(Relaxed), Relaxed);

@@ -28,7 +28,11 @@ fn function(library: &CStr, name: &CStr) -> Function {
     unsafe {
         let library = libc::dlopen(library.as_ptr(), libc::RTLD_NOW);
         assert!(!library.is_null());
-        std::mem::transmute::<_, Option<Function>>(libc::dlsym(library, name.as_ptr())).unwrap()
+        std::mem::transmute::<*mut libc::c_void, Option<Function>>(libc::dlsym(
+            library,
+            name.as_ptr(),
+        ))
+        .unwrap()
     }
 }
 
@@ -129,7 +133,9 @@ fn graph(flags: usize) {
     let stream = make(c"cuStreamCreate", flags);
     let mut graph = 0_usize;
     call(c"cuStreamBeginCapture_v2", &[stream]);
-    nvtx_block!("capture", sync, { [c"left", c"right"].map(|name| launch(name, stream, 20 * MS)) });
+    nvtx_block!("capture", sync, {
+        [c"left", c"right"].iter().for_each(|name| _ = launch(name, stream, 20 * MS))
+    });
     call(c"cuStreamEndCapture", &[stream, (&raw mut graph).expose_provenance()]);
     (0..3).for_each(|_| nvtx_block!("replay", sync, { call(c"cuGraphLaunch", &[graph, stream]) }));
 }
@@ -193,10 +199,11 @@ fn main() {
             "off" | "on" => range_core::set_enabled(case == "on"),
             "fork" => fork(),
             "subscribe" => subscribe(),
-            // SAFETY: the library is empty.
-            "torch" => assert!(
-                !unsafe { libc::dlopen(c"libtorch_python.so".as_ptr(), libc::RTLD_NOW) }.is_null()
-            ),
+            "torch" => {
+                // SAFETY: the library is empty.
+                let torch = unsafe { libc::dlopen(c"libtorch_python.so".as_ptr(), libc::RTLD_NOW) };
+                assert!(!torch.is_null());
+            }
             // SAFETY: it takes no pointers.
             "interrupt" => _ = unsafe { libc::raise(libc::SIGINT) },
             "stats" => stats = Some(range_trace::stats()),
