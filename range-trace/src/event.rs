@@ -50,6 +50,11 @@ pub struct Process {
     pub muted: Vec<String>,
     /// Its `NVTX_RANGE_FILTER`.
     pub filter: String,
+    /// Whether its wall time is that of the process before it. Other tools make up a process for each GPU, say.
+    pub shares_clock: bool,
+    /// When the first process of its file began, and what tells a user which file and process this is.
+    pub file_began: Time,
+    pub title: String,
 }
 
 /// What recording cost a process, in nanoseconds. They are zero if that isn't known.

@@ -1,6 +1,7 @@
 //! What all the events of one place in the source have in common.
 
 use range_backend::support::map::{Map, hash_number};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 #[derive(Debug)]
@@ -14,6 +15,8 @@ pub struct Site {
     /// The module, if the same name in another is another range.
     pub module: Option<&'static str>,
     pub meaning: Meaning,
+    /// Its file and line. A trace file may say them only after it has named the site.
+    pub source: OnceLock<(&'static str, u32)>,
 }
 
 /// Some ranges and marks are about the recording, and not about the program.
@@ -49,7 +52,15 @@ static COUNT: AtomicUsize = AtomicUsize::new(OWN.len());
 
 impl Site {
     const fn own(index: usize, name: &'static str, meaning: Meaning) -> Self {
-        Self { index, name, domain: OWN_DOMAIN, category: None, module: None, meaning }
+        Self {
+            index,
+            name,
+            domain: OWN_DOMAIN,
+            category: None,
+            module: None,
+            meaning,
+            source: OnceLock::new(),
+        }
     }
 
     /// A new site, which is never freed. This takes no lock, and doesn't call the allocator.
@@ -63,7 +74,8 @@ impl Site {
         let muted = name.strip_prefix(MUTED).filter(|_| domain == OWN_DOMAIN);
         let meaning = muted.map_or(Meaning::Ordinary, Meaning::Muted);
         let index = COUNT.fetch_add(1, Relaxed);
-        let new = || Self { index, name, domain, category, module, meaning };
+        let new =
+            || Self { index, name, domain, category, module, meaning, source: OnceLock::new() };
         OTHERS.find_or_add(hash_number(index), |site| site.index == index, new)
     }
 

@@ -6,6 +6,7 @@ use super::call::Call;
 use super::clock::ProcessClock;
 use super::labels::{LabelId, Labels};
 use super::launches::Launches;
+use super::query::{Details, Query};
 use super::slowest::{Focus, Slowest};
 use super::totals::Totals;
 use super::tree::{PathId, Place, Tree};
@@ -60,6 +61,8 @@ pub struct Account {
     pub groups: Groups,
     pub repeats: Repeats,
     pub focus: Option<Focus>,
+    /// `false` if the calls are not under [`Aggregate::within`], and count for nothing.
+    pub is_wanted: bool,
 }
 
 #[derive(Clone, Default)]
@@ -77,6 +80,10 @@ pub struct Aggregate {
     /// How many marks, samples and starts each site has had, by the path that they were in.
     pub unnested: FxHashMap<(Option<PathId>, usize), (&'static Site, u64)>,
     pub slowest: Option<Slowest>,
+    pub within: Option<String>,
+    pub details: Details,
+    /// The process that calls are coming from.
+    pub pid: u32,
     pub muted: BTreeSet<String>,
     pub waited: u64,
     /// What all the events are estimated to have cost.
@@ -92,6 +99,16 @@ pub struct Aggregate {
 }
 
 impl Aggregate {
+    pub fn new(Query { within, slowest, details, .. }: Query) -> Self {
+        let slowest = slowest.map(|(name, count)| Slowest::new(&name, count));
+        Self { slowest, within, details, ..Self::default() }
+    }
+
+    /// Whether something counts that happens inside the range with this account, or inside none.
+    pub fn wants(&self, around: Option<&Account>) -> bool {
+        around.map_or(self.within.is_none(), |account| account.is_wanted)
+    }
+
     pub fn add_thread(&mut self, thread: &Thread) -> ThreadSlot {
         if self.threads.len() == MOST_THREADS {
             return OTHER_THREADS;
@@ -108,16 +125,20 @@ impl Aggregate {
         thread: ThreadSlot,
         parent: Option<&Account>,
     ) -> Account {
+        let parent = parent.filter(|parent| parent.is_wanted);
+        let is_wanted = self.wants(parent)
+            || self.within.as_ref().is_some_and(|name| self.labels[label].is_called(name));
         let place = self.tree.place(parent.map(|parent| parent.place), label, &self.labels);
         let outer = parent.and_then(|parent| parent.focus.as_ref());
-        let focus =
-            self.slowest.as_ref().and_then(|slowest| slowest.focus(outer, label, &self.labels));
+        let slowest = self.slowest.as_ref().filter(|_| is_wanted);
+        let focus = slowest.and_then(|slowest| slowest.focus(outer, label, &self.labels));
         Account {
             place,
             thread,
             groups: self.groups_of(label, thread),
             repeats: Repeats::default(),
             focus,
+            is_wanted,
         }
     }
 
@@ -168,7 +189,10 @@ impl Aggregate {
 
     #[inline]
     pub fn add(&mut self, account: &Account, call: &Call) {
-        let Account { place, groups, repeats, .. } = account;
+        let Account { place, groups, repeats, is_wanted: true, .. } = account else { return };
+        if !matches!(self.details, Details::None) {
+            self.details.add(self.labels[place.label].row, self.pid, call, repeats.row);
+        }
         let path = &mut self.tree.paths[place.path as usize];
         let is_repeat = call.task.is_none() && (place.is_recursive || path.is_stray && repeats.row);
         path.totals.add(call, is_repeat);

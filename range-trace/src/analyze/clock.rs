@@ -1,6 +1,8 @@
-//! The time of one process, less the time that ranges were switched off.
+//! The time of one process, less the time that ranges were switched off, and what is outside the window.
 
+use super::query::Window;
 use crate::event::{Process, Time};
+use std::time::Duration;
 
 /// Each process has its own stretch of the clock, which is 13 days long. So moments of two
 /// processes never overlap, as the wall time is their sum.
@@ -12,16 +14,44 @@ pub struct ProcessClock {
     /// The time of its last event.
     pub last: Time,
     pub is_finished: bool,
-    zero: u64,
+    /// What it reads at `start`, which is when the process or the window began.
+    pub zero: u64,
+    start: Time,
+    /// The window's ends, which are the ends of time if it has none.
+    from: Time,
+    to: Time,
     /// How long ranges were off before the latest pause, and when that began and ended.
     off_before: u64,
     pause: (Time, Time),
 }
 
 impl ProcessClock {
-    pub fn new(process: Process, number: usize) -> Self {
+    pub fn new(process: Process, number: usize, window: Window) -> Self {
         let zero = (number as u64) << (STRETCH_BITS + 1) >> 1;
-        Self { last: process.began, process, zero, ..Self::default() }
+        let after = |offset: Duration| {
+            process.file_began.saturating_add(offset.as_nanos().try_into().unwrap_or(Time::MAX))
+        };
+        let from = window.from.filter(|from| !from.is_zero()).map_or(0, after);
+        let to = window.to.map_or(Time::MAX, after);
+        let start = process.began.clamp(from, to);
+        Self { last: start, process, zero, start, from, to, ..Self::default() }
+    }
+
+    /// The nearest time in the window. All that the analysis sees have been through this.
+    #[inline]
+    pub fn cut(&self, time: Time) -> Time {
+        time.max(self.from).min(self.to)
+    }
+
+    /// Whether a range with these times has no part in the window.
+    #[inline]
+    pub fn is_outside(&self, began: Time, ended: Time) -> bool {
+        began >= self.to || ended <= self.from && self.from > 0
+    }
+
+    /// How many of the nanoseconds before `time` are in the window.
+    pub fn within(&self, nanos: u64, time: Time) -> u64 {
+        nanos.min(time - self.from)
     }
 
     /// Whether the recorder's cost is taken out, and overlapping calls count once.
@@ -34,7 +64,7 @@ impl ProcessClock {
     pub fn read(&self, time: Time) -> u64 {
         let (paused, resumed) = self.pause;
         let off = self.off_before + time.min(resumed).saturating_sub(paused);
-        self.zero.saturating_add(time.saturating_sub(self.process.began).saturating_sub(off))
+        self.zero.saturating_add(time.saturating_sub(self.start).saturating_sub(off))
     }
 
     /// The wall time so far.
@@ -43,7 +73,7 @@ impl ProcessClock {
     }
 
     pub fn switched_off(&self) -> u64 {
-        self.last.saturating_sub(self.process.began) - self.elapsed()
+        self.last.saturating_sub(self.start) - self.elapsed()
     }
 
     pub fn is_on(&self) -> bool {
@@ -56,7 +86,7 @@ impl ProcessClock {
             (true, true) => self.pause.1 = time.max(paused),
             (false, false) => {
                 self.off_before += resumed - paused;
-                self.pause = (time.max(self.process.began), Time::MAX);
+                self.pause = (time.max(self.start), Time::MAX);
             }
             _ => {}
         }
@@ -65,6 +95,7 @@ impl ProcessClock {
     /// Makes `time` the beginning.
     pub fn restart(&mut self, time: Time) {
         self.process.began = time;
+        self.start = time;
         self.last = time;
         self.off_before = 0;
         self.pause = if self.pause.1 == Time::MAX { (time, Time::MAX) } else { (0, 0) };

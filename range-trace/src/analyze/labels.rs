@@ -33,6 +33,7 @@ impl Label {
             name: name.to_string(),
             domain,
             module,
+            source: self.site.source.get().copied(),
             is_merged,
             is_start_end: self.is_start_end,
             ..row

@@ -18,6 +18,7 @@ mod labels;
 mod launches;
 mod origin;
 mod pipeline;
+mod query;
 mod slowest;
 mod stack;
 mod summarize;
@@ -26,3 +27,5 @@ mod totals;
 mod tree;
 
 pub use pipeline::Pipeline;
+#[cfg(feature = "cli")]
+pub use query::{Details, Query, Window};

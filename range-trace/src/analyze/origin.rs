@@ -41,7 +41,7 @@ pub fn launch(
         scope,
         focus: account.and_then(|account| Some(account.focus.as_ref()?.downgrade())),
         nanos: None,
-        is_wanted,
+        is_wanted: is_wanted && aggregate.wants(account),
     }
 }
 

@@ -7,6 +7,7 @@ use super::aggregate::{Account, Aggregate, OTHER_THREADS, cost_of};
 use super::call::Lost;
 use super::clock::ProcessClock;
 use super::origin;
+use super::query::{Query, Window};
 use super::stack::{Frame, Stack};
 use super::task::{Origin, Task};
 use crate::event::{
@@ -38,6 +39,9 @@ pub struct Pipeline {
     clock: ProcessClock,
     clocks: FxHashMap<u32, ProcessClock>,
     has_process: bool,
+    /// How many processes have had a clock of their own, after the first.
+    later_clocks: usize,
+    window: Window,
     stack: Box<Stack>,
     stacks: FxHashMap<ThreadKey, Box<Stack>>,
     tasks: FxHashMap<Id, Box<Task>>,
@@ -50,14 +54,17 @@ pub struct Pipeline {
 /// What the owner of a pipeline does with it.
 impl Pipeline {
     pub fn new(file: Option<TraceFile>) -> Self {
-        Self { file, ..Self::default() }
+        Self { file, ..Self::answering(Query::default()) }
     }
 
-    /// One that keeps the `count` slowest calls of this range.
+    pub fn answering(query: Query) -> Self {
+        Self { window: query.window, aggregate: Aggregate::new(query), ..Self::default() }
+    }
+
+    /// Its file, if that is JSON.
     #[cfg(feature = "cli")]
-    pub fn with_slowest(mut self, name: &str, count: usize) -> Self {
-        self.aggregate.slowest = Some(super::slowest::Slowest::new(name, count));
-        self
+    pub fn json_file(&mut self) -> Option<&mut TraceFile> {
+        self.file.as_mut().filter(|file| file.is_json)
     }
 
     pub fn has_file(&self) -> bool {
@@ -113,7 +120,7 @@ impl Pipeline {
     pub fn summary(&self) -> Summary {
         let mut clocks =
             Vec::from_iter(self.clocks.values().chain(self.has_process.then_some(&self.clock)));
-        clocks.sort_by_key(|clock| (clock.process.began, clock.process.pid));
+        clocks.sort_by_key(|clock| (clock.zero, clock.process.pid));
         self.aggregate.summary(&clocks, self.unfinished.clone())
     }
 
@@ -186,6 +193,7 @@ impl Pipeline {
         if self.clock.process.pid != pid {
             let clock = self.clocks.remove(&pid).expect("a process comes before its events");
             self.clocks.insert(self.clock.process.pid, mem::replace(&mut self.clock, clock));
+            self.aggregate.pid = pid;
         }
     }
 
@@ -242,6 +250,8 @@ impl Pipeline {
             } else {
                 None
             };
+            // Another tool's range may begin just before the last one ends, which no timeline can show.
+            let event = &Event { time: event.time.max(self.stack.popped), ..*event };
             frame.slice = file.push(event, site, role, source);
         }
         self.stack.push(frame);
@@ -298,7 +308,9 @@ impl Pipeline {
         let (_, [frame, inside @ ..]) = self.stack.frames.split_at_mut(depth) else { return };
         // Two processors' clocks may differ.
         let time = event.time.max(frame.began);
+        self.stack.popped = self.stack.popped.max(time);
         if let Some(file) = &mut self.file {
+            let time = self.stack.popped;
             let is_open = frame.slice.is_open();
             inside
                 .iter_mut()
@@ -338,8 +350,17 @@ impl Pipeline {
             .for_each(|task| task.wake(self.clock.read(time)));
     }
 
+    /// Whether an instant on this thread is in the part of the run that was asked for.
+    fn wants(&self, time: Time) -> bool {
+        let around = self.stack.innermost().and_then(|frame| frame.account.as_ref());
+        !self.clock.is_outside(time, time) && self.aggregate.wants(around)
+    }
+
     /// Books the cost of an event that is no push/pop range to the ranges around it.
-    fn charge(&mut self, site: &'static Site, values: &Values) {
+    fn charge(&mut self, site: &'static Site, &Event { time, values, .. }: &Event<'_>) {
+        if !self.wants(time) {
+            return;
+        }
         let path =
             self.stack.frames.last().and_then(|frame| Some(frame.account.as_ref()?.place.path));
         self.aggregate.unnested.entry((path, site.index)).or_insert((site, 0)).1 += 1;
@@ -359,7 +380,7 @@ impl Pipeline {
         if self.tasks.contains_key(&id) {
             return;
         }
-        self.charge(site, event.values);
+        self.charge(site, event);
         let (account, outer, origin) = self.place(site, event.values, !is_future, parent);
         let mut task = Box::new(Task::new(site, account, event.thread, event.time, &self.clock));
         task.is_future = is_future;
@@ -456,7 +477,8 @@ impl Pipeline {
         };
         fields.iter().for_each(|(name, value)| set_field(recorded, name, value.clone()));
         scope.iter().for_each(|scope| scope.record(fields));
-        site.filter(|_| is_still_open).inspect(|site| self.unfinished.add(site.name));
+        let is_cut = self.clock.is_outside(self.clock.last, self.clock.last);
+        site.filter(|_| is_still_open && !is_cut).inspect(|site| self.unfinished.add(site.name));
     }
 
     /// Takes any event but a push or a pop, which are most of them.
@@ -469,11 +491,13 @@ impl Pipeline {
             Step::End(id, when) => self.end(id, when, thread, time),
             Step::Record(target) => self.record(target, &values.fields),
             Step::Mark(site) | Step::Counter(site) => {
-                self.charge(site, values);
-                let sample = values.payload.filter(|_| matches!(step, Step::Counter(_)));
+                self.charge(site, event);
+                let sample =
+                    values.payload.filter(|_| matches!(step, Step::Counter(_)) && self.wants(time));
                 self.aggregate.add_instant(site, sample.map(to_float), values, time);
                 self.file.iter_mut().for_each(|file| file.instant(event, site));
             }
+            Step::Untimed(..) if self.clock.is_outside(time, time) => {}
             Step::Untimed(site, untimed) => {
                 self.stack.add_untimed(site, untimed, &mut self.aggregate);
                 self.file.iter_mut().for_each(|file| file.untimed(event, site, untimed));
@@ -484,7 +508,7 @@ impl Pipeline {
                     &mut self.tasks,
                     &mut self.aggregate,
                     time,
-                    self.clock.is_on(),
+                    self.clock.is_on() && !self.clock.is_outside(time, time),
                 );
                 self.file
                     .iter_mut()
@@ -535,11 +559,13 @@ impl Pipeline {
 impl Sink for Pipeline {
     fn process(&mut self, process: &Process) {
         self.aggregate.muted.extend(process.muted.iter().cloned());
-        let clock =
-            ProcessClock::new(process.clone(), self.clocks.len() + usize::from(self.has_process));
-        match mem::replace(&mut self.has_process, true) {
-            true => _ = self.clocks.insert(process.pid, clock),
-            false => self.clock = clock,
+        self.later_clocks += usize::from(self.has_process && !process.shares_clock);
+        let clock = ProcessClock::new(process.clone(), self.later_clocks, self.window);
+        if mem::replace(&mut self.has_process, true) {
+            self.clocks.insert(process.pid, clock);
+        } else {
+            self.clock = clock;
+            self.aggregate.pid = process.pid;
         }
         self.file.iter_mut().for_each(|file| file.process(process));
     }
@@ -554,6 +580,7 @@ impl Sink for Pipeline {
     fn event(&mut self, event: &Event<'_>) {
         self.switch_to(event.thread);
         self.switch_process(event.thread.pid);
+        let event = &Event { time: self.clock.cut(event.time), ..*event };
         self.clock.last = self.clock.last.max(event.time);
         let previous = mem::replace(&mut self.stack.latest, event.time);
         match event.step {
@@ -571,6 +598,7 @@ impl Sink for Pipeline {
 
     fn state(&mut self, pid: u32, state: State, time: Time) {
         self.switch_process(pid);
+        let time = self.clock.cut(time);
         self.clock.last = self.clock.last.max(time);
         let time = if state == State::Finished { self.clock.last } else { time };
         let is_idle = || {
@@ -594,6 +622,7 @@ impl Sink for Pipeline {
             State::Finished => {
                 self.clock.is_finished = true;
                 self.end_open_ranges(pid, time);
+                self.stacks.retain(|thread, _| thread.pid != pid);
             }
         }
         self.file.iter_mut().for_each(|file| file.state(pid, state, time));

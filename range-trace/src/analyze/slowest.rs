@@ -54,7 +54,6 @@ pub struct Slowest {
 }
 
 impl Slowest {
-    #[cfg(feature = "cli")]
     pub fn new(name: &str, most: usize) -> Self {
         Self { name: name.trim().into(), most, calls: BTreeMap::new(), seen: 0 }
     }

@@ -87,7 +87,10 @@ impl Frame {
     /// The groups in which it keeps the ranges inside it from counting twice.
     #[inline]
     fn groups(&self) -> impl Iterator<Item = GroupId> + use<> {
-        let account = self.account.as_ref().filter(|_| !matches!(self.role, Role::Poll(_)));
+        let account = self
+            .account
+            .as_ref()
+            .filter(|account| account.is_wanted && !matches!(self.role, Role::Poll(_)));
         let groups = account.map(|account| (account.groups.row, account.groups.category));
         groups
             .into_iter()
@@ -141,7 +144,8 @@ impl Frame {
                 exact = self.in_whole_ranges;
             }
             Role::Caller => {
-                let known = Some(lasted.max(elapsed)).filter(|&nanos| nanos >= LONG);
+                let known =
+                    Some(clock.within(lasted, time).max(elapsed)).filter(|&nanos| nanos >= LONG);
                 let began_at =
                     known.map(|nanos| clock.read(time.saturating_sub(nanos)).min(ended_at));
                 gross =
@@ -207,6 +211,8 @@ pub struct Stack {
     open: FxHashMap<GroupId, u32>,
     /// The time of its last event.
     pub latest: Time,
+    /// When its last push/pop range ended.
+    pub popped: Time,
     /// All that this thread has lost.
     pub lost: Lost,
     /// By the site's index.
@@ -245,7 +251,9 @@ impl Stack {
         }
         if let Some(account) = &mut frame.account {
             let [row, category @ ..] = is_open;
-            account.repeats = Repeats { row, category, thread: !self.frames.is_empty() };
+            let around = self.innermost().and_then(|around| around.account.as_ref());
+            account.repeats =
+                Repeats { row, category, thread: around.is_some_and(|around| around.is_wanted) };
         }
         self.frames.push(frame);
     }
@@ -271,6 +279,9 @@ impl Stack {
             *self.open.entry(group).or_default() -= 1;
         }
         let (call, lost, exact) = match &frame.account {
+            Some(account) if !account.is_wanted || clock.is_outside(frame.began, time) => {
+                Default::default()
+            }
             Some(account) => {
                 let sampled = matches!(frame.role, Role::Sample(_) | Role::Caller)
                     .then(|| self.sampled.get(&frame.site.index))

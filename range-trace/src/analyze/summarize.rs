@@ -3,11 +3,12 @@
 use super::aggregate::{Aggregate, Group, ThreadSlot};
 use super::clock::ProcessClock;
 use super::labels::LabelId;
+use super::query::Details;
 use super::totals::Totals;
 use super::tree::Tree;
 use crate::event::Thread;
 use crate::lock::lock;
-use crate::report::{Breakdown, GpuNotes, Notes, Row, SlowCall, Summary, Unfinished};
+use crate::report::{Breakdown, GpuNotes, Notes, Row, SlowCall, Spread, Summary, Unfinished};
 use crate::site::Meaning;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -27,8 +28,12 @@ struct Summarizer<'a> {
 
 impl Aggregate {
     pub fn summary(&self, clocks: &[&ProcessClock], unfinished: Unfinished) -> Summary {
+        // Processes that share a clock count once.
+        let stretches = || clocks.chunk_by(|a, b| a.zero == b.zero);
         let sum = |nanos: fn(&ProcessClock) -> u64| {
-            clocks.iter().map(|clock| Duration::from_nanos(nanos(clock))).sum()
+            let longest =
+                stretches().flat_map(|shared| shared.iter().map(|clock| nanos(clock)).max());
+            longest.map(Duration::from_nanos).sum()
         };
         let mut summarizer = Summarizer {
             aggregate: self,
@@ -95,7 +100,7 @@ impl Aggregate {
         let notes = Notes {
             wall: summarizer.wall,
             switched_off: sum(ProcessClock::switched_off),
-            processes: clocks.len(),
+            processes: stretches().count(),
             waited: Duration::from_nanos(self.waited),
             overhead: summarizer.is_corrected().then(|| Duration::from_nanos(self.overhead)),
             lost: self.lost_ranges,
@@ -116,7 +121,7 @@ impl Aggregate {
             ),
         };
         let kernels = Breakdown::new(summarizer.kernels(&rows), summarizer.wall);
-        let mut rows = Vec::from_iter(rows.into_values());
+        let mut rows = summarizer.with_details(rows);
         rows.sort_by_key(|row| Reverse(row.weigh(row.total)));
         Summary {
             rows,
@@ -147,6 +152,37 @@ impl Summarizer<'_> {
         row.is_device_wait = label.site.meaning == Meaning::DeviceWait;
         row.has_namesake = self.namesakes.get(&*row.name).is_some_and(|&count| count > 1);
         row
+    }
+
+    fn with_details(&self, mut rows: BTreeMap<LabelId, Row>) -> Vec<Row> {
+        let titles = FxHashMap::from_iter(
+            self.clocks.iter().map(|clock| (clock.process.pid, &clock.process.title)),
+        );
+        for (label, row) in &mut rows {
+            match &self.aggregate.details {
+                Details::None => {}
+                Details::Progress(all) => row.progress = all.get(label).cloned().map(Box::new),
+                Details::ByProcess(all) => {
+                    let times = all.get(label).into_iter().flatten();
+                    let times = times.map(|(pid, &nanos)| {
+                        (Duration::from_nanos(nanos.max(0) as u64), titles[pid])
+                    });
+                    let (least, most) = (times.clone().min(), times.clone().max());
+                    row.spread = least.zip(most).map(|((least, _), (greatest, slowest))| {
+                        let processes = times.clone().count();
+                        let mean = times.map(|(time, _)| time).sum::<Duration>() / processes as u32;
+                        Box::new(Spread {
+                            processes,
+                            least,
+                            mean,
+                            greatest,
+                            slowest: slowest.clone(),
+                        })
+                    });
+                }
+            }
+        }
+        rows.into_values().collect()
     }
 
     fn heading(&self, name: String, totals: &Totals) -> Row {

@@ -112,7 +112,7 @@ impl Task {
     }
 
     pub fn add_poll(&mut self, poll: &Call, ended: Time) {
-        self.times.polls += 1;
+        self.times.polls += poll.calls;
         self.times.busy = self.times.busy.saturating_add(poll.time);
         self.self_time = self.self_time.saturating_add(poll.self_time);
         self.lost += poll.lost;
@@ -121,6 +121,9 @@ impl Task {
 
     /// Adds it up, with `lost` as what went on recording within it.
     pub fn end(mut self, time: Time, lost: Lost, clock: &ProcessClock, aggregate: &mut Aggregate) {
+        if !self.account.is_wanted || clock.is_outside(self.began, time) {
+            return;
+        }
         let ended_at = clock.read(time).max(self.began_at);
         self.wake(ended_at);
         let elapsed = time - self.began;

@@ -102,7 +102,11 @@ impl Backend for Recorder {
         start_if_forked(hub);
         let domain = if metadata.muted_name().is_some() { OWN_DOMAIN } else { metadata.domain() };
         let module = metadata.has_local_name().then(|| metadata.module());
-        let index = Site::leak(metadata.name(), [domain, metadata.category(), module]).index;
+        let site = Site::leak(metadata.name(), [domain, metadata.category(), module]);
+        if metadata.line() > 0 {
+            _ = site.source.set((metadata.file(), metadata.line()));
+        }
+        let index = site.index;
         let can_be_counted = (2..SLOTS).contains(&index) && !metadata.may_record();
         let slot = if can_be_counted { index as u16 } else { NEVER_COUNTED };
         Some(RecorderSite { index, slot, kind: metadata.kind(), clock: &CLOCK, hub })

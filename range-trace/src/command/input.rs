@@ -1,18 +1,25 @@
 //! The files on the command line, as one stream of events.
 
-use crate::analyze::Pipeline;
+use crate::analyze::{Pipeline, Query};
 use crate::os;
-use crate::read::{Outcome, Reader, Receiver};
+use crate::read::{Alignment, Contents, Format, Outcome, Receiver};
 use crate::report::Summary;
-use indicatif::{ProgressBar, ProgressBarIter, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// Files that have been opened and recognised, in the order that their recordings began.
+/// Files that have been recognised, in the order that their recordings began.
 pub struct Inputs<'a> {
-    files: Vec<(&'a Path, Reader<ProgressBarIter<File>>)>,
+    files: Vec<Input<'a>>,
     progress: ProgressBar,
+}
+
+struct Input<'a> {
+    path: &'a Path,
+    format: Format,
+    /// Only a pipe stays open. A job may have more ranks than a process may have files.
+    contents: Option<Contents>,
 }
 
 fn cannot_read(path: &Path, error: &io::Error) -> io::Error {
@@ -20,7 +27,7 @@ fn cannot_read(path: &Path, error: &io::Error) -> io::Error {
 }
 
 impl<'a> Inputs<'a> {
-    pub fn open(paths: &'a [PathBuf]) -> io::Result<Self> {
+    pub fn open(paths: &'a [PathBuf], alignment: Alignment) -> io::Result<Self> {
         let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left");
         let progress = ProgressBar::new(0)
             .with_style(style.map_err(io::Error::other)?)
@@ -29,12 +36,14 @@ impl<'a> Inputs<'a> {
         for path in paths {
             let open = || {
                 let file = File::open(path)?;
-                progress.inc_length(file.metadata()?.len());
-                Reader::new(progress.wrap_read(file))
+                let found = file.metadata()?;
+                progress.inc_length(found.len());
+                let (contents, format) = Contents::of(file)?.recognize(alignment)?;
+                Ok(Input { path, format, contents: (!found.is_file()).then_some(contents) })
             };
-            files.push((&**path, open().map_err(|error| cannot_read(path, &error))?));
+            files.push(open().map_err(|error| cannot_read(path, &error))?);
         }
-        files.sort_by_key(|(_, reader)| (reader.began.is_none(), reader.began));
+        files.sort_by_key(|input| (input.format.began.is_none(), input.format.began));
         Ok(Self { files, progress })
     }
 
@@ -43,16 +52,22 @@ impl<'a> Inputs<'a> {
     }
 
     pub fn without_wall_clock(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().filter(|(_, reader)| reader.began.is_none()).map(|(path, _)| *path)
+        self.files.iter().filter(|input| input.format.began.is_none()).map(|input| input.path)
     }
 
     /// A file with no wall clock begins when the first of the others does.
     pub fn read(mut self, mut pipeline: Pipeline) -> io::Result<Pipeline> {
-        let zero = self.files.first().and_then(|(_, reader)| reader.began).unwrap_or_default();
+        let zero = self.files.first().and_then(|input| input.format.began).unwrap_or_default();
+        let is_written = pipeline.has_file();
         let mut receiver = Receiver::new(&mut pipeline, self.files.len());
-        for (path, reader) in std::mem::take(&mut self.files) {
+        for Input { path, format, contents } in std::mem::take(&mut self.files) {
             let shown = path.display();
-            match reader.read(zero, &mut receiver).map_err(|error| cannot_read(path, &error))? {
+            receiver.next_file(shown.to_string());
+            let reopen = || Contents::of(self.progress.wrap_read(File::open(path)?));
+            let outcome = contents
+                .map_or_else(reopen, Ok)
+                .and_then(|contents| contents.read(format, zero, &mut receiver));
+            match outcome.map_err(|error| cannot_read(path, &error))? {
                 Outcome::Whole => {}
                 Outcome::CutShort => {
                     self.warn(format_args!("{shown} is cut short; using the events that it has"))
@@ -61,11 +76,22 @@ impl<'a> Inputs<'a> {
                     self.warn(format_args!("{shown}: {error}; using the events before that"))
                 }
             }
+            if let Some((count, fault)) = &receiver.odd {
+                self.warn(format_args!(
+                    "{shown}: skipped {count} of its events; the first because {fault}"
+                ));
+            }
+            if is_written && receiver.unknown > 0 {
+                let count = receiver.unknown;
+                self.warn(format_args!(
+                    "{shown}: only a JSON output keeps its {count} flows and other such events"
+                ));
+            }
         }
         pipeline.close()
     }
 }
 
-pub fn summary(paths: &[PathBuf]) -> io::Result<Summary> {
-    Ok(Inputs::open(paths)?.read(Pipeline::default())?.summary())
+pub fn summary(paths: &[PathBuf], query: Query) -> io::Result<Summary> {
+    Ok(Inputs::open(paths, Alignment::Rough)?.read(Pipeline::answering(query))?.summary())
 }

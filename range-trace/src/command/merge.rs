@@ -2,6 +2,8 @@
 
 use super::input::Inputs;
 use crate::analyze::Pipeline;
+use crate::os::files::open_exclusively;
+use crate::read::Alignment;
 use crate::write::{Destination, TraceFile, cannot_write};
 use std::path::PathBuf;
 use std::{fs, io};
@@ -10,15 +12,15 @@ use std::{fs, io};
 #[derive(clap::Args)]
 pub struct Merge {
     #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
-    /// Gets Perfetto's format if it ends in .pftrace, and otherwise JSON
+    pub files: Vec<PathBuf>,
+    /// Gets Perfetto's format if it ends in .pftrace, and otherwise JSON. Either may have .gz after it
     #[arg(short, long, value_name = "OUT")]
-    output: PathBuf,
+    pub output: PathBuf,
 }
 
 impl Merge {
     pub fn run(self) -> io::Result<()> {
-        let inputs = Inputs::open(&self.files)?;
+        let inputs = Inputs::open(&self.files, Alignment::Exact)?;
         if self
             .files
             .iter()
@@ -44,11 +46,21 @@ impl Merge {
             Destination::Own,
             None,
         )?;
-        let result = inputs.read(Pipeline::new(Some(file))).map(drop);
-        match result {
-            Ok(()) if is_replaced => fs::rename(&partial, &self.output)
-                .map_err(|error| cannot_write(&self.output, &error)),
-            _ => result.inspect_err(|_| _ = fs::remove_file(&partial)),
-        }
+        // A recording has a lock on its file, and would go on writing to one that had been replaced.
+        let lock = || {
+            let is_there = is_replaced && self.output.exists();
+            is_there
+                .then(|| open_exclusively(&self.output))
+                .transpose()
+                .map_err(|error| cannot_write(&self.output, &error))
+        };
+        let merge = || {
+            lock()?;
+            inputs.read(Pipeline::new(Some(file)))?;
+            let _lock = lock()?;
+            if is_replaced { fs::rename(&partial, &self.output) } else { Ok(()) }
+                .map_err(|error| cannot_write(&self.output, &error))
+        };
+        merge().inspect_err(|_| _ = fs::remove_file(&partial))
     }
 }

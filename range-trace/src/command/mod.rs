@@ -1,13 +1,16 @@
 //! The `range-trace` command. It is here because it needs the library's private parts.
 
 mod diff;
+mod export;
 mod input;
 mod merge;
 mod report;
 
+use crate::analyze::Query;
 use crate::{environment, os};
 use clap::Parser;
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -23,6 +26,16 @@ enum Command {
 /// Keeps `NVTX_RANGE_TRACE` from recording over the very file that the command is to read.
 pub fn ignore_environment() {
     environment::IS_IGNORED.store(true, Relaxed);
+}
+
+/// What `NVTX_RANGE_REPORT` would print if these files were one process.
+pub fn overview(files: &[PathBuf]) -> io::Result<String> {
+    Ok(input::summary(files, Query::default())?.overview().to_string())
+}
+
+/// Does what `range-trace merge` does.
+pub fn merge(files: &[PathBuf], output: &Path) -> io::Result<()> {
+    merge::Merge { files: files.into(), output: output.into() }.run()
 }
 
 /// Gives 1 if `diff` fails a range, and 2 for an error.

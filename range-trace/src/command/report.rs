@@ -1,10 +1,11 @@
 //! `range-trace report`.
 
-use super::input::{self, Inputs};
-use crate::analyze::Pipeline;
+use super::export::{self, nanos, write_csv, write_folded, write_json};
+use super::input;
+use crate::analyze::{Details, Query, Window};
 use crate::os;
-use crate::printable::{Printable, is_control};
-use crate::report::{Breakdown, Human, Row, SlowCall, Summary, Title};
+use crate::printable::Printable;
+use crate::report::{Breakdown, Human, Order, SlowCall, Summary, Title};
 use crate::write::args::Arg;
 use serde_json::json;
 use std::borrow::Cow;
@@ -36,9 +37,27 @@ pub struct Report {
     /// Shows the slowest calls of one range, each with its fields, its start and its own tree
     #[arg(long, group = "view", value_name = "NAME")]
     slowest: Option<String>,
-    /// Keeps the N rows with the most time, or the N slowest calls
+    /// Shows each range's least, mean and greatest time over the processes, and the slowest of them
+    #[arg(long, group = "view")]
+    processes: bool,
+    /// Leaves out what came before this time since the recording's start, such as 1.5s
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    from: Option<Duration>,
+    /// Leaves out what came after this time
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    to: Option<Duration>,
+    /// Keeps only this range, and what ran under it
+    #[arg(long, value_name = "NAME")]
+    within: Option<String>,
+    /// Orders the rows by one column
+    #[arg(long, value_name = "COLUMN", ignore_case = true)]
+    sort: Option<Order>,
+    /// Keeps the first N rows, or the N slowest calls
     #[arg(long, value_name = "N")]
     top: Option<usize>,
+    /// Shows the file and line of each row
+    #[arg(long)]
+    lines: bool,
     #[arg(long, default_value = "table", ignore_case = true)]
     format: Format,
 }
@@ -47,143 +66,147 @@ pub struct Report {
 enum Format {
     Table,
     Json,
+    Csv,
     /// Stacks with their self time in nanoseconds, for flame graphs
     Folded,
 }
 
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let text = text.trim().to_lowercase().replace(['µ', 'μ'], "u");
+    let zero = if text.starts_with('.') { "0" } else { "" };
+    humantime::parse_duration(&[zero, &text].concat())
+        .or(Err("write a time with its unit, such as 250ms, 1.5s or 2min"))
+}
+
 impl Report {
     pub fn run(self, out: &mut impl Write) -> io::Result<()> {
-        if let Some(name) = &self.slowest {
-            return self.write_slowest(name, out);
+        let summary = self.summary()?;
+        if self.format != Format::Table || self.slowest.is_some() || self.processes {
+            summary.notes.gaps().into_iter().for_each(os::warn);
         }
-        let summary = input::summary(&self.files)?;
+        if self.slowest.is_some() {
+            return self.write_slowest(&summary.slowest, out);
+        }
         let view = match &self.by {
             Some(field) => summary.by_field(field),
             None if self.kernels => summary.kernels(),
             None if self.threads => summary.by_thread(),
-            None if self.tree || self.format == Format::Folded => summary.tree(),
+            None if self.tree || self.format == Format::Folded && !self.processes => summary.tree(),
             None => summary.flat(),
         };
         if self.by.is_some() && view.rows().is_empty() {
             return Err(io::Error::other(view.to_string()));
         }
-        let view = view.top(self.top.unwrap_or(usize::MAX));
-        if self.format != Format::Table {
-            summary.notes.gaps().into_iter().for_each(os::warn);
-        }
+        let view = self.arrange(view, self.top.unwrap_or(usize::MAX));
         match self.format {
+            Format::Table if self.processes => write_processes(&view, out),
             Format::Table => writeln!(out, "{}", summary.report(vec![view])),
-            Format::Json => write_json(&to_json(&summary, &view), out),
+            Format::Json => write_json(&export::to_json(&summary, &view), out),
+            Format::Csv => write_csv(&Vec::from_iter(view.rows().iter().map(export::record)), out),
             Format::Folded => write_folded(&view, out),
         }
     }
 
-    fn write_slowest(&self, name: &str, out: &mut impl Write) -> io::Result<()> {
-        let pipeline = Pipeline::default().with_slowest(name, self.top.unwrap_or(SLOWEST_CALLS));
-        let summary = Inputs::open(&self.files)?.read(pipeline)?.summary();
-        if summary.slowest.is_empty() && self.top != Some(0) {
-            return Err(no_such_range(name, &summary));
+    /// It fails if the options leave nothing of the files.
+    fn summary(&self) -> io::Result<Summary> {
+        if self.to.is_some_and(|to| to <= self.from.unwrap_or_default()) {
+            return Err(io::Error::other(
+                "--to has to be later than --from; both count from the recording's start",
+            ));
         }
-        summary.notes.gaps().into_iter().for_each(os::warn);
-        if self.format == Format::Json {
-            let calls = summary.slowest.iter().map(|call| {
-                let fields = call.fields.iter().map(|(name, value)| (name.to_string(), json!(Arg::Value(Cow::Borrowed(value)))));
-                json!({
-                    "time_ns": nanos(call.time), "start_ns": nanos(call.start), "thread": call.thread,
-                    "fields": serde_json::Map::from_iter(fields), "rows": Vec::from_iter(call.tree.rows().iter().map(row_to_json)),
-                })
-            });
-            return write_json(&json!({ "calls": Vec::from_iter(calls) }), out);
+        let query = Query {
+            window: Window { from: self.from, to: self.to },
+            within: self.within.as_ref().map(|name| name.trim().into()),
+            slowest: self.slowest.clone().map(|name| (name, self.top.unwrap_or(SLOWEST_CALLS))),
+            details: if self.processes {
+                Details::ByProcess(Default::default())
+            } else {
+                Details::None
+            },
+        };
+        let summary = input::summary(&self.files, query)?;
+        if self.from.is_some() && summary.wall_time().is_zero() {
+            return Err(io::Error::other("the recording ends before --from"));
         }
-        for (at, SlowCall { time, start, thread, fields, tree }) in
-            summary.slowest.iter().enumerate()
-        {
-            if self.format == Format::Folded {
-                write_folded(tree, out)?;
-                continue;
+        let within = self.within.as_ref().filter(|_| summary.rows().is_empty());
+        let slowest =
+            self.slowest.as_ref().filter(|_| summary.slowest.is_empty() && self.top != Some(0));
+        let Some(name) = within.or(slowest) else { return Ok(summary) };
+        let heaviest = Vec::from_iter(summary.rows().iter().take(10).map(|row| &*row.name));
+        let hint = if heaviest.is_empty() {
+            "a report with no option lists them".into()
+        } else {
+            format!("the heaviest are {}", heaviest.join(", "))
+        };
+        let when = if self.from.or(self.to).is_some() { " in that time" } else { "" };
+        Err(io::Error::other(format!("no range{when} is called {:?}; {hint}", name.trim())))
+    }
+
+    fn arrange(&self, view: Breakdown, most: usize) -> Breakdown {
+        let mut view = self.sort.into_iter().fold(view, Breakdown::sorted).top(most);
+        view.has_lines = self.lines;
+        view
+    }
+
+    fn write_slowest(&self, calls: &[SlowCall], out: &mut impl Write) -> io::Result<()> {
+        let tree = |call: &SlowCall, most| self.arrange(call.tree.clone(), most);
+        match self.format {
+            Format::Table => (1..).zip(calls).try_for_each(|(number, call)| {
+                let SlowCall { time, start, thread, fields, .. } = call;
+                let fields = String::from_iter(
+                    fields.iter().map(|(name, value)| format!(", {name} = {value}")),
+                );
+                let about = format!(
+                    "{} from {:.6} s, on {thread}{fields}",
+                    Human(*time),
+                    start.as_secs_f64()
+                );
+                let gap = if number == 1 { "" } else { "\n" };
+                let title = Title(&call.tree.rows()[0]);
+                writeln!(
+                    out,
+                    "{gap}{number}. {title}: {}\n{}",
+                    Printable(&about),
+                    tree(call, ROWS_OF_A_CALL)
+                )
+            }),
+            Format::Json => {
+                let calls = calls.iter().map(|call| {
+                    let fields = call.fields.iter().map(|(name, value)| (name.to_string(), json!(Arg::Value(Cow::Borrowed(value)))));
+                    json!({
+                        "time_ns": nanos(call.time), "start_ns": nanos(call.start), "thread": call.thread,
+                        "fields": serde_json::Map::from_iter(fields), "rows": export::rows_to_json(&tree(call, usize::MAX)),
+                    })
+                });
+                write_json(&json!({ "calls": Vec::from_iter(calls) }), out)
             }
-            let fields =
-                String::from_iter(fields.iter().map(|(name, value)| format!(", {name} = {value}")));
-            let about =
-                format!("{} from {:.6} s, on {thread}{fields}", Human(*time), start.as_secs_f64());
-            let gap = if at == 0 { "" } else { "\n" };
-            writeln!(
-                out,
-                "{gap}{}. {}: {}\n{}",
-                at + 1,
-                Title(&tree.rows()[0]),
-                Printable(&about),
-                tree.clone().top(ROWS_OF_A_CALL)
-            )?;
-        }
-        Ok(())
-    }
-}
-
-fn no_such_range(name: &str, summary: &Summary) -> io::Error {
-    let heaviest = Vec::from_iter(summary.rows().iter().take(10).map(|row| &*row.name));
-    let hint = if heaviest.is_empty() {
-        "there are none".into()
-    } else {
-        format!("the heaviest are {}", heaviest.join(", "))
-    };
-    io::Error::other(format!("no range is called {:?}; {hint}", name.trim()))
-}
-
-fn nanos(time: Duration) -> u64 {
-    u64::try_from(time.as_nanos()).unwrap_or(u64::MAX)
-}
-
-/// JSON needs no escape for most of what a terminal acts on, but allows one.
-fn write_json(json: &serde_json::Value, out: &mut impl Write) -> io::Result<()> {
-    format!("{json:#}\n").chars().try_for_each(|char| match char {
-        _ if char != '\n' && is_control(char) => write!(out, "\\u{:04x}", u32::from(char)),
-        _ => write!(out, "{char}"),
-    })
-}
-
-fn row_to_json(row: &Row) -> serde_json::Value {
-    json!({
-        "name": row.name, "domain": row.domain, "module": row.module, "depth": row.depth, "calls": row.calls,
-        "total_ns": nanos(row.total), "time_ns": nanos(row.time),
-        "self_ns": (!row.is_start_end).then(|| nanos(row.self_time)),
-        "overhead_ns": nanos(row.overhead), "mean_ns": nanos(row.mean()),
-        "p50_ns": nanos(row.p50), "p99_ns": nanos(row.p99), "max_ns": nanos(row.max),
-        "payload_sum": row.payload_sum(), "is_merged": row.is_merged, "is_estimated": row.is_estimated,
-        "polls": row.polls, "busy_ns": (row.polls > 0).then(|| nanos(row.busy)),
-        "waiting_ns": row.is_async().then(|| nanos(row.waiting)), "at_once": row.at_once(),
-        "gpu_ns": nanos(row.gpu_time), "gpu_self_ns": nanos(row.gpu_self_time),
-    })
-}
-
-fn to_json(summary: &Summary, view: &Breakdown) -> serde_json::Value {
-    let counters = summary.counters().iter().map(|counter| {
-        json!({
-            "name": counter.name, "domain": counter.domain, "samples": counter.samples,
-            "min": counter.min, "mean": counter.mean(), "max": counter.max, "last": counter.last,
-        })
-    });
-    json!({
-        "rows": Vec::from_iter(view.rows().iter().map(row_to_json)), "counters": Vec::from_iter(counters),
-        "wall_ns": nanos(summary.wall_time()), "waited_ns": nanos(summary.waited()),
-        "overhead_ns": nanos(summary.overhead()), "lost": summary.lost(),
-        "unfinished": summary.unfinished(), "muted": summary.muted(),
-        "gpu_busy_ns": nanos(summary.notes.gpu.busy), "gpu_dropped": summary.notes.gpu.dropped,
-        "is_cut_short": summary.notes.is_cut_short(),
-    })
-}
-
-/// A future or a start/end range has its waiting too, so that the stacks under it add up to its time.
-fn write_folded(view: &Breakdown, out: &mut impl Write) -> io::Result<()> {
-    let mut stack = Vec::new();
-    for row in view.rows() {
-        stack.truncate(row.depth);
-        stack.push(Title(row).to_string().replace(';', ","));
-        let own = row.self_time + if row.polls > 0 { row.waiting } else { Duration::ZERO };
-        let own = if row.is_kernel { row.gpu_time } else { own };
-        if !row.is_heading && !own.is_zero() {
-            writeln!(out, "{} {}", stack.join(";"), own.as_nanos())?;
+            Format::Csv => {
+                let mut records = Vec::new();
+                for (number, call) in (1..).zip(calls) {
+                    let numbered =
+                        |row| [vec![("call", json!(number))], export::record(row)].concat();
+                    records.extend(tree(call, usize::MAX).rows().iter().map(numbered));
+                }
+                write_csv(&records, out)
+            }
+            Format::Folded => calls.iter().try_for_each(|call| write_folded(&call.tree, out)),
         }
     }
-    Ok(())
+}
+
+fn write_processes(view: &Breakdown, out: &mut impl Write) -> io::Result<()> {
+    let rows =
+        view.rows().iter().filter_map(|row| Some((Title(row).to_string(), row.spread.as_ref()?)));
+    let width =
+        rows.clone().map(|(title, _)| title.chars().count()).max().unwrap_or_default().clamp(5, 60);
+    writeln!(out, "processes    least     mean greatest  {:width$}  slowest", "range")?;
+    rows.into_iter().try_for_each(|(title, spread)| {
+        let [least, mean, greatest] = [spread.least, spread.mean, spread.greatest].map(Human);
+        let slowest = Printable(&spread.slowest);
+        writeln!(
+            out,
+            "{:>9} {least:>8} {mean:>8} {greatest:>8}  {title:width$}  {slowest}",
+            spread.processes
+        )
+    })
 }

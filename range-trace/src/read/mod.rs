@@ -5,5 +5,5 @@ mod json;
 mod perfetto;
 mod receiver;
 
-pub use file::Reader;
+pub use file::{Alignment, Contents, Format};
 pub use receiver::{Outcome, Receiver};

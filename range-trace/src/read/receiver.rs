@@ -1,5 +1,6 @@
 //! Makes one stream of events out of what the readers find in any number of files.
 
+use crate::analyze::Pipeline;
 use crate::event::{
     Ending, Event, Id, NO_VALUES, Process, Role, Sink, State, Step, Target, Thread, ThreadKey,
     Time, Untimed, Values, Work, to_float,
@@ -48,14 +49,19 @@ pub struct Stored<'a> {
 }
 
 pub struct Receiver<'a> {
-    sink: &'a mut dyn Sink,
+    pub(super) sink: &'a mut Pipeline,
     /// Whether to add the host to each process's name.
-    is_one_of_several: bool,
+    pub(super) is_one_of_several: bool,
+    /// This file's path, and when its first process began.
+    path: String,
+    file_began: Option<Time>,
     texts: FxHashSet<&'static str>,
     sites: FxHashMap<(&'static str, [Option<&'static str>; 3]), &'static Site>,
     /// The ids in the stream of this file's processes, and all that the stream has.
     pids: FxHashMap<u32, u32>,
     used_pids: FxHashSet<u32>,
+    /// How many processes have had each id in their own files.
+    namesakes: FxHashMap<u32, u32>,
     /// The processes of this file that are ours, by their ids in the stream, with their revisions.
     revisions: FxHashMap<u32, u32>,
     /// The threads that the sink has heard of, or the latest ones.
@@ -64,9 +70,13 @@ pub struct Receiver<'a> {
     links: FxHashMap<(u32, u64), (Option<u64>, Id)>,
     /// The ids in the stream of the open futures and start/end ranges, by those in the file.
     ids: FxHashMap<(u32, u64), Id>,
-    last_id: Id,
+    pub(super) last_id: Id,
     /// How many ranges, marks and samples this file has had.
     pub(super) events: u64,
+    /// How many of its events were malformed, and what was wrong with the first.
+    pub odd: Option<(u64, String)>,
+    /// How many were of kinds that only other tools know.
+    pub unknown: u64,
 }
 
 /// The tags of one event.
@@ -114,24 +124,33 @@ impl Tags {
 }
 
 impl<'a> Receiver<'a> {
-    pub fn new(sink: &'a mut dyn Sink, files: usize) -> Self {
+    pub fn new(sink: &'a mut Pipeline, files: usize) -> Self {
         Self {
             sink,
             is_one_of_several: files > 1,
+            path: String::new(),
+            file_began: None,
             texts: FxHashSet::default(),
             sites: FxHashMap::default(),
             pids: FxHashMap::default(),
             used_pids: FxHashSet::default(),
+            namesakes: FxHashMap::default(),
             revisions: FxHashMap::default(),
             threads: FxHashSet::default(),
             links: FxHashMap::default(),
             ids: FxHashMap::default(),
             last_id: 0,
             events: 0,
+            odd: None,
+            unknown: 0,
         }
     }
 
-    pub(super) fn next_file(&mut self) {
+    pub fn next_file(&mut self, path: String) {
+        self.path = path;
+        self.file_began = None;
+        self.odd = None;
+        self.unknown = 0;
         self.pids.clear();
         self.revisions.clear();
         self.threads.clear();
@@ -144,14 +163,34 @@ impl<'a> Receiver<'a> {
         self.pids.contains_key(&pid)
     }
 
-    /// A process whose id is taken gets another. Only the args of one that `is_ours` have tags among them.
+    pub(super) fn skip_odd(&mut self, fault: impl ToString) {
+        self.odd.get_or_insert_with(|| (0, fault.to_string())).0 += 1;
+    }
+
+    /// Gives a process of this file its id in the stream, which is another if its own is taken. Viewers
+    /// need one below 2^31, and the ids of its threads move by as much, so the steps are wide.
+    pub(super) fn add_pid(&mut self, own: u32) -> u32 {
+        loop {
+            let earlier = self.namesakes.entry(own).or_default();
+            let pid =
+                own.wrapping_add(*earlier % 100 * 10_000_000).wrapping_add(*earlier / 100 * 10_007);
+            *earlier += 1;
+            if self.used_pids.insert(pid) {
+                return pid;
+            }
+        }
+    }
+
+    /// Only the args of a process that `is_ours` have tags among them.
     pub(super) fn process(&mut self, mut process: Process, is_ours: bool) {
         let own = process.pid;
-        while !self.used_pids.insert(process.pid) {
-            process.pid =
-                process.pid.wrapping_add(10_000_000 + u32::from(process.pid > 2_000_000_000));
-        }
+        process.pid = self.add_pid(own);
         self.pids.insert(own, process.pid);
+        process.file_began = *self.file_began.get_or_insert(process.began);
+        let host = if process.host.is_empty() { "" } else { " on " };
+        let name =
+            process.name.strip_suffix(&[host, &process.host].concat()).unwrap_or(&process.name);
+        process.title = format!("{}: {name}{host}{} (pid {own})", self.path, process.host);
         self.revisions.extend(is_ours.then_some((process.pid, process.revision)));
         if self.is_one_of_several
             && !process.host.is_empty()
@@ -255,7 +294,11 @@ impl<'a> Receiver<'a> {
             return self.sink.event(&Event { step, thread, time, values: &NO_VALUES });
         }
         let (site, name) = self.site(&stored);
-        if let Some(step) = self.beginning(phase, pid, site, &tags) {
+        if let (Some(Value::Text(file)), Some(line)) =
+            (&tags.0[Tag::File as usize], tags.number(Tag::Line))
+        {
+            _ = site.source.set((self.intern(file), line as u32));
+        } else if let Some(step) = self.beginning(phase, pid, site, &tags) {
             let values = &self.values(name, stored.args, false);
             self.sink.event(&Event { step, thread, time, values });
         }

@@ -25,14 +25,59 @@ pub struct Breakdown {
     rows: Vec<Row>,
     wall: Duration,
     left_out: usize,
+    /// With none, rows go by their time on the host or on the GPU, whichever is more.
+    order: Option<Order>,
     pub(super) title: &'static str,
+    /// Whether each row shows its file and line.
+    pub(crate) has_lines: bool,
     /// What it says if it has no rows.
     pub(super) why_empty: Option<String>,
 }
 
+/// What rows can be sorted by, the greatest first.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
+pub enum Order {
+    Time,
+    #[cfg_attr(feature = "cli", value(name = "self"))]
+    SelfTime,
+    Calls,
+    Gpu,
+}
+
+impl Order {
+    fn key(self, row: &Row) -> u128 {
+        match self {
+            Self::Time => row.time.as_nanos(),
+            Self::SelfTime if row.is_start_end => 0,
+            Self::SelfTime => row.self_time.as_nanos(),
+            Self::Calls => row.calls.into(),
+            Self::Gpu => row.gpu_time.as_nanos(),
+        }
+    }
+}
+
 impl Breakdown {
     /// Each row has the index of the one that it goes under.
-    pub(crate) fn new(mut branches: Vec<(Option<usize>, Row)>, wall: Duration) -> Self {
+    pub(crate) fn new(branches: Vec<(Option<usize>, Row)>, wall: Duration) -> Self {
+        Self::in_order(Self::outline(branches, None), wall)
+    }
+
+    /// Sorts the rows under each row, and those under none.
+    #[cfg(feature = "cli")]
+    pub(crate) fn sorted(self, order: Order) -> Self {
+        let mut above = Vec::new();
+        let branches = self.rows.into_iter().enumerate().map(|(at, row)| {
+            above.truncate(row.depth);
+            let parent = above.last().copied();
+            above.push(at);
+            (parent, row)
+        });
+        Self { rows: Self::outline(branches.collect(), Some(order)), order: Some(order), ..self }
+    }
+
+    fn outline(mut branches: Vec<(Option<usize>, Row)>, by: Option<Order>) -> Vec<Row> {
         // A row with no calls may still have some under it: its own ended before the totals were reset.
         let mut is_shown = Vec::from_iter(
             branches
@@ -45,7 +90,7 @@ impl Breakdown {
         let mut order = Vec::from_iter((0..branches.len()).filter(|&at| is_shown[at]));
         order.sort_by_key(|&at| {
             let row = &branches[at].1;
-            (row.weigh(row.summed), Reverse(&row.name))
+            (by.map(|by| by.key(row)), row.weigh(row.summed), Reverse(&row.name))
         });
         let (mut under, mut next) = (vec![Vec::new(); branches.len()], Vec::new());
         for at in order {
@@ -59,7 +104,7 @@ impl Breakdown {
             rows.push(Row { depth, ..std::mem::take(&mut branches[at].1) });
             next.extend(under[at].iter().map(|&child| (child, depth + 1)));
         }
-        Self::in_order(rows, wall)
+        rows
     }
 
     pub(super) fn in_order(rows: Vec<Row>, wall: Duration) -> Self {
@@ -83,11 +128,12 @@ impl Breakdown {
     #[must_use]
     pub fn top(mut self, count: usize) -> Self {
         let rows = &self.rows;
+        let weight = |row: &Row| (self.order.map(|by| by.key(row)), row.summed.max(row.gpu_time));
         let under = |from: usize, depth| {
             let inside = (from..rows.len()).take_while(move |&at| rows[at].depth >= depth);
             inside
                 .filter(move |&at| rows[at].depth == depth)
-                .map(|at| (rows[at].summed.max(rows[at].gpu_time), Reverse(at)))
+                .map(|at| (weight(&rows[at]), Reverse(at)))
         };
         let (mut candidates, mut is_kept) =
             (BinaryHeap::from_iter(under(0, 0)), vec![false; rows.len()]);
@@ -109,9 +155,10 @@ impl Display for Breakdown {
             return f.write_str(self.why_empty.as_deref().unwrap_or("no ranges were recorded"));
         }
         f.write_str(self.title)?;
-        table::write(f, &self.rows, self.wall)?;
+        table::write(f, &self.rows, self.wall, self.has_lines)?;
         if self.left_out > 0 {
-            write!(f, "\nand {} more, with less time", self.left_out)?;
+            let less = if self.order.is_none() { ", with less time" } else { "" };
+            write!(f, "\nand {} more{less}", self.left_out)?;
         }
         Ok(())
     }

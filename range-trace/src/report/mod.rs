@@ -3,6 +3,7 @@
 mod breakdown;
 mod counter;
 mod notes;
+mod progress;
 mod row;
 mod summary;
 mod table;
@@ -11,9 +12,10 @@ mod units;
 pub use breakdown::Breakdown;
 pub use counter::Counter;
 pub(crate) use notes::{Flood, GpuNotes, Notes, Unfinished};
-pub(crate) use row::NAMES_PER_SITE;
+pub(crate) use progress::Progress;
 pub use row::Row;
+pub(crate) use row::{NAMES_PER_SITE, Spread};
 pub(crate) use summary::SlowCall;
 pub use summary::Summary;
 #[cfg(feature = "cli")]
-pub(crate) use {table::Title, units::Human};
+pub(crate) use {breakdown::Order, table::Title, units::Human};

@@ -1,5 +1,6 @@
 //! The totals for one name.
 
+use super::progress::Progress;
 use std::time::Duration;
 
 /// How many formatted names of one site get rows of their own.
@@ -27,6 +28,8 @@ pub struct Row {
     pub domain: Option<&'static str>,
     /// The module of a `tracing` span. Spans of one name in two modules are two rows.
     pub module: Option<&'static str>,
+    /// The file and line of its mark, if they are known. Of several marks with one name, it is the first to run.
+    pub source: Option<(&'static str, u32)>,
     /// How many calls there were. A future is one, however often it is polled.
     pub calls: u64,
     /// The sum of their times. A recursive call counts again, as it does in Nsight.
@@ -84,6 +87,19 @@ pub struct Row {
     /// Whether it is work on a GPU, or the waits for that.
     pub(crate) is_kernel: bool,
     pub(crate) is_device_wait: bool,
+    /// The command asks for these, and only the rows of a `Summary` get them.
+    pub(crate) spread: Option<Box<Spread>>,
+    pub(crate) progress: Option<Box<Progress>>,
+}
+
+/// A row's time over the processes that have it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Spread {
+    pub processes: usize,
+    pub least: Duration,
+    pub mean: Duration,
+    pub greatest: Duration,
+    pub slowest: String,
 }
 
 impl Row {

@@ -196,6 +196,7 @@ impl Summary {
         let mut view =
             Breakdown::in_order(rows.into_iter().take(count).cloned().collect(), self.notes.wall);
         view.title = title;
+        view.has_lines = true;
         view
     }
 
@@ -206,6 +207,11 @@ impl Summary {
         if self.rows.is_empty() {
             return format!("{title}: {self}\n");
         }
+        format!("\n{title}\n\n{}\n", self.overview())
+    }
+
+    /// The heaviest part of the tree, and the rows with the most self time and the most waiting.
+    pub(crate) fn overview(&self) -> impl Display {
         let mut views = vec![
             self.tree().top(TOP),
             self.ranked("the most self time:\n", TOP / 4, |row| {
@@ -216,8 +222,8 @@ impl Summary {
                 (row.polls > row.calls).then_some(row.waiting)
             }),
         ];
-        views.retain(|view| !view.rows().is_empty());
-        format!("\n{title}\n\n{}\n", self.report(views))
+        views.retain(|view| view.title.is_empty() || !view.rows().is_empty());
+        self.report(views)
     }
 
     /// Displays some views of this summary, with the counters and the notes.

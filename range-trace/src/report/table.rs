@@ -6,7 +6,12 @@ use crate::printable::Printable;
 use std::fmt::{self, Display};
 use std::time::Duration;
 
-pub fn write(f: &mut fmt::Formatter<'_>, rows: &[Row], wall: Duration) -> fmt::Result {
+pub fn write(
+    f: &mut fmt::Formatter<'_>,
+    rows: &[Row],
+    wall: Duration,
+    has_lines: bool,
+) -> fmt::Result {
     // A span that is entered once is just a push/pop range, and needs no more columns.
     let has_futures = rows.iter().any(|row| row.polls > row.calls && !row.is_heading);
     f.write_str("    calls     time    wall     self")?;
@@ -57,8 +62,17 @@ pub fn write(f: &mut fmt::Formatter<'_>, rows: &[Row], wall: Duration) -> fmt::R
         if row.is_distorted() {
             write!(f, " (overhead {:.0}%)", 100.0 * row.overhead_share())?;
         }
+        if let Some((file, line)) = row.source.filter(|_| has_lines) {
+            write!(f, "  {}:{line}", Printable(within_registry(file)))?;
+        }
     }
     Ok(())
+}
+
+/// The path of a dependency's file, from the folder of its package on.
+fn within_registry(file: &str) -> &str {
+    let inside = file.split_once("/registry/src/").and_then(|(_, rest)| rest.split_once('/'));
+    inside.map_or(file, |(_registry, rest)| rest)
 }
 
 /// What tells a row from the others.

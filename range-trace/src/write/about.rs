@@ -17,6 +17,8 @@ pub struct About {
     pub counted_cost_ns: [f64; 2],
     pub muted: Vec<String>,
     pub filter: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shares_clock: bool,
 }
 
 impl About {
@@ -33,6 +35,7 @@ impl About {
             counted_cost_ns: [costs.counted, costs.framed],
             muted,
             filter,
+            shares_clock: process.shares_clock,
         }
     }
 
@@ -56,6 +59,8 @@ impl About {
             },
             muted,
             filter,
+            shares_clock: self.shares_clock,
+            ..Process::default()
         }
     }
 }

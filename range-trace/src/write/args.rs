@@ -40,9 +40,12 @@ pub enum Tag {
     Launch,
     Device,
     Stream,
+    /// On a note: where its site is in the source.
+    File,
+    Line,
 }
 
-pub const TAGS: [(Tag, &str); 14] = [
+pub const TAGS: [(Tag, &str); 16] = [
     (Tag::Id, "range id"),
     (Tag::Parent, "parent range"),
     (Tag::PollOf, "poll of"),
@@ -57,6 +60,8 @@ pub const TAGS: [(Tag, &str); 14] = [
     (Tag::Launch, "launch id"),
     (Tag::Device, "gpu device"),
     (Tag::Stream, "gpu stream"),
+    (Tag::File, "source file"),
+    (Tag::Line, "source line"),
 ];
 
 pub fn of_tags(tags: &[(Tag, Value)]) -> impl Iterator<Item = (&'static str, Arg<'_>)> {

@@ -1,7 +1,9 @@
 //! Picks the file for a trace, so that no process destroys another's, or a file that is no trace.
 
+use super::{gzip, json_text};
 use crate::os::files::{Opened, open_exclusively};
 use crate::os::{self, program_name};
+use flate2::read::MultiGzDecoder;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -61,6 +63,11 @@ impl Destination {
 
 /// `app.pftrace`, then `app.4711.pftrace`, `app.4711.2.pftrace` and so on.
 fn beside(path: &Path, attempt: u32) -> PathBuf {
+    if attempt > 0 && gzip::is_wanted(path) {
+        let mut packed = beside(&gzip::unpacked(path), attempt).into_os_string();
+        packed.push(".gz");
+        return packed.into();
+    }
     let mut name = path.file_stem().unwrap_or_default().to_owned();
     match attempt {
         0 => return path.into(),
@@ -83,9 +90,14 @@ fn obstacle(opened: &Opened, path: &Path, may_replace: bool) -> Option<&'static 
     let text_at = |start| {
         let mut bytes = Vec::new();
         let mut file = File::open(path).ok()?;
-        file.seek(SeekFrom::Start(start))
-            .and_then(|_| file.take(GLANCE).read_to_end(&mut bytes))
-            .ok()?;
+        file.seek(SeekFrom::Start(start)).ok()?;
+        let contents: Box<dyn Read> = if gzip::is_wanted(path) {
+            Box::new(MultiGzDecoder::new(file))
+        } else {
+            Box::new(file)
+        };
+        // A killed process may have left its last member unfinished.
+        _ = contents.take(GLANCE).read_to_end(&mut bytes);
         Some(String::from_utf8_lossy(&bytes).into_owned())
     };
     // Both formats begin with the same JSON about the process.
@@ -93,7 +105,7 @@ fn obstacle(opened: &Opened, path: &Path, may_replace: bool) -> Option<&'static 
     let Some((about, _)) = head.split_once("\"range_cost_ns\":") else {
         return Some("it is no trace of ours");
     };
-    if !about.contains(&format!("\"name\":{}", serde_json::Value::from(program_name()))) {
+    if !about.contains(&format!("\"name\":{}", json_text::to_string(&program_name()))) {
         return Some("it is the trace of another program");
     }
     let is_finished = || {

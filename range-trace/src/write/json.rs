@@ -5,6 +5,7 @@
 
 use super::about::About;
 use super::args::{self, Arg};
+use super::json_text;
 use super::output::Output;
 use super::streams::Track;
 use super::writer::{self, Arrow, End, Entry, Shape, arrow_id};
@@ -13,7 +14,7 @@ use crate::site::{Meaning, Site};
 use crate::value::Value;
 use range_core::Payload;
 use serde::{Serialize, Serializer};
-use serde_json::{Number, json};
+use std::borrow::Cow;
 
 const PAGE: u64 = 4096;
 
@@ -43,6 +44,25 @@ struct Line<'a, A> {
     template: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     args: Option<A>,
+}
+
+/// An `M` event that is about a process or a thread.
+#[derive(Serialize)]
+struct Meta<'a, A> {
+    ph: &'static str,
+    name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ts: Option<f64>,
+    pid: u32,
+    tid: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    args: Option<A>,
+}
+
+#[derive(Serialize)]
+struct ThreadName<'a> {
+    name: &'a str,
+    os_tid: Option<u64>,
 }
 
 /// The further keys that some phases have.
@@ -81,6 +101,10 @@ enum Extra<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         bind_id: Option<String>,
         flow_in: bool,
+    },
+    Flow {
+        id: String,
+        bp: &'static str,
     },
     Note {
         range: &'a str,
@@ -165,18 +189,22 @@ impl Writer {
 }
 
 /// A counter's sample as a number that Perfetto reads right. `None` if it isn't finite.
-fn sample(payload: Payload) -> Option<Number> {
+fn sample(payload: Payload) -> Option<Value> {
     match payload {
-        Payload::Signed(n) => Some(n.into()),
-        Payload::Unsigned(n) if i64::try_from(n).is_ok() => Some(n.into()),
-        other => Number::from_f64(to_float(other)),
+        Payload::Signed(n) => Some(Value::Signed(n)),
+        Payload::Unsigned(n) if i64::try_from(n).is_ok() => Some(Value::Unsigned(n)),
+        other => Some(to_float(other)).filter(|n| n.is_finite()).map(Value::Float),
     }
 }
 
 fn add(event: &impl Serialize, out: &mut Output) {
+    add_text(out, |text| json_text::append(event, text));
+}
+
+fn add_text(out: &mut Output, append: impl FnOnce(&mut Vec<u8>)) {
     let (start, room) = (out.batch.len(), (PAGE - out.length() % PAGE) as usize);
     out.batch.extend(if out.length() == 0 { b"[\n" } else { b",\n" });
-    serde_json::to_writer(&mut out.batch, event).expect("every key is a string");
+    append(&mut out.batch);
     if out.batch.len() - start > room {
         out.batch.splice(start..start, std::iter::repeat_n(b' ', room));
     }
@@ -185,21 +213,16 @@ fn add(event: &impl Serialize, out: &mut Output) {
 impl writer::Writer for Writer {
     fn process(&mut self, process: &Process, out: &mut Output) {
         self.origin.get_or_insert(process.began);
-        let args = About::of(process);
-        let (ts, pid) = (self.micros(process.began), process.pid);
-        add(
-            &json!({ "ph": "M", "name": "process_name", "ts": ts, "pid": pid, "tid": 0, "args": args }),
-            out,
-        );
+        let ts = Some(self.micros(process.began));
+        let args = Some(About::of(process));
+        add(&Meta { ph: "M", name: "process_name", ts, pid: process.pid, tid: 0, args }, out);
     }
 
     fn thread(&mut self, Thread { key, os_id, name }: &Thread, out: &mut Output) {
         if let Some(name) = name {
-            let args = json!({ "name": name, "os_tid": os_id });
-            add(
-                &json!({ "ph": "M", "name": "thread_name", "pid": key.pid, "tid": key.number, "args": args }),
-                out,
-            );
+            let args = Some(ThreadName { name, os_tid: *os_id });
+            let ThreadKey { pid, number: tid } = *key;
+            add(&Meta { ph: "M", name: "thread_name", ts: None, pid, tid, args }, out);
         }
     }
 
@@ -211,7 +234,8 @@ impl writer::Writer for Writer {
         };
         if let (Shape::Counter, Some(value)) = (shape, values.payload.and_then(sample)) {
             // Each arg of a counter is a series, so it can have no others.
-            let line = self.line("C", site, thread, time, Some(json!({ "value": value })));
+            let series = object(|| [("value", Arg::Value(Cow::Borrowed(&value)))].into_iter());
+            let line = self.line("C", site, thread, time, series);
             add(
                 &Line {
                     name,
@@ -274,10 +298,11 @@ impl writer::Writer for Writer {
         out: &mut Output,
     ) {
         let ph = if end == Arrow::Tail { "s" } else { "f" };
-        let id = hexadecimal(thread.pid, future);
-        let ts = self.micros(time);
+        let extra = Some(Extra::Flow { id: hexadecimal(thread.pid, future), bp: "e" });
+        let (ts, args) = (self.micros(time), None::<()>);
+        let ThreadKey { pid, number: tid } = thread;
         add(
-            &json!({ "ph": ph, "name": "future", "cat": "flow", "id": id, "bp": "e", "ts": ts, "pid": thread.pid, "tid": thread.number }),
+            &Line { ph, name: "future", cat: "flow", ts, pid, tid, extra, template: None, args },
             out,
         );
     }
@@ -307,9 +332,17 @@ impl writer::Writer for Writer {
     }
 
     fn state(&mut self, pid: u32, state: State, time: Time, out: &mut Output) {
-        add(
-            &json!({ "ph": "M", "name": state.to_string(), "ts": self.micros(time), "pid": pid, "tid": 0 }),
-            out,
-        );
+        let ts = Some(self.micros(time));
+        add(&Meta { ph: "M", name: &state.to_string(), ts, pid, tid: 0, args: None::<()> }, out);
+    }
+
+    #[cfg(feature = "cli")]
+    fn copy(&mut self, event: &str, time: Option<Time>, out: &mut Output) {
+        let nanos = time.map(|time| time.saturating_sub(*self.origin.get_or_insert(time)));
+        let ts = nanos.map(|nanos| format!("\"ts\":{}.{:03},", nanos / 1000, nanos % 1000));
+        let (brace, members) = event.split_at(1);
+        add_text(out, |text| {
+            text.extend([brace, &ts.unwrap_or_default(), members].concat().bytes())
+        });
     }
 }

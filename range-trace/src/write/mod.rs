@@ -3,7 +3,9 @@
 pub mod about;
 pub mod args;
 mod destination;
+mod gzip;
 pub mod json;
+mod json_text;
 mod output;
 pub mod path;
 pub mod perfetto;

@@ -4,6 +4,7 @@
 //! next one overwrites it.
 
 use super::destination::Destination;
+use super::gzip;
 use crate::os::{files, signals};
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
@@ -22,7 +23,8 @@ pub fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
 pub struct Output {
     pub path: PathBuf,
     file: File,
-    ending: &'static [u8],
+    is_packed: bool,
+    ending: Vec<u8>,
     /// A pipe is not, and gets its ending only at the finish.
     is_seekable: bool,
     /// The file's length without the ending.
@@ -42,10 +44,22 @@ impl Output {
         let (mut file, path) =
             destination.create(path).map_err(|error| cannot_write(path, &error))?;
         let is_seekable = file.stream_position().is_ok();
-        Ok(Self { path, file, ending, is_seekable, written: 0, batch: Vec::new(), status: Ok(()) })
+        let is_packed = gzip::is_wanted(&path);
+        let ending =
+            if is_packed && !ending.is_empty() { gzip::member(ending)? } else { ending.into() };
+        Ok(Self {
+            path,
+            file,
+            is_packed,
+            ending,
+            is_seekable,
+            written: 0,
+            batch: Vec::new(),
+            status: Ok(()),
+        })
     }
 
-    /// How long the file will be once the batch is written, without the ending.
+    /// How long the file will be once the batch is written, without the ending. A packed file will be shorter.
     #[inline]
     pub fn length(&self) -> u64 {
         self.written + self.batch.len() as u64
@@ -73,15 +87,18 @@ impl Output {
         self.flush();
         let result = self
             .status
-            .and_then(|()| signals::without_size_signal(|| self.file.write_all(self.ending)));
+            .and_then(|()| signals::without_size_signal(|| self.file.write_all(&self.ending)));
         files::unlock(&self.file);
         result.map_err(|error| cannot_write(&self.path, &error))
     }
 
     fn write_batch(&mut self) -> io::Result<()> {
+        if self.is_packed {
+            self.batch = gzip::member(&self.batch)?;
+        }
         let end = self.length();
         if self.is_seekable {
-            self.batch.extend(self.ending);
+            self.batch.extend(&self.ending);
         }
         self.file.write_all(&self.batch)?;
         if self.is_seekable {
@@ -95,6 +112,6 @@ impl Output {
     fn undo_partial_write(&mut self) -> io::Result<()> {
         self.file.set_len(self.written + self.ending.len() as u64)?;
         self.file.seek(SeekFrom::Start(self.written))?;
-        self.file.write_all(self.ending)
+        self.file.write_all(&self.ending)
     }
 }

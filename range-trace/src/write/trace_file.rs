@@ -5,7 +5,7 @@ use super::destination::Destination;
 use super::output::Output;
 use super::streams::Streams;
 use super::writer::{Arrow, End, Entry, Shape, Writer, Written, arrow_id};
-use super::{json, perfetto};
+use super::{gzip, json, perfetto};
 use crate::event::{
     Event, Fields, Id, NO_VALUES, Process, Role, STILL_OPEN, State, Step, Thread, ThreadKey, Time,
     Untimed, Values, Work,
@@ -38,9 +38,13 @@ impl Slice {
 type Source<'a> = Option<(Id, &'a Slice)>;
 
 pub struct TraceFile {
+    #[cfg(feature = "cli")]
+    pub is_json: bool,
     writer: Box<dyn Writer>,
     out: Output,
     streams: Streams,
+    /// By each site's index, whether the file has said where it is.
+    is_located: Vec<bool>,
     limit: Option<u64>,
     /// The bytes that are set aside for the ends of the open ranges, and for the finish.
     reserved: u64,
@@ -78,21 +82,29 @@ fn most_bytes_of_fields(fields: &Fields) -> u64 {
     fields.iter().map(|(name, value)| 80 + most_bytes(name) + of_value(value)).sum()
 }
 
+fn most_bytes_of_entry(Entry { site, values, .. }: &Entry<'_>) -> u64 {
+    let constants = [Some(site.name), site.category, site.module].into_iter().flatten();
+    4 * most_bytes_of_end(site, values.name.as_deref())
+        + constants.map(most_bytes).sum::<u64>()
+        + most_bytes_of_fields(&values.fields)
+}
+
 impl TraceFile {
     pub fn create(path: &Path, destination: Destination, limit: Option<u64>) -> io::Result<Self> {
-        let (writer, ending): (Box<dyn Writer>, &[u8]) = if path
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("pftrace"))
-        {
-            (Box::<perfetto::Writer>::default(), b"")
-        } else {
+        let is_json = !gzip::has_extension(&gzip::unpacked(path), "pftrace");
+        let (writer, ending): (Box<dyn Writer>, &[u8]) = if is_json {
             (Box::<json::Writer>::default(), b"\n]\n")
+        } else {
+            (Box::<perfetto::Writer>::default(), b"")
         };
         let out = Output::create(path, destination, ending)?;
         Ok(Self {
+            #[cfg(feature = "cli")]
+            is_json,
             writer,
             out,
             streams: Streams::default(),
+            is_located: Vec::new(),
             limit,
             reserved: 2 * EVENT,
             latest: 0,
@@ -104,6 +116,13 @@ impl TraceFile {
     pub fn process(&mut self, process: &Process) {
         self.latest = self.latest.max(process.began);
         self.writer.process(process, &mut self.out);
+    }
+
+    /// Adds an event from another tool to a JSON file. It is an object that lacks only its `ts`.
+    #[cfg(feature = "cli")]
+    pub fn copy(&mut self, event: &str, time: Option<Time>) {
+        self.out.flush_if_full();
+        self.writer.copy(event, time, &mut self.out);
     }
 
     pub fn thread(&mut self, thread: &Thread) {
@@ -251,6 +270,9 @@ impl TraceFile {
 
     #[inline]
     fn begin(&mut self, entry: &Entry<'_>) -> Slice {
+        if self.is_located.get(entry.site.index) != Some(&true) {
+            self.locate(entry);
+        }
         let Some(link) = self.write(entry) else { return Slice::Absent };
         let name = entry.values.name.as_deref();
         self.reserved += most_bytes_of_end(entry.site, name);
@@ -262,6 +284,27 @@ impl TraceFile {
         })
     }
 
+    #[cold]
+    fn locate(&mut self, entry: &Entry<'_>) {
+        let index = entry.site.index;
+        self.is_located.resize(self.is_located.len().max(index + 1), false);
+        self.is_located[index] = true;
+        if let Some(&(file, line)) = entry.site.source.get()
+            && self
+                .admits(entry.thread, || 2 * EVENT + most_bytes(file) + most_bytes_of_entry(entry))
+        {
+            let tags =
+                &[(Tag::File, Value::Text(file.into())), (Tag::Line, Value::Unsigned(line.into()))];
+            self.write(&Entry {
+                shape: Shape::Note,
+                values: &NO_VALUES,
+                tags,
+                source: None,
+                ..*entry
+            });
+        }
+    }
+
     /// Gives the link, or `None` if the file has stopped.
     #[inline]
     fn write(&mut self, entry: &Entry<'_>) -> Option<Option<u64>> {
@@ -271,15 +314,7 @@ impl TraceFile {
     /// Returns `false` if the file has stopped.
     #[inline]
     fn makes_room_for(&mut self, entry: &Entry<'_>) -> bool {
-        let Entry { site, values, .. } = entry;
-        let most = || {
-            let constants = most_bytes(site.name)
-                + [site.category, site.module].into_iter().flatten().map(most_bytes).sum::<u64>();
-            4 * most_bytes_of_end(site, values.name.as_deref())
-                + constants
-                + most_bytes_of_fields(&values.fields)
-        };
-        let is_admitted = self.admits(entry.thread, most);
+        let is_admitted = self.admits(entry.thread, || most_bytes_of_entry(entry));
         if is_admitted {
             self.latest = self.latest.max(entry.time);
             self.out.flush_if_full();

@@ -87,6 +87,10 @@ pub trait Writer: Send {
     );
 
     fn state(&mut self, pid: u32, state: State, time: Time, out: &mut Output);
+
+    /// Only JSON can take another tool's event as it is.
+    #[cfg(feature = "cli")]
+    fn copy(&mut self, _event: &str, _time: Option<Time>, _out: &mut Output) {}
 }
 
 /// Viewers take the id of an arrow to hold across processes.

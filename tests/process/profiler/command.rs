@@ -41,7 +41,7 @@ fn both_formats_give_every_view() {
 
         let folded = range_trace(&format!("report {name} --format FOLDED")).succeeds().out;
         assert!(
-            folded.lines().nth(2).unwrap().starts_with("model;layer 2;matmul [gpu] "),
+            folded.lines().nth(2).unwrap().starts_with("model;layer_2;matmul [gpu] "),
             "{folded}"
         );
         let error = range_trace(&format!("report {name} --by size")).ends(false).err;
@@ -89,7 +89,9 @@ fn a_file_that_an_editor_has_saved_gives_the_same_report() {
     let (text, expected) = (fs::read_to_string(&file).unwrap(), report("model.json"));
     let events: serde_json::Value = serde_json::from_str(&text).unwrap();
     let crlf = format!("\u{FEFF}\r\n{}", text.replace('\n', "\r\n"));
-    for saved in [crlf, format!("{events:#}"), json!({ "traceEvents": events }).to_string()] {
+    let utf16 = crlf.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [crlf, format!("{events:#}"), json!({ "traceEvents": events }).to_string()];
+    for saved in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         fs::write(&file, saved).unwrap();
         assert_eq!(report("model.json"), expected);
     }
@@ -100,11 +102,10 @@ fn anything_else_is_an_error_that_names_the_file_and_the_cause() {
     for (bytes, cause) in [
         (&b""[..], "it is empty"),
         (b"name,calls\n", "it is neither"),
-        (b"\x1F\x8B\x08", "run gunzip"),
-        (b"\xFF\xFE[\0", "UTF-16"),
+        (b"\x1F\x8Bnot packed after all", "gzip"),
         (b"{\"name\": \"package\"}", "missing field `traceEvents`"),
         (b"[1, 2]", "expected a trace event"),
-        (b"[{\"name\": \"row\"}]", "no element has the \"ph\""),
+        (b"[{\"name\": \"row\"}]", "lacks the \"ph\""),
         (b"[{\"ph\": \"M\"},\n oops]", "line 2"),
         (b"[{\"ph\": \"B\", \"ts\": \"n/a\"}]", "\"n/a\", which is no time"),
     ] {
@@ -134,52 +135,6 @@ fn the_command_never_writes_over_what_it_reads() {
     fs::write(scratch("bad.json"), "[oops]").unwrap();
     range_trace("merge bad.json -o model.json").ends(false);
     assert_eq!(counts(&report("model.json")), MODEL);
-}
-
-#[test]
-fn merging_and_converting_lose_nothing() {
-    traced(profiled()("model"), "a.json");
-    range_trace("merge a.json -o b.PFTRACE").succeeds();
-    range_trace("merge b.PFTRACE -o c.json").succeeds();
-    for view in ["--tree", "--threads", "--by dims", "--by huge", "--by status", "--by category"] {
-        let [a, b, c] =
-            ["a.json", "b.PFTRACE", "c.json"].map(|name| report(&format!("{name} {view}")));
-        assert!(a == b && b == c, "{a}\n{b}\n{c}");
-    }
-}
-
-#[test]
-fn diff_fails_a_range_whose_mean_grew() {
-    for (name, micros) in [("old.json", 100), ("new.json", 115)] {
-        let range = |name: &str, ts, dur| json!({ "ph": "X", "name": name, "ts": ts, "dur": dur });
-        let events =
-            json!([range("step", 0, micros), range("step", 200, micros), range(name, 400, 1)]);
-        fs::write(scratch(name), events.to_string()).unwrap();
-    }
-    let diff = |arguments| range_trace(&format!("diff {arguments}")).output().unwrap();
-    let failed = diff("old.json new.json --fail-above 10%");
-    let expected = "old calls new calls old mean new mean   change  range
-        2         2   100 µs   115 µs   +15.0%  step (too slow)
-        0         1        -  1.00 µs      new  new.json
-        1         0  1.00 µs        -     gone  old.json
-
-1 of these grew by more than 10%
-";
-    assert_eq!(
-        (failed.status.code(), &*String::from_utf8(failed.stdout).unwrap()),
-        (Some(1), expected)
-    );
-    for passing in [
-        "old.json new.json",
-        "old.json new.json --fail-above 15",
-        "new.json old.json --fail-above 0%",
-    ] {
-        assert_eq!(diff(passing).status.code(), Some(0), "{passing}");
-    }
-    fs::write(scratch("empty.json"), "[]").unwrap();
-    for wrong in ["old.json new.json --fail-above lots", "old.json empty.json --fail-above 10%"] {
-        assert_eq!(diff(wrong).status.code(), Some(2), "{wrong}");
-    }
 }
 
 #[test]

@@ -198,7 +198,7 @@ fn a_file_stops_at_its_limit_and_the_summary_goes_on() {
             .unwrap();
         let error = String::from_utf8(gate.stderr).unwrap();
         assert!(
-            gate.status.code() == Some(2) && error.contains("stops inside some ranges"),
+            gate.status.code() == Some(2) && error.contains("lacks part of its run"),
             "{error}"
         );
         let warning = range_trace(&format!("diff whole.pftrace {name}")).succeeds().err;

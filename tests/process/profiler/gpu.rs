@@ -135,7 +135,7 @@ fn the_default_report_blames_the_launcher_also_after_a_signal() {
         assert!(
             titles.contains("gpu gpu self")
                 && first.contains(" 160 ms   160 ms ")
-                && first.ends_with("matmul"),
+                && first.contains("  matmul  "),
             "{printed}"
         );
         assert!(
@@ -333,7 +333,7 @@ fn diff_fails_a_range_whose_kernels_have_grown() {
     fs::write(scratch("new.json"), slower).unwrap();
     range_trace("diff old.json old.json --fail-above 10%").succeeds();
     let printed = range_trace("diff old.json new.json --fail-above 10%").ends(false).out;
-    assert!(printed.contains(" 80.0 ms   100 ms   +25.0%  matmul (too slow)"), "{printed}");
+    assert!(printed.contains(" 160 ms   200 ms   +25.0%  matmul (too slow)"), "{printed}");
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! range-trace: its recordings, its variables, its command, and its files in Perfetto.
 
 mod command;
+mod diff;
 mod environment;
 mod gpu;
+mod merge;
 mod other_tools;
 mod perfetto;
 mod recording;
@@ -10,9 +12,10 @@ mod requests;
 mod sampling;
 mod stored;
 mod survival;
+mod views;
 
 use crate::support::{Build, ROOT, Run, command, scratch};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -56,6 +59,13 @@ fn range_trace(arguments: &str) -> Command {
 fn report(arguments: &str) -> Value {
     serde_json::from_str(&range_trace(&format!("report --format json {arguments}")).succeeds().out)
         .unwrap()
+}
+
+/// Writes a trace as another tool might, from each range's name, start and length in microseconds.
+fn write_ranges(file: &str, ranges: impl IntoIterator<Item = (&'static str, u64, u64)>) {
+    let event = |(name, ts, dur)| json!({ "ph": "X", "name": name, "pid": 1, "tid": 1, "ts": ts, "dur": dur });
+    std::fs::write(scratch(file), Value::from_iter(ranges.into_iter().map(event)).to_string())
+        .unwrap();
 }
 
 /// Each row as its indented name and its calls.

@@ -77,3 +77,103 @@ fn a_merge_keeps_the_times_of_a_process_that_began_before_a_lower_one() {
     range_trace("merge other.json -o merged.json").succeeds();
     assert_eq!(report("merged.json"), before);
 }
+
+#[test]
+fn odd_files_give_the_numbers_that_perfetto_gives() {
+    let part = |ph, name, pid, ts, id: &str| {
+        format!(r#"{{"ph":"{ph}","name":"{name}","cat":"c","pid":{pid},"ts":{ts},{id}}}"#)
+    };
+    let range = |name, ts, dur| format!(r#"{{"ph":"X","name":"{name}","ts":{ts},"dur":{dur}}}"#);
+    let [plain, global, local] =
+        [r#""id":1"#, r#""id2":{"global":"0x1"}"#, r#""id2":{"local":"0x1"}"#];
+    let cases = [
+        // Two ranges share an id, and one crosses processes.
+        (
+            vec![
+                part("b", "a", 1, "0", plain),
+                part("b", "b", 1, "1", plain),
+                part("e", "a", 2, "3", plain),
+                part("e", "b", 1, "9", plain),
+            ],
+            [3000, 8000],
+        ),
+        (
+            vec![
+                part("b", "a", 1, "0", global),
+                part("e", "a", 2, "4", global),
+                part("b", "b", 1, "0", local),
+                part("e", "b", 2, "1", local),
+                part("e", "b", 1, "2", local),
+            ],
+            [4000, 2000],
+        ),
+        // A float has too few digits for these.
+        (
+            vec![
+                part("B", "a", 1, "1790000000000000.100", plain),
+                part("E", "a", 1, "1790000000000000.420", plain),
+                range("b", "1.79e15", "1e-2"),
+            ],
+            [320, 10],
+        ),
+        // They overlap by less than a microsecond, as neighbours and as a child.
+        (vec![range("a", "0", "1.0"), range("b", "0.6", "0.9")], [1000, 900]),
+        (vec![range("a", "0", "10"), range("b", "5", "5.5")], [10_000, 5500]),
+        // A comma after the last event, and a byte that is no UTF-8.
+        (
+            vec![range("a", "0", "5"), range("?", "5", "1"), range("b", "6", "7"), String::new()],
+            [5000, 7000],
+        ),
+    ];
+    for (events, totals) in cases {
+        let text = format!(r#"{{"traceEvents":[{}]}}"#, events.join(","));
+        let bytes = text.bytes().map(|byte| if byte == b'?' { 0xFF } else { byte });
+        std::fs::write(scratch("odd.json"), Vec::from_iter(bytes)).unwrap();
+        let flat = report("odd.json");
+        assert_eq!(["a", "b"].map(|name| &row(&flat, name)["total_ns"]), totals, "{text}");
+    }
+}
+
+#[test]
+fn a_malformed_event_is_counted_and_costs_no_other() {
+    let odd = [
+        json!({ "ph": "i", "name": "note" }),
+        json!(7),
+        json!({ "ph": "X", "ts": 1 }),
+        json!({ "ph": "E", "ts": 2 }),
+        json!({ "ph": [] }),
+    ];
+    let events = Value::from_iter(odd.into_iter().chain([whole("good", 0.0, 5.0)]));
+    assert_eq!(outline(&report_of(events, "")), ["good 1"]);
+    let warning = range_trace("report other.json").succeeds().err;
+    assert!(
+        warning.contains(
+            r#"skipped 5 of its events; the first because the "ts" of "note" is missing"#
+        ),
+        "{warning}"
+    );
+}
+
+#[test]
+fn many_names_of_threads_do_not_make_a_file_ours() {
+    let name = |kind, tid| json!({ "ph": "M", "name": kind, "pid": "host", "tid": tid, "args": { "name": "worker" } });
+    let names =
+        [name("process_name", 0)].into_iter().chain((1..3000).map(|tid| name("thread_name", tid)));
+    let events = names.chain([whole("inner", 1.0, 1.0), whole("outer", 0.0, 5.0)]).collect();
+    assert_eq!(outline(&report_of(events, "--tree")), ["outer 1", "  inner 1"]);
+}
+
+#[test]
+fn the_rows_of_a_gpu_add_no_wall_time() {
+    let step = |pid: Value, tid, ts| json!({ "ph": "X", "name": "step", "pid": pid, "tid": tid, "ts": ts, "dur": 90 });
+    let flat = report_of(
+        json!([
+            step(json!(77), 77, 0),
+            step(json!(0), 7, 10),
+            step(json!(0), 8, 10),
+            step(json!("Spans"), 0, 0)
+        ]),
+        "",
+    );
+    assert_eq!([&flat["wall_ns"], &row(&flat, "step")["at_once"]], [&json!(100_000), &json!(3.6)]);
+}

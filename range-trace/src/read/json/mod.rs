@@ -1,5 +1,8 @@
-//! Tells this crate's JSON, which can be streamed, from that of other tools, which can't.
+//! Reads JSON. Our own processes can be streamed and those of other tools can't, and a merged file has both.
 
+mod clock;
+mod copy;
+mod event;
 mod foreign;
 mod nest;
 mod own;
@@ -7,49 +10,56 @@ mod parse;
 
 use super::receiver::Receiver;
 use crate::event::Time;
+use clock::Clock;
+use copy::Copier;
+use event::Raw;
 use foreign::Foreign;
-use parse::Raw;
+use parse::Piece;
+use rustc_hash::FxHashSet;
 use std::io::{self, Read};
 
 /// What the first events of a file say about it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Head {
-    is_ours: bool,
-    /// Whether an event says that the recording finished. In older files the last bracket does.
-    has_finish: bool,
-    pub began: Option<Time>,
-    /// Whether they stop before the first event does.
-    pub needs_more: bool,
+    /// `None` until the first event. Nothing marks the files of the first release as ours, but the
+    /// form that all their events have.
+    is_as_first_released: Option<bool>,
+    /// Whether any event is more than a name.
+    has_timed_event: bool,
+    clock: Clock,
 }
 
 impl Head {
-    pub fn of(bytes: &[u8]) -> Self {
-        let mut events = Vec::new();
-        let result = parse::for_each(bytes, &mut |event| events.push(event));
-        let needs_more = events.is_empty()
-            && bytes.trim_ascii_start().starts_with(b"[")
-            && result.is_err_and(|error| error.kind() == io::ErrorKind::UnexpectedEof);
-        let first = events.first().filter(|first| first.name() == "process_name" && first.tid == 0);
-        let has_finish = first.is_some_and(|first| first.args["range_cost_ns"].is_u64());
-        let is_ours = has_finish || first.is_some() && events.iter().all(is_as_first_released);
-        let process = first.filter(|_| is_ours).map(|first| own::process(first, 0));
-        Self {
-            is_ours,
-            has_finish,
-            needs_more,
-            began: process.filter(|process| process.has_wall_clock).map(|process| process.began),
-        }
+    pub fn of(text: &str) -> Self {
+        let mut head = Self::default();
+        // The text may stop anywhere.
+        _ = parse::for_each(text.as_bytes(), &mut |piece| match piece {
+            Piece::Event(text) => Raw::parse(text).into_iter().for_each(|event| head.add(&event)),
+            Piece::Other(key, value) => head.clock.add_key(&key, value),
+        });
+        head
     }
-}
 
-/// Nothing marks the files of the first release as ours, but the form that all their events have.
-fn is_as_first_released(event: &Raw) -> bool {
-    let domain = event.args["domain"].as_str().unwrap_or("default");
-    match &*event.ph {
-        "M" => event.ts.is_null(),
-        "B" | "b" | "i" => event.tid.is_u64() && event.cat == domain,
-        "E" | "e" => event.tid.is_u64() && event.name.is_string(),
-        _ => false,
+    fn add(&mut self, event: &Raw<'_>) {
+        let may_be_first = || event.name() == "process_name" && event.tid == 0;
+        let so_far = self.is_as_first_released.unwrap_or_else(may_be_first);
+        self.is_as_first_released = Some(so_far && own::is_as_first_released(event));
+        self.has_timed_event |= event.ph != "M";
+        self.clock.add(event);
+    }
+
+    /// Whether the file has said when it starts, as those that we write do.
+    pub fn has_start(&self) -> bool {
+        self.clock.is_stated()
+    }
+
+    /// Whether it is clear whose file it is.
+    pub fn is_known(&self) -> bool {
+        self.has_start() || self.has_timed_event
+    }
+
+    pub fn began(&self) -> Option<Time> {
+        self.clock.began()
     }
 }
 
@@ -59,16 +69,48 @@ pub fn read(
     zero: Time,
     receiver: &mut Receiver<'_>,
 ) -> io::Result<()> {
-    if head.is_ours {
-        let zero = head.began.unwrap_or(zero);
-        let result = parse::for_each(bytes, &mut |event| own::event(&event, zero, receiver));
-        if result.is_ok() && !head.has_finish {
-            receiver.finish_all();
-        }
-        return result;
-    }
+    let is_first_release = head.is_as_first_released == Some(true);
+    let own_zero =
+        Time::try_from(head.clock.shift(zero)).ok().filter(|_| head.has_start()).unwrap_or(zero);
+    let mut copier = receiver.sink.json_file().is_some().then(|| Copier::new(head.clock, zero));
     let mut foreign = Foreign::default();
-    let result = parse::for_each(bytes, &mut |event| foreign.add(event));
-    foreign.send(zero, receiver);
-    result
+    let mut clock = Clock::default();
+    let mut own_pids = FxHashSet::default();
+    let result = parse::for_each(bytes, &mut |piece| {
+        let text = match piece {
+            Piece::Event(text) => text,
+            Piece::Other(key, value) => {
+                clock.add_key(&key, value);
+                return copier.iter_mut().for_each(|copier| copier.add_key(&key, value));
+            }
+        };
+        let event = Raw::parse(text);
+        if let Ok(event) = &event {
+            clock.add(event);
+            let pid = event.pid.as_u64();
+            if event.is_our_process() && !foreign.has_process(event) {
+                own_pids.insert(pid);
+            }
+            if is_first_release || own_pids.contains(&pid) {
+                return own::event(event, own_zero, receiver);
+            }
+        }
+        match (&mut copier, event) {
+            (Some(copier), _) => copier.add(text, receiver),
+            (None, Ok(event)) => foreign.add(&event, receiver),
+            (None, Err(fault)) => receiver.skip_odd(fault),
+        }
+    });
+    // Such a file has no event that says so, but only its last bracket.
+    if result.is_ok() && is_first_release {
+        receiver.finish_all();
+    }
+    copier.into_iter().for_each(|copier| copier.finish(receiver));
+    foreign.send(clock, zero, result.is_ok(), receiver);
+    match &receiver.odd {
+        Some((_, fault)) if receiver.events == 0 => {
+            Err(io::Error::new(io::ErrorKind::InvalidData, &**fault))
+        }
+        _ => result,
+    }
 }

@@ -1,6 +1,6 @@
 //! Reads this crate's JSON, where each thread's events are in order and the ranges nest.
 
-use super::parse::{Raw, after};
+use super::event::Raw;
 use crate::event::{Process, State, Thread, ThreadKey, Time};
 use crate::read::receiver::{Phase, Receiver, Stored};
 use crate::write::about::About;
@@ -8,7 +8,22 @@ use crate::write::args::{MODULE, TAGS, Tag};
 use crate::write::json::{FIRST_STREAM, NOTE};
 use serde::Deserialize;
 
-fn thread(raw: &Raw) -> ThreadKey {
+/// Whether an event has the form that all had in the first release.
+pub fn is_as_first_released(event: &Raw<'_>) -> bool {
+    let domain = event.args["domain"].as_str().unwrap_or("default");
+    match &*event.ph {
+        "M" => event.nanos.is_none(),
+        "B" | "b" | "i" => event.tid.is_u64() && event.cat == domain,
+        "E" | "e" => event.tid.is_u64() && event.name.is_string(),
+        _ => false,
+    }
+}
+
+fn after(zero: Time, nanos: Option<i64>) -> Time {
+    zero.saturating_add_signed(nanos.unwrap_or_default().max(0))
+}
+
+fn thread(raw: &Raw<'_>) -> ThreadKey {
     ThreadKey {
         pid: raw.pid.as_u64().unwrap_or_default() as u32,
         number: raw.tid.as_u64().unwrap_or_default(),
@@ -16,15 +31,15 @@ fn thread(raw: &Raw) -> ThreadKey {
 }
 
 /// From a `process_name` event, whose time is `time`.
-pub fn process(raw: &Raw, time: Time) -> Process {
+fn process(raw: &Raw<'_>, time: Time) -> Process {
     About::deserialize(&raw.args).unwrap_or_default().into_process(thread(raw).pid, time)
 }
 
 /// `zero` is the time of `"ts": 0`.
-pub fn event(raw: &Raw, zero: Time, receiver: &mut Receiver<'_>) {
+pub fn event(raw: &Raw<'_>, zero: Time, receiver: &mut Receiver<'_>) {
     let (key, time, id) = (
         thread(raw),
-        after(zero, &raw.ts),
+        after(zero, raw.nanos),
         raw.id.as_u64().or(raw.id2["local"].as_u64()).unwrap_or_default(),
     );
     // Someone may have put files together with jq, or taken events out.
@@ -39,7 +54,7 @@ pub fn event(raw: &Raw, zero: Time, receiver: &mut Receiver<'_>) {
     let text = |name| raw.args[name].as_str();
     let args =
         raw.args().filter(|(name, _)| !matches!(*name, "domain" | "category" | MODULE)).collect();
-    let (name, template) = (raw.name(), raw.template.as_deref());
+    let (name, template) = (raw.name(), raw.template.as_str());
     let mut stored = Stored {
         name,
         template,
@@ -64,7 +79,7 @@ pub fn event(raw: &Raw, zero: Time, receiver: &mut Receiver<'_>) {
         ("X", _) if raw.args[TAGS[Tag::Launch as usize].1].is_u64() => Phase::Mark,
         ("X", _) => {
             receiver.event(Phase::Push, key, time, stored);
-            return receiver.event(Phase::Pop, key, after(time, &raw.dur), Stored::default());
+            return receiver.event(Phase::Pop, key, after(time, raw.lasted), Stored::default());
         }
         ("C", _) => {
             stored.domain = raw.id.as_str();

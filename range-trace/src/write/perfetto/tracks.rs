@@ -9,12 +9,12 @@ use crate::event::{Id, Process, State, Thread, ThreadKey, Time, to_float};
 use crate::site::Site;
 use crate::write::about::About;
 use crate::write::args::{self, Arg};
+use crate::write::json_text;
 use crate::write::output::Output;
 use crate::write::streams::Track;
 use crate::write::writer::{self, Arrow, End, Entry, Shape, arrow_id};
 use range_core::Payload;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::json;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 /// The arg that holds the template of a formatted name.
@@ -184,7 +184,7 @@ impl writer::Writer for Writer {
         let track = TrackDescriptor {
             uuid: process_track(process.pid),
             process: Some(ProcessDescriptor { pid: process.pid, name: process.name.clone() }),
-            description: Some(json!(About::of(process)).to_string()),
+            description: Some(json_text::to_string(&About::of(process))),
             ..TrackDescriptor::default()
         };
         describe(track, Some(process.began), &mut out.batch);

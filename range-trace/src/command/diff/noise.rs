@@ -1,0 +1,80 @@
+//! How much of a change may be chance, in nanoseconds.
+//!
+//! Whatever disturbs a run only adds time. So several runs count as the fastest of them, which is as
+//! certain as the next is near. A single run shows its noise in its calls: a change in the program slows
+//! them all through, and a disturbance slows only some.
+
+use crate::report::{Row, Summary};
+use rustc_hash::FxHashMap;
+
+/// The calls of each run are compared in this many parts, or one by one if they are fewer.
+const PARTS: u64 = 16;
+
+/// Noise is this many standard errors, or this many times the gap to the next fastest run.
+const ERRORS: f64 = 4.0;
+const GAPS: f64 = 2.0;
+
+/// No disturbance is taken to add more than this share to a run.
+const MOST_OF_RUN: f64 = 0.5;
+
+/// What makes a range the same one in another run.
+pub type Key<'a> = (&'a str, Option<&'static str>, Option<&'static str>, bool);
+
+pub fn key(row: &Row) -> Key<'_> {
+    (&row.name, row.domain, row.module, row.is_merged)
+}
+
+/// Without the waits for the GPU, which grow when the host gets faster.
+pub fn on_host(row: &Row) -> f64 {
+    row.summed.saturating_sub(row.waited_for_gpu).as_nanos() as f64
+}
+
+/// `times` are in order, the least first.
+pub fn between_runs(times: &[f64]) -> f64 {
+    times.get(1).map_or(0.0, |second| GAPS * (second - times[0]))
+}
+
+/// How far each part of the new calls is from what the change of the whole would make of the old part.
+fn residuals(old: &Row, new: &Row) -> Vec<f64> {
+    let parts = PARTS.min(old.calls).min(new.calls);
+    let [old, new] =
+        [old, new].map(|row| row.progress.as_ref().map_or(Vec::new(), |calls| calls.split(parts)));
+    let ratio = new.iter().sum::<f64>() / old.iter().sum::<f64>().max(1.0);
+    old.iter().zip(new).map(|(old, new)| new - ratio * old).collect()
+}
+
+/// The noise of each range that both runs have.
+pub fn within_runs<'a>(old: &'a Summary, new: &'a Summary) -> FxHashMap<Key<'a>, f64> {
+    let old_rows = FxHashMap::from_iter(old.rows().iter().map(|row| (key(row), row)));
+    let pairs =
+        new.rows().iter().filter_map(|row| Some((row, residuals(old_rows.get(&key(row))?, row))));
+    let pairs = Vec::from_iter(pairs.filter(|(row, _)| !row.is_device_wait));
+
+    // A range with few calls can't show its own. What has hit the others might as well have hit it.
+    let steady = pairs.iter().filter(|(_, residuals)| residuals.len() as u64 == PARTS);
+    let worst_hit =
+        steady.flat_map(|(_, residuals)| residuals).fold(0.0, |worst, one| one.abs().max(worst));
+    let own = FxHashMap::from_iter(pairs.iter().map(|(row, residuals)| {
+        let parts = residuals.len() as f64;
+        let squares = residuals.iter().map(|one| one * one).sum::<f64>();
+        let error = (squares * parts / (parts - 1.0).max(1.0)).sqrt();
+        let least = if parts < PARTS as f64 { worst_hit } else { 0.0 };
+        (key(row), ((ERRORS * error).max(least), on_host(row)))
+    }));
+
+    // A range also has the noise of those inside it. Backwards, each row comes after all under it.
+    let mut inherited = FxHashMap::<Key<'a>, f64>::default();
+    let mut by_depth = Vec::new();
+    for path in new.tree.rows().iter().rev() {
+        by_depth.resize(path.depth + 2, 0.0);
+        let inside = by_depth.pop().unwrap_or_default();
+        let (noise, whole) = own.get(&key(path)).copied().unwrap_or_default();
+        by_depth[path.depth] += f64::max(inside, noise * on_host(path) / whole.max(1.0));
+        *inherited.entry(key(path)).or_default() += inside;
+    }
+    let most = MOST_OF_RUN * old.wall_time().as_nanos() as f64;
+    let whole = |(key, (noise, _)): (Key<'a>, (f64, f64))| {
+        (key, noise.max(inherited.get(&key).copied().unwrap_or_default()).min(most))
+    };
+    own.into_iter().map(whole).collect()
+}

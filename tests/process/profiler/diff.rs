@@ -1,0 +1,136 @@
+//! `range-trace diff`, on runs whose every time is chosen.
+
+use super::{range_trace, write_ranges};
+use crate::support::{Run, scratch};
+use serde_json::Value;
+
+/// `main` around a `load`, steps of these lengths, and then `more`. It takes 105 ms with 100 steps of 1 ms.
+fn run(file: &str, load: u64, steps: impl IntoIterator<Item = u64>, more: &[(&'static str, u64)]) {
+    let steps = steps.into_iter().map(|micros| ("step", micros));
+    let mut ranges = Vec::new();
+    let mut now = 0;
+    for (name, micros) in [("load", load)].into_iter().chain(steps).chain(more.iter().copied()) {
+        ranges.push((name, now, micros));
+        now += micros;
+    }
+    write_ranges(file, ranges.into_iter().chain([("main", 0, now)]));
+}
+
+/// The ranges that are over a limit of 10%, each with its verdict.
+#[track_caller]
+fn verdicts(files: &str) -> Vec<String> {
+    let output =
+        range_trace(&format!("diff {files} --fail-above 10% --format JSON")).output().unwrap();
+    let diff: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(output.status.code(), Some((diff["failures"] != 0).into()));
+    let over = diff["rows"].as_array().unwrap().iter().filter(|row| row["verdict"] != "passed");
+    let mut all = Vec::from_iter(
+        over.map(|row| format!("{} {}", row["name"], row["verdict"]).replace('"', "")),
+    );
+    all.sort();
+    all
+}
+
+#[test]
+fn slower_calls_more_calls_and_a_new_range_all_fail() {
+    run("old", 5000, [1000; 100], &[]);
+    run("slower", 5000, (0..100).map(|step| 1170 + step * 37 % 60), &[]);
+    run("more", 5000, [1000; 1000], &[]);
+    run("added", 5000, [1000; 100], &[("added", 3000)]);
+    run("load", 7000, [1000; 100], &[]);
+    assert_eq!(verdicts("old slower"), ["main failed", "step failed"]);
+    assert_eq!(verdicts("old more"), ["main failed", "step failed"]);
+    assert_eq!(verdicts("old added"), ["added failed"]);
+    assert_eq!(verdicts("old load"), ["load failed"]);
+    assert!(verdicts("more old").is_empty());
+}
+
+#[test]
+fn calls_that_differ_by_nature_hide_no_change() {
+    run("old", 5000, (0..100).map(|step| step * step), &[]);
+    run("new", 5000, (0..100).map(|step| step * step * 6 / 5), &[]);
+    assert_eq!(verdicts("old new"), ["main failed", "step failed"]);
+}
+
+#[test]
+fn a_disturbance_or_a_small_range_does_not_fail() {
+    run("old", 5000, [1000; 100], &[("tiny", 10)]);
+    run(
+        "stalled",
+        9000,
+        (0..100).map(|step| if step == 40 { 21_000 } else { 1000 }),
+        &[("tiny", 10)],
+    );
+    run(
+        "crowded",
+        5000,
+        (0..100).map(|step| if step < 30 { 1500 } else { 1000 }),
+        &[("tiny", 500)],
+    );
+    run("hung", 5000, (0..100).map(|step| if step == 40 { 90_000 } else { 1000 }), &[("tiny", 10)]);
+    assert_eq!(verdicts("old stalled"), ["load noise", "main noise", "step noise"]);
+    assert_eq!(verdicts("old crowded"), ["main noise", "step noise", "tiny too_small"]);
+    assert_eq!(verdicts("old hung"), ["main failed", "step failed"]);
+}
+
+#[test]
+fn several_runs_count_as_their_fastest_and_show_their_own_noise() {
+    for (file, micros) in
+        [("a", 1000), ("b", 1010), ("c", 1150), ("d", 1200), ("e", 1210), ("f", 1400)]
+    {
+        run(file, 5000, [micros; 100], &[]);
+    }
+    assert!(verdicts("--old a c --new f b").is_empty());
+    assert_eq!(verdicts("--old a b f --new d e f"), ["main failed", "step failed"]);
+    assert_eq!(verdicts("--old a d --new c f"), ["main noise", "step noise"]);
+    // One slow call is no chance if every run has it.
+    for file in ["g", "h"] {
+        run(file, 5000, (0..100).map(|step| if step == 40 { 21_000 } else { 1000 }), &[]);
+    }
+    assert_eq!(verdicts("--old a b --new g h"), ["main failed", "step failed"]);
+}
+
+#[test]
+fn the_table_and_markdown_say_what_failed() {
+    write_ranges("old", [("step", 0, 100), ("step", 200, 100), ("gone", 400, 1)]);
+    write_ranges("new", [("step", 0, 115), ("step", 200, 115), ("`a` | <b> @c", 400, 1)]);
+    let table = "old calls new calls old time new time   change    noise  range
+        2         2   200 µs   230 µs   +15.0%     0.0%  step (too slow)
+        0         1        -  1.00 µs      new        -  `a` | <b> @c (under 1% of the run)
+        1         0  1.00 µs        -     gone        -  gone
+
+1 of these grew by more than 10%, beyond the noise and by 1% of the run
+";
+    assert_eq!(range_trace("diff old new --fail-above 10%").ends(false).out, table);
+    let markdown = "| range | old calls | new calls | old time | new time | change | noise |
+|---|--:|--:|--:|--:|--:|--:|
+| `step` | 2 | 2 | 200 µs | 230 µs | +15.0% | 0.0% |
+| `` `a` \\| <b> @c `` | 0 | 1 | - | 1.00 µs | new | - |
+| `gone` | 1 | 0 | 1.00 µs | - | gone | - |
+";
+    assert_eq!(range_trace("diff old new --format markdown").succeeds().out, markdown);
+    range_trace("diff old new --fail-above 15").succeeds();
+}
+
+#[test]
+fn what_cannot_be_compared_is_an_error() {
+    write_ranges("old", [("step", 0, 100)]);
+    std::fs::write(scratch("empty"), "[]").unwrap();
+    std::fs::write(scratch("cut"), r#"[{"ph": "X", "name": "step", "ts": 0, "dur": 1}, {"ph"#)
+        .unwrap();
+    for wrong in [
+        "old old --fail-above lots",
+        "old empty --fail-above 10%",
+        "old cut --fail-above 10%",
+        "--old old --new old empty --fail-above 10%",
+        "old",
+        "--old old",
+        "old old --new old",
+    ] {
+        assert_eq!(
+            range_trace(&format!("diff {wrong}")).output().unwrap().status.code(),
+            Some(2),
+            "{wrong}"
+        );
+    }
+}
