@@ -16,7 +16,9 @@ fn modules(folder: &Path, path: &str, found: &mut BTreeMap<String, String>) {
         let text = fs::read_to_string(&file).unwrap();
         let lines = text.lines().take_while(|line| *line != "mod tests {");
         let code = Vec::from_iter(lines.filter(|line| !line.trim_start().starts_with("//")));
-        let is_parent = child.ends_with("::mod") || child == "crate::lib";
+        let is_parent = child.ends_with("::mod")
+            || child == "crate::lib"
+            || child == "crate::main" && !file.with_file_name("lib.rs").exists();
         found.insert(if is_parent { path.into() } else { child }, code.join("\n"));
     }
 }
@@ -44,9 +46,13 @@ fn imports<'a>(module: &str, all: &'a BTreeMap<String, String>) -> Vec<&'a str> 
 #[test]
 fn there_is_no_cycle() {
     let backends = ["backends/api", "backends/nvtx", "backends/roctx"];
-    for name in
-        backends.into_iter().chain(["range-core", "range-macros", "range-trace", "tracing-ranges"])
-    {
+    for name in backends.into_iter().chain([
+        "range-core",
+        "range-macros",
+        "range-trace",
+        "tracing-ranges",
+        "cargo-ranges",
+    ]) {
         let mut all = BTreeMap::new();
         modules(&Path::new(ROOT).join(name).join("src"), "crate", &mut all);
         let mut left =

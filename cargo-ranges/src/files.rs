@@ -1,0 +1,31 @@
+//! Files, with their paths in any error.
+
+use anyhow::{Context, Result};
+use std::fs;
+use std::path::Path;
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn has(path: &Path, contents: &[u8]) -> bool {
+    fs::read(path).is_ok_and(|found| found == contents)
+}
+
+/// Makes the file's folder too. Cargo goes by the time of a change, so a file that is right is not touched.
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    if has(path, contents.as_ref()) {
+        return Ok(());
+    }
+    // Another run may be reading it.
+    let partial = path.with_file_name(format!(".partial-{}", std::process::id()));
+    path.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(&partial, contents))
+        .and_then(|()| fs::rename(&partial, path))
+        .with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,232 @@
+//! Each command, and what stays the user's own.
+
+use crate::project::{Printed, Project};
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
+
+#[test]
+fn the_program_keeps_its_arguments_streams_and_exit_code() {
+    let project = Project::new("echo", "");
+    project.file(
+        "src/main.rs",
+        r#"fn main() {
+            let input = std::io::read_to_string(std::io::stdin()).unwrap();
+            print!("{input} {:?} {:?}", Vec::from_iter(std::env::args().skip(1)), std::env::var("RUSTC_WRAPPER").ok());
+            std::process::exit(7);
+        }"#,
+    );
+    let before = project.snapshot();
+    let mut command = project.command("run --release -- --mark x --help");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let child = command.spawn().unwrap();
+    child.stdin.as_ref().unwrap().write_all(b"input").unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(7));
+    let printed = Printed::from(output);
+    assert_eq!(printed.out, r#"input ["--mark", "x", "--help"] None"#);
+    assert_eq!(printed.tree(), ["echo::main 1"]);
+    assert!(printed.err.contains("echo::main  src/main.rs:1\n"), "{}", printed.err);
+    assert_eq!(project.snapshot(), before);
+
+    let unseparated =
+        Printed::of(&mut project.command("run --release -p echo word --trace x -h"), 7);
+    assert_eq!(unseparated.out, r#" ["word", "--trace", "x", "-h"] None"#);
+
+    project.file("Cargo.lock", "version = 3\n");
+    let before = project.snapshot();
+    project.ranges("build");
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn a_signal_reaches_the_program_which_reports_and_dies_of_it() {
+    let project = Project::new("server", "");
+    project.file(
+        "src/main.rs",
+        r#"fn serve() WORK fn main() { serve(); println!("up"); loop { std::thread::park() } }"#,
+    );
+    let mut child =
+        project.command("run").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    Printed::of(Command::new("sh").arg("-c").arg(format!("kill {}", child.id())), 0);
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.signal(), Some(15));
+    assert_eq!(Printed::from(output).tree(), ["server::main 1", "  server::serve 1"]);
+    assert!(!project.0.join("Cargo.lock").exists());
+}
+
+#[test]
+fn all_the_tests_give_one_report_and_one_trace_though_one_fails() {
+    let project = Project::new("tested", "");
+    project.file(
+        "src/lib.rs",
+        "/// ```\n/// tested::work();\n/// ```\npub fn work() WORK\n#[test] fn unit() { work() }",
+    );
+    project.file("tests/outer.rs", "#[test] fn fails() { tested::work(); panic!() }");
+    let printed = Printed::of(&mut project.command("test --no-fail-fast --trace all.json"), 101);
+    assert_eq!(printed.err.matches("wall time").count(), 1);
+    let expected = [
+        "outer::fails 1",
+        "tested::unit 1",
+        "  tested::work 1",
+        "  tested::work 1",
+        "tested::work 1",
+    ];
+    let mut tree = printed.tree();
+    tree[2..].sort();
+    assert_eq!(tree, expected, "{}", printed.err);
+    assert!(printed.out.contains("panicked at tests/outer.rs:1:"), "{}", printed.out);
+    let trace = fs::read_to_string(project.0.join("all.json")).unwrap();
+    assert_eq!(trace.matches(r#""ph":"B","name":"tested::work""#).count(), 3);
+}
+
+#[test]
+fn a_benchmark_gives_a_report() {
+    let project = Project::new(
+        "benched",
+        "[[bench]]\nname = 'speed'\nharness = false\n[profile.bench]\nlto = true",
+    );
+    project
+        .file("src/lib.rs", "pub fn work() WORK")
+        .file("benches/speed.rs", "fn main() { benched::work() }");
+    assert_eq!(project.ranges("bench").tree(), ["  benched::work 1", "speed::main 1"]);
+}
+
+fn flooder(name: &str) -> String {
+    let project = Project::new(name, "[profile.release]\npanic = 'abort'");
+    project.file(
+        "src/main.rs",
+        "fn tiny() { std::hint::black_box(0); } fn main() { (0..100_000).for_each(|_| tiny()) }",
+    );
+    project.ranges("build --release").out.trim().into()
+}
+
+#[test]
+fn a_built_program_is_quiet_until_a_variable_asks() {
+    let program = flooder("built");
+    assert_eq!(Printed::of(&mut Command::new(&program), 0).err, "");
+    let printed = Printed::of(Command::new(&program).env("NVTX_RANGE_REPORT", "1"), 0);
+    assert_eq!(printed.tree(), ["built::main 1", "  built::tiny 100000"]);
+}
+
+#[test]
+#[ignore = "needs Nsight Systems"]
+fn under_nsys_a_built_program_makes_no_flood() {
+    let program = flooder("flooder");
+    let report = format!("{program}.nsys-rep");
+    let nsys = || Command::new(std::env::var_os("NSYS").unwrap_or("nsys".into()));
+    Printed::of(
+        nsys()
+            .args("profile -t nvtx -s none --cpuctxsw=none -f true -o".split(' '))
+            .args([&report, &program]),
+        0,
+    );
+    let table = Printed::of(
+        nsys().args("stats -r nvtx_sum -f csv --force-export=true".split(' ')).arg(report),
+        0,
+    )
+    .out;
+    let calls = |name| {
+        table
+            .lines()
+            .find(|row| row.ends_with(name))
+            .unwrap()
+            .split(',')
+            .nth(2)
+            .unwrap()
+            .parse::<u32>()
+    };
+    assert_eq!(calls("flooder::main"), Ok(1));
+    assert!((1000..=5000).contains(&calls("flooder::tiny").unwrap()), "{table}");
+}
+
+#[test]
+fn only_what_changed_is_built_again() {
+    let project = Project::new(
+        "edited",
+        "[dependencies]\nedited-far.path = 'outside/far'\nedited-near.path = 'outside/near'",
+    );
+    project
+        .package("outside/far", "edited-far", 2021, "")
+        .file("outside/far/src/lib.rs", "pub fn far() WORK");
+    project
+        .package("outside/near", "edited-near", 2021, "")
+        .file("outside/near/src/lib.rs", "pub fn near() WORK");
+    project.file(
+        "src/main.rs",
+        "mod part; fn main() { edited_far::far(); edited_near::near(); part::run() }",
+    );
+    project.file("src/part.rs", "pub fn run() {}");
+    assert_eq!(project.ranges("run").functions(), ["main"]);
+    assert!(project.ranges("run").compiled().is_empty());
+
+    project.file("src/part.rs", "pub fn run() WORK");
+    let printed = project.ranges("run");
+    assert_eq!(
+        (printed.compiled(), printed.functions()),
+        (vec!["edited"], vec!["main".into(), "run".into()])
+    );
+    let printed = project.ranges("run --mark=Edited_Near,");
+    assert_eq!(printed.compiled(), ["edited-near", "edited"]);
+    assert_eq!(printed.functions(), ["main", "near", "run"]);
+    assert_eq!(project.ranges("run").functions(), ["main", "run"]);
+}
+
+#[test]
+fn the_users_wrapper_and_flags_apply() {
+    let project = Project::new("flagged", "");
+    project.file("src/main.rs", "#[cfg(all(by_flags, by_wrapper))] fn main() WORK");
+    project.file("build.rs", "#[cfg(all(by_flags, by_wrapper))] fn main() {}");
+    project.file(".cargo/config.toml", "build.rustflags = ['--cfg=by_flags']");
+    project.file("wrapper", "#!/bin/sh\nexec \"$@\" --cfg=by_wrapper\n");
+    let wrapper = project.0.join("wrapper");
+    fs::set_permissions(&wrapper, PermissionsExt::from_mode(0o755)).unwrap();
+    let printed = Printed::of(project.command("run").env("RUSTC_WRAPPER", wrapper), 0);
+    assert_eq!(printed.functions(), ["main"]);
+}
+
+#[test]
+fn mistakes_get_errors_that_name_the_cause() {
+    let project = Project::new("mistaken", "[dependencies]\nitoa = '1'");
+    project.file("src/main.rs", "fn main() {\n    let _: u8 = \"text\";\n}");
+    for (arguments, cause) in [
+        ("run --mark iota", "\"iota\" is no dependency of this project; the nearest are itoa"),
+        ("check", "there is no command \"check\""),
+        ("--release", "name a command first"),
+        ("run --mark", "'--mark' option doesn't have an associated value"),
+        ("build --trace x.json", "NVTX_RANGE_TRACE"),
+        ("run --manifest-path none/Cargo.toml", "none/Cargo.toml` does not exist"),
+    ] {
+        let error = Printed::of(&mut project.command(arguments), 2).err;
+        assert!(error.starts_with("cargo-ranges: ") && error.contains(cause), "{error}");
+    }
+    let error = Printed::of(&mut project.command("run"), 101).err;
+    assert!(error.contains("--> src/main.rs:2:17") && !error.contains("left out"), "{error}");
+    assert!(!project.0.join("Cargo.lock").exists());
+}
+
+#[test]
+fn child_processes_keep_their_stderr_and_get_a_report_of_their_own() {
+    let project = Project::new("parent", "");
+    project.file(
+        "src/main.rs",
+        r#"fn in_child() WORK
+        fn main() {
+            if std::env::args().len() > 1 { return in_child(); }
+            let output = std::process::Command::new(std::env::current_exe().unwrap()).arg("child").output().unwrap();
+            assert_eq!(output.stderr, b"");
+        }"#,
+    );
+    let printed = project.ranges("run --trace own.json");
+    assert_eq!(printed.functions(), ["main"]);
+    let children = printed.err.split_once("child processes").unwrap().1;
+    assert_eq!(
+        Printed { err: children.into(), out: String::new() }.functions(),
+        ["in_child", "main"]
+    );
+    let has_child = |file| fs::read_to_string(project.0.join(file)).unwrap().contains("in_child");
+    assert_eq!(["own.json", "children-own.json"].map(has_child), [false, true]);
+}
