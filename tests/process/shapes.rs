@@ -74,7 +74,7 @@ fn with_per_poll() {
             }
             _ => line.to_string(),
         });
-        // docs/async.md lists what per_poll can't keep.
+        // The attribute's docs list what per_poll can't keep.
         let is_exempt = ["async_impl_trait_return"].contains(&name);
         Some(marked.collect::<Vec<_>>().join("\n"))
             .filter(|text| text.contains("per_poll") && !is_exempt)

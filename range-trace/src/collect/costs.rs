@@ -6,14 +6,15 @@ use super::hub::Hub;
 use super::log::Cursor;
 use super::this_thread::ThisThread;
 use crate::event::Costs;
-use crate::os::signals;
+use crate::os::threads;
 use crate::site::Site;
 use range_backend::support::counting::{ALLOWANCE, FRAMED};
 use range_backend::support::once::Once;
+use range_backend::support::os::wait_until;
 use range_backend::{Kind, Metadata};
 use std::hint::black_box;
 use std::sync::atomic::Ordering::Relaxed;
-use std::thread;
+use std::time::Duration;
 
 /// Each figure is the least of this many rounds, so that other load on the machine doesn't raise it.
 const ROUNDS: u64 = 12;
@@ -24,13 +25,28 @@ const COUNTED_CALLS: u64 = 500;
 /// such a call costs this much of what it does in a loop of nothing else.
 const AMID_WORK: f64 = 0.7;
 
+/// Windows starts no thread while a library's constructor runs. The costs are then unknown.
+const PATIENCE: Duration = Duration::from_secs(3);
+
 /// The first call takes a fraction of a millisecond.
+///
+/// It measures on a new thread, which has no log yet and no guard against ranges. One of `std`'s would
+/// wait for the loader's lock, and the caller has that if this crate is in a library that `dlopen` is loading.
 pub fn costs() -> Costs {
-    static COSTS: Once<Costs> = Once::new();
-    // A new thread has no log yet, and no guard against ranges.
-    let on_new_thread =
-        || signals::with_all_blocked(|| thread::Builder::new().spawn(measure)).ok()?.join().ok()?;
-    *COSTS.get_or_init(|| on_new_thread().unwrap_or_default())
+    static MEASURED: Once<Costs> = Once::new();
+    static WAITED: Once<bool> = Once::new();
+
+    fn run() {
+        MEASURED.get_or_init(|| measure().unwrap_or_default());
+    }
+
+    WAITED.get_or_init(|| {
+        if threads::spawn_bare(&(run as fn())) {
+            wait_until(PATIENCE, || MEASURED.get().is_some());
+        }
+        true
+    });
+    MEASURED.get().copied().unwrap_or_default()
 }
 
 /// Times real ranges, which go through the engine to a hub that nobody reads.

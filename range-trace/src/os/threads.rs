@@ -83,9 +83,10 @@ pub fn at_thread_exit(handler: &'static fn()) {
     _ = EXIT.try_with(|exit| exit.0.set(Some(*handler)));
 }
 
-/// Runs `work` on a new thread. Unlike `thread::spawn`, this doesn't call the global allocator.
+/// Runs `work` on a new thread, if one can be had. Unlike `thread::spawn`, this needs neither the global
+/// allocator nor the loader's lock.
 #[cfg(unix)]
-pub fn spawn_bare(work: &'static fn()) {
+pub fn spawn_bare(work: &'static fn()) -> bool {
     extern "C" fn run(work: *mut libc::c_void) -> *mut libc::c_void {
         // SAFETY: the argument is the `&'static fn()` below.
         unsafe { (*work.cast::<fn()>())() };
@@ -95,20 +96,17 @@ pub fn spawn_bare(work: &'static fn()) {
     // SAFETY: an id may be all zeros, the pointers are valid, and only a thread that exists is detached.
     super::signals::with_all_blocked(|| unsafe {
         let mut thread = std::mem::zeroed();
-        if libc::pthread_create(
-            &mut thread,
-            std::ptr::null(),
-            run,
-            std::ptr::from_ref(work).cast_mut().cast(),
-        ) == 0
-        {
+        let argument = std::ptr::from_ref(work).cast_mut().cast();
+        let has_started = libc::pthread_create(&mut thread, std::ptr::null(), run, argument) == 0;
+        if has_started {
             libc::pthread_detach(thread);
         }
-    });
+        has_started
+    })
 }
 
-/// No other platform can fork.
+/// Runs `work` on a new thread, if one can be had.
 #[cfg(not(unix))]
-pub fn spawn_bare(work: &'static fn()) {
-    std::thread::spawn(work);
+pub fn spawn_bare(work: &'static fn()) -> bool {
+    std::thread::Builder::new().spawn(work).is_ok()
 }

@@ -117,6 +117,25 @@ fn a_second_copy_in_a_library_gets_a_file() {
 }
 
 #[test]
+fn a_library_that_is_loaded_as_python_loads_one_records_and_reports() {
+    let folder = empty_folder();
+    let [source, library] = ["plugin.rs", "libplugin.so"].map(scratch);
+    fs::write(&source, "use range_trace as _; #[range_core::nvtx_range(\"loaded\")] #[unsafe(no_mangle)] extern \"C\" fn plugin_run() {}").unwrap();
+    Build::debug("trace")
+        .rustc(&source, "2024")
+        .args(["--crate-type=cdylib", "-o"])
+        .arg(&library)
+        .succeeds();
+    let mut host = command(Build::debug("").program("plugin"));
+    host.arg(library)
+        .env("NVTX_RANGE_TRACE", folder.join("app.json"))
+        .env("NVTX_RANGE_REPORT", "1");
+    let report = host.succeeds().err;
+    assert!(report.contains("  loaded\n") && report.contains("recording cost about"), "{report}");
+    assert_eq!(ranges_in(&folder), ["loaded"]);
+}
+
+#[test]
 fn the_trace_does_not_take_a_closed_stdout() {
     let file = scratch("trace.json");
     command(survivor()).arg("closed stdout").arg(&file).succeeds();
