@@ -2,6 +2,7 @@
 
 mod builds;
 mod calls;
+mod command;
 mod recorders;
 mod sites;
 mod whole_crate;
@@ -72,7 +73,7 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
 
 fn main() {
     // An argument keeps only the rows whose titles have it, and `recorders`, `layers`, `paired`,
-    // `whole` or `sites` only that table.
+    // `whole`, `gate`, `memory` or `sites` only those tables.
     let only = std::env::args().nth(1).unwrap_or_default();
     let builds = Builds::new();
     let mut tables = ["Instructions", "Nanoseconds", "Allocations"].map(|title| {
@@ -112,6 +113,12 @@ fn main() {
     }
     if "whole".contains(&only) {
         builds.print_whole_crate();
+    }
+    if "gate".contains(&only) {
+        builds.print_gate();
+    }
+    if "memory".contains(&only) {
+        builds.print_command_memory();
     }
     if "sites".contains(&only) {
         builds.print_sites();

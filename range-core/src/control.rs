@@ -58,6 +58,17 @@ pub fn is_listening() -> bool {
 /// that nothing matches is out, unless every entry excludes, so `""` admits everything. A range
 /// that is filtered out costs what an idle one does.
 ///
+/// - A module's letter case doesn't matter, nor does `-` for `_`. A name's does. Type arguments in a
+///   name are ignored, and `<app::Tensor as Add>::add` counts as `app::Tensor::add`.
+/// - A function with a name of its own goes by that name, and a formatted name by its template. Beside
+///   a module `tensor`, `app::Tensor` matches the module too; `name=app::Tensor::*` is the type alone.
+/// - `domain=default` is the ranges that have no domain.
+/// - Spaces around entries don't matter. Text with a comma outside `<..>` needs double quotes.
+/// - Where one site has several names, as with `generics` or `name = T::NAME`, dropping some of them
+///   costs a lookup for each call.
+/// - A malformed `NVTX_RANGE_FILTER` gets one warning and is ignored. An entry of it that matched no
+///   range while a tool listened gets one warning at exit.
+///
 /// ```
 /// range_core::set_filter("app, -app::io, -name=*::shape")?;
 /// # Ok::<(), range_core::FilterError>(())
@@ -84,6 +95,13 @@ pub fn set_filter(filter: &str) -> Result<(), FilterError> {
 /// ```
 /// range_core::set_throttle(Some(std::time::Duration::from_micros(5)));
 /// ```
+///
+/// - A muted site stays muted if its calls become slow, and their time then looks like the caller's
+///   own. Set the throttle again between phases, such as after a warm-up on small inputs.
+/// - A range around a kernel launch may take only microseconds. Keep the setting below that, or use the
+///   filter.
+/// - Start/end ranges and marks are never muted. With `generics`, each instantiation is judged by
+///   itself.
 pub fn set_throttle(least: Option<Duration>) {
     engine::set_throttle(least);
 }

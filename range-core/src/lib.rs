@@ -32,6 +32,19 @@
 //!
 //! A live range that no tool listens to costs a load and a branch, and evaluates none of its
 //! lazy options.
+//!
+//! # Unusual places
+//!
+//! | Place | What holds |
+//! |---|---|
+//! | A global allocator, a thread-local's destructor, unwinding, a forked child | Ranges work. On Unix the way to NVTX never calls the global allocator. |
+//! | Between a failed call and a look at `errno` | range-core, its backends and your lazy options leave `errno` as it was. An NVTX tool's own push and pop are trusted to, as Nsight Systems' do. |
+//! | A tool that calls back | It may use the switch and the filter, and wait for marked threads. Marked code that it calls opens no range. |
+//! | A small stack | A formatted name needs under 7 KB more than a constant one, and `args` under 12 KB, in a debug build too. |
+//! | A `cdylib`, or a second version of range-core | It has its own switch, filter, recorder, trace file and catalog. Its NVTX ranges nest with the host's. |
+//!
+//! A site takes a lock at its first call, and at its first after a change of the switch, the filter,
+//! the throttle or the backends.
 
 #![no_std]
 

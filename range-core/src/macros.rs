@@ -62,6 +62,181 @@
 /// | `exclude = M` | Less the time that this thread spends in `M` meanwhile. |
 /// | `skip` | This item has no range of its own. |
 /// | `crate = path` | Where range-core is, if it is renamed or re-exported. |
+///
+/// Lazy options borrow what they use until the range opens, and can't move it or use `?`, `return` or
+/// `.await`. Marked functions that they call open no range. A panic in one propagates and leaves
+/// nothing open. They run in a closure, so `Location::caller()` there doesn't see `#[track_caller]`. On
+/// a closure or async block, what they use is captured.
+///
+/// A formatted name and each arg are cut at 4,096 bytes and then end in `…`, as is the one text that
+/// NVTX gets for them all. A formatter gets an error only after another megabyte. A NUL becomes U+FFFD.
+///
+/// # Fields
+///
+/// | Value | Is kept as |
+/// |---|---|
+/// | An integer, a float or a `bool` | That type, in 64 bits. A 128-bit integer that doesn't fit becomes a float. |
+/// | A string, a `char` or `format_args!(..)` | Text |
+/// | A slice, array or `Vec` of integers of up to 64 bits | A list |
+/// | A reference or smart pointer to any of those | What it points to |
+/// | `?value`, `%value` | Its `Debug` or `Display` text |
+///
+/// A macro takes at most 32 fields. Text is cut at 4,096 bytes, and then ends in `…`. A list of over
+/// 200 becomes text, as in `[0, 1, … 900 more]`. Under NVTX the fields of one event share 52 KB, so
+/// with more than 12, text is cut sooner.
+///
+/// Of a field and an arg with one name, range-trace keeps the field.
+///
+/// # Marks inside a function
+///
+/// Stable Rust allows no attribute macro on a statement. The function's own attribute removes the inner
+/// ones, so the function must be marked, if only with `skip`. It knows them by the name `nvtx_range`,
+/// also inside `cfg_attr`. It can't see into the arguments of other macros, so a function that a macro
+/// generates gets no range from its `impl`. A bare variable, field or index inside a larger expression
+/// can't be marked, because that would copy it.
+///
+/// # Constant names
+///
+/// | `name =` | In the catalog | Under a tool |
+/// |---|---|---|
+/// | `concat!(..)`, `stringify!(..)`, `env!(..)`, `const { .. }` | Its value | Costs what a literal does |
+/// | A `&str` constant or static of a module, in capitals | Its value | A comparison for each call |
+/// | Another `&str` in capitals: `T::NAME`, `Self::NAME`, a function's own constant | `{T :: NAME}` | A lookup for each call |
+///
+/// A macro can't tell a constant from a generic parameter by its name. So `const { STEP }` counts as
+/// `STEP`, and a longer block with such a word, as in `const { pick(KIND) }`, goes in the last row.
+/// Write `self::KIND` to keep it in the first. For a `static mut`, write `name = &NAME`, which is
+/// formatted for each call.
+///
+/// # Inheritance
+///
+/// - Functions inherit every option of a marked `impl`, `trait` or `mod`. The nearer one wins, and the
+///   function still gets one range. An inherited option's names are looked up inside each function, so
+///   a `mod` must import them, and `nvtx_range` too if its members have marks.
+/// - A `skip` on a container holds for the members that have no attribute of their own.
+/// - Marked blocks, and `nvtx_block!` in a marked function, inherit `domain`, `category` and `skip_if`.
+///   The other three macros inherit nothing, and a block that is marked through `cfg_attr` passes
+///   nothing on.
+///
+/// # The default name
+///
+/// It is the path of the function, also for a block or macro inside it. Nsight merges ranges by name,
+/// so an impl's concrete arguments stay while its parameters go.
+///
+/// | Function | Name |
+/// |---|---|
+/// | `fn load` in `app::io` | `app::io::load` |
+/// | `impl<T> Model<T>` | `app::Model::forward` |
+/// | `impl Model<f32>` | `app::Model<f32>::forward` |
+/// | `impl<T> Layer for Model<T>` | `<app::Model as app::Layer>::forward` |
+/// | a default method of `Layer` | `app::Layer::forward` |
+///
+/// Two functions of one name in different blocks of the same function share a path, and so a name.
+///
+/// # `skip_if` with policies
+///
+/// A function's policies are each type parameter, argument and receiver that is known to be a `Policy`,
+/// also through a supertrait or as `impl Trait`. Behind `&dyn Executor` the real policy decides, for
+/// one virtual call.
+///
+/// An attribute on an `impl` also searches the impl's parameters. **One on a method can't see them**,
+/// and `nvtx_scope!`, `nvtx_start!` and `nvtx_mark!` see no signature at all. Name the policy there
+/// with `policy =`, which also picks among too many.
+///
+/// `skip_if` on a function with no policy is a compile error. Inherited from an `impl` or `mod`, it
+/// leaves such a function its range.
+///
+/// A receiver, an argument whose type is spelt with `impl` or `dyn`, and the arguments of a function
+/// with a `?Sized` parameter are examined by value. So lints count them as used, and a marked closure
+/// that inherits `skip_if` there captures the result, and no longer coerces to a `fn` pointer. A type
+/// alias hides a `dyn` policy.
+///
+/// # `skip_if` with any type
+///
+/// - It works in every form, and skips as completely as a policy does.
+/// - The left side is any type in scope: `B::Device`, `Self`, or a parameter of the enclosing `impl`.
+/// - Types are compared whole, lifetimes aside. `&NdArray` and `NdArray<f64>` are not `NdArray`.
+/// - Brackets are a list, so write a slice as `[[u8]]`.
+/// - Inherited from a container, it leaves its range to a member that lacks the parameter. Some member
+///   must have it, or the word is taken for a type. A member that has it must also have the bound that
+///   `B::Device` needs.
+///
+/// # A function that returns a future
+///
+/// | Its result | Its range |
+/// |---|---|
+/// | An async block, bare or boxed, with nothing before it | As for an `async fn`, but lazy options are evaluated at the call |
+/// | An async block after other statements, or in a branch, `Ok` or `Some` | Start/end, from the call until the block completes or is dropped. With `per_poll`, the block's polls alone. |
+/// | Any other future, or a block that has its own mark | Around the call. For the future, use `.in_nvtx_range(&ID)`. |
+///
+/// A `metric` times only the call if it has an `exclude`, or is in an argument that the block may not
+/// hold.
+///
+/// # Blocks that await
+///
+/// A marked block is start/end if it has an `.await` of its own, and not just one in an async block or
+/// closure. In a marked async function, so is one that calls a macro which could hide an `.await`: any
+/// but the standard library's common ones. An `nvtx_scope!` there goes by the rest of its block.
+///
+/// Outside a marked function, `nvtx_block!` can't tell async code from sync code, and knows only the
+/// likes of `join!` and `select!`. `nvtx_scope!` sees nothing of its block. Add `start_end` if such a
+/// range spans an `.await`. Without it the future is not `Send`, and on a single-threaded executor
+/// Nsight nests its range with those of other tasks.
+///
+/// # What `per_poll` can't keep
+///
+/// It rewrites `async fn f() -> T` to `fn f() -> impl Future<Output = T>`. Drop order, size and
+/// coercions stay, but:
+///
+/// - Lazy options and `metric` are evaluated once, at the call, and every poll shows those values. If
+///   no tool listened then, polls show the name or its template alone, or nothing if there is a `when`.
+/// - Options see arguments that have plain names, not the bindings in a pattern. A `metric` in an
+///   argument that the future owns, such as a field of `self` by value, must be an `Arc<Metric>`.
+/// - While a tool listens, a formatted name or `args` costs one allocation for each call. While
+///   range-trace does, any call does.
+/// - With `impl Trait` in the return type, a returned closure needs its argument types written out.
+///
+/// Above another attribute macro, which may need an `async fn`, the function stays one and awaits the
+/// wrapped body. Then the options are evaluated at the first poll, the future holds its arguments
+/// twice, and what a pattern leaves unbound, as with `_`, is dropped after the other arguments. Below
+/// `#[tokio::main]`, `per_poll` wraps the async block that the body starts with.
+///
+/// With async-trait, `format_args!` in an option can't capture `{self}`, though a name such as
+/// `"{self}"` can.
+///
+/// # Beside other macros
+///
+/// | Macro | With the mark outermost | With the mark below it |
+/// |---|---|---|
+/// | async-trait, alone or with `tracing::instrument` | Works | Works. Below `instrument`, options can't see the bindings in an argument's pattern. |
+/// | async-trait with `fastrace::trace` | | Works |
+/// | async-recursion | Works | Works |
+/// | `tracing::instrument` | Works | Works |
+/// | `tokio::main` | A start/end range, or `per_poll` | A push/pop range that includes the runtime's start, or `per_poll` |
+/// | rstest | Works | It copies the mark onto each case, where options can't see the arguments. |
+/// | mockall | Works, and the mock has no ranges | |
+/// | pin-project's `pinned_drop`, bon, multiversion, salsa | Works, with the function's name as written | |
+/// | cubecl's `cube` | A marked container leaves it alone | |
+/// | wasm-bindgen, enum_dispatch, easy-ext, trait-variant | Works | |
+///
+/// An empty cell is not tested. A container also leaves alone an item with `kernel`, `device`,
+/// `cuda_module`, `gpu_only` or `spirv` on it, and an `extern "ptx-kernel"` function.
+///
+/// - Functions that a macro generates get no range from a container around the macro's call. Put the
+///   mark in the macro.
+/// - An outermost mark times the body as written, and not what a later macro puts around it. So
+///   `#[cached]` has no range for a hit, and `#[serial]` none for its wait. To time those too, put the
+///   mark below.
+/// - An outermost mark goes by the signature as written. Put it below a macro that adds or removes
+///   `async` or `const`, or that fills in a template: maybe-async, async-generic, const_fn, duplicate.
+/// - A macro that makes tests of a function, such as test-case, may move a mark below it onto them.
+/// - A mark below a macro that renames the function shows the new name. So does an `nvtx_scope!` or
+///   `nvtx_mark!` with no name of its own in such a function.
+/// - A container knows its members' marks by the name `nvtx_range`, and by the name that it was itself
+///   written with. A member's mark under any other name adds a second range.
+/// - Syntax that the macros don't know, such as a `gen` block, costs no range. In a statement that has
+///   some, a mark goes on the whole statement or inside one of its blocks. Anywhere else it is an
+///   error.
 pub use range_macros::nvtx_range;
 
 /// Puts a range around a block, and gives the block's value.
@@ -128,6 +303,14 @@ pub use range_macros::nvtx_mark;
 /// let rows = query("select 1");
 /// nvtx_record!(request; first = ?rows.first());
 /// ```
+///
+/// - *Nearest* goes by the source: a marked block or statement, `nvtx_block!`, `nvtx_scope!`, or the
+///   function. Under `per_poll` it is the poll in progress, and in a report the whole call. If that
+///   range is skipped, the values go nowhere.
+/// - A closure or async block that records borrows the range. So it can't outlive the function, and on
+///   a push/pop range it is not `Send`. Mark the closure or block, to give it a range of its own.
+/// - The function's attribute finds the macro by its name, so it can't be renamed or hidden in another
+///   `macro_rules!`.
 pub use range_macros::nvtx_record;
 
 /// Takes a sample of a counter, which a tool plots over time.
@@ -177,4 +360,10 @@ pub use range_macros::nvtx_ids;
 /// #[policy(extends = P)]
 /// struct WithArena<P: Policy>(P, Vec<u8>);
 /// ```
+///
+/// - `extends` is transitive.
+/// - References, `Box`, `Rc` and `Arc` of a sized policy are that policy. The last three need the `std`
+///   feature.
+/// - A policy's identity is its declaration, not its arguments. So `skip_if` can't name a policy that
+///   has type or const parameters: give it a parent to extend, and name that.
 pub use range_macros::Policy;

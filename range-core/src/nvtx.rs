@@ -1,4 +1,23 @@
 //! What only NVTX has. With neither the `nvtx` nor the `nvtx-dlopen` feature, these do nothing.
+//!
+//! # What an NVTX tool gets
+//!
+//! | | With NVTX's extensions, as in Nsight Systems 2026.1 | Without, as in 2022.4 |
+//! |---|---|---|
+//! | Fields | Extended payloads. A `payload =` beside them is the field `payload`, and a list also has `NAME.len`. | Text after the name |
+//! | Values recorded on a push/pop range that began with no fields or payload | They go with its pop. | A mark with the range's name |
+//! | Other recorded values | A mark with the range's name | The same, as text |
+//! | Counters | Counters, up to 10,000 names for each site | Marks with a payload |
+//!
+//! `nsys export -t sqlite --include-json true` puts fields in `NVTX_EVENTS.jsonText`, and counters in
+//! `GENERIC_EVENTS`.
+//!
+//! A category's number is a hash of its name, so it won't meet the small numbers that other code picks.
+//! Other threads wait for a tool that is loading. After five seconds they go on without it until it is
+//! ready, and warn.
+//!
+//! Nsight Systems records a forked child only with `--trace-fork-before-exec=true`. Ranges that were
+//! open at the `fork` belong to the parent, and end only there.
 
 use core::ffi::c_void;
 use core::fmt::Display;

@@ -7,9 +7,6 @@ use core::ffi::c_void;
 
 /// Something that ranges go to.
 ///
-/// Its methods run on the marked code's thread, under none of the engine's locks. Marked code that
-/// they call opens no range, and `errno` is put back after them. They should not panic.
-///
 /// ```
 /// # use range_backend::{Backend, Metadata, Token, Values};
 /// struct Print;
@@ -31,6 +28,21 @@ use core::ffi::c_void;
 ///     }
 /// }
 /// ```
+///
+/// # The contract
+///
+/// | Topic | What holds |
+/// |---|---|
+/// | Balance | Each `begin` gets one `end`, with the same site and token, even after the backend is uninstalled or ranges are switched off. |
+/// | Threads | Methods run on the marked code's thread, on many at once. A push/pop range ends on its own thread, innermost first. A start/end range may be recorded on and ended anywhere. |
+/// | Sites | `register` comes once for each site, before its first range. Other threads wait for it, but after a second they ask for themselves. Its result is never dropped. |
+/// | Re-entry | Marked code that a method calls opens no range. A method holds no lock of range-core's, so it may use the switch and the filter, or wait for another thread. |
+/// | Your other code | It has no such guard. Hold a `ReentrancyGuard` wherever it takes a lock that your methods take too, or a marked allocator can deadlock it. |
+/// | Unusual places | A method may run inside an allocator, in a thread-local's destructor, or during unwinding. Use `try_with` on thread-locals. `errno` is put back for you. |
+/// | Panics | A panic unwinds through the marked code, and aborts it if that is unwinding already. Other backends still end their ranges. |
+/// | `fork` | In the child, `forked` runs first, with only that thread alive, so any lock of yours may be held for ever. Sites are registered anew. The ranges that were open are the parent's, and get no `end`. |
+/// | Values | They are borrowed for the call. A formatted name and each value's text have at most 4,096 bytes, and no NUL. |
+/// | Later releases | They may add kinds, types of value, and methods that have defaults. |
 pub trait Backend: Sync + 'static {
     /// The backend's own data for one site. It is never dropped.
     type Site: Sync + 'static;

@@ -25,7 +25,8 @@ const QUICK: &str = "\
 const QUICK_PREFIXES: [&str; 6] = ["as_", "checked_", "is_", "rotate_", "saturating_", "wrapping_"];
 
 /// Its modules and types whose functions all do.
-const QUICK_OWNERS: &str = "Arc Box Cell NonNull Pin Rc char cmp f32 f64 i16 i32 i64 i8 isize mem ptr u16 u32 u64 u8 usize";
+const QUICK_OWNERS: &str = "Arc Box Cell NonNull NonZero NonZeroU32 NonZeroU64 NonZeroUsize \
+    Pin Rc char cmp f32 f64 i16 i32 i64 i8 isize mem ptr u16 u32 u64 u8 usize";
 
 /// `in_crate` has the names of the crate's functions, types and modules.
 pub fn is_small(function: &Function, in_crate: &HashSet<String>) -> bool {

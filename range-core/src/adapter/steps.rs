@@ -13,6 +13,8 @@ use core::{borrow::Borrow, ops::Deref};
 /// The iterator, future or stream `T`, with a range or a metric around each step.
 ///
 /// `H` is `&'static RangeId` after `in_nvtx_range`, or [`Polls`] if `T` is a future, and `(M,)` after `with_metric(M)`.
+/// It keeps `size_hint`, `DoubleEndedIterator`, `ExactSizeIterator`, `FusedIterator` and `Clone`. The filter goes by
+/// the module of its id.
 ///
 /// ```
 /// use range_core::{Adapter, NvtxIterator, RangeId, nvtx_ids};

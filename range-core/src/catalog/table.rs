@@ -39,6 +39,9 @@ impl Catalog {
     /// # Panics
     ///
     /// If the file is missing or stale, or two ids have one name in one domain.
+    ///
+    /// CRLF line ends, a Markdown formatter's padding and escapes, and `{STEP}` in place of that constant's
+    /// value are not differences.
     #[track_caller]
     pub fn check(&self, path: impl AsRef<Path>) {
         let duplicates = self.duplicate_ids();

@@ -22,6 +22,19 @@ use core::time::Duration;
 /// assert_eq!(SOLVE.count(), 1);
 /// println!("solved in {:?}", SOLVE.total());
 /// ```
+///
+/// - `metric` takes a static, a field, a reference or an `Arc<Metric>`, or a list of them. An `Arc` is
+///   cloned, which leaves `&mut self` to the body. With `skip`, the code is timed and has no range.
+/// - `take()` gives the figures so far and starts again, as for a report each minute. The total doesn't
+///   wrap.
+/// - Of nested uses of one metric on one thread, only the outermost counts.
+/// - `exclude = OTHER` subtracts the uses of `OTHER` that this thread begins meanwhile.
+/// - An `async fn`, a block that awaits and `nvtx_start!` can change threads. They count wall time,
+///   every use counts even if nested, and `exclude` is an error. With `per_poll`, each poll is a use.
+///
+/// A guard from `nvtx_start!` that has a metric is a `StartGuard<WallTimer>`, and can be a field. For a
+/// metric that is no static, it is `WallTimer<&'a Metric>` or `WallTimer<Arc<Metric>>`, and for a list
+/// of metrics a tuple of those.
 #[derive(Default)]
 pub struct Metric {
     nanos: AtomicU64,

@@ -1,7 +1,7 @@
 //! How much of a change may be chance, in nanoseconds.
 //!
 //! Whatever disturbs a run only adds time. So several runs count as the fastest of them, which is as
-//! certain as the next is near. A single run shows its noise in its calls: a change in the program slows
+//! certain as the median is near. A single run shows its noise in its calls: a change in the program slows
 //! them all through, and a disturbance slows only some.
 
 use crate::report::{Row, Summary};
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 /// The calls of each run are compared in this many parts, or one by one if they are fewer.
 const PARTS: u64 = 16;
 
-/// Noise is this many standard errors, or this many times the gap to the next fastest run.
+/// Noise is this many standard errors, or this many times the gap from the fastest run to the median.
 const ERRORS: f64 = 4.0;
 const GAPS: f64 = 2.0;
 
@@ -31,7 +31,7 @@ pub fn on_host(row: &Row) -> f64 {
 
 /// `times` are in order, the least first.
 pub fn between_runs(times: &[f64]) -> f64 {
-    times.get(1).map_or(0.0, |second| GAPS * (second - times[0]))
+    GAPS * (times[times.len() / 2] - times[0])
 }
 
 /// How far each part of the new calls is from what the change of the whole would make of the old part.
