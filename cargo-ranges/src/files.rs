@@ -12,13 +12,9 @@ pub fn read_text(path: &Path) -> Result<String> {
     fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-pub fn has(path: &Path, contents: &[u8]) -> bool {
-    fs::read(path).is_ok_and(|found| found == contents)
-}
-
 /// Makes the file's folder too. Cargo goes by the time of a change, so a file that is right is not touched.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    if has(path, contents.as_ref()) {
+    if fs::read(path).is_ok_and(|found| found == contents.as_ref()) {
         return Ok(());
     }
     // Another run may be reading it.

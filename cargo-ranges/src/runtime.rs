@@ -2,9 +2,10 @@
 
 use crate::{child, files};
 use anyhow::{Context, Result, ensure};
-use include_dir::{Dir, DirEntry, include_dir};
+use include_dir::{Dir, File, include_dir};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/runtime");
@@ -12,22 +13,29 @@ static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/runtime");
 /// The first keeps our libc, say, apart from the project's. The second lets the project use LTO.
 const FLAGS: [&str; 2] = ["-Cmetadata=cargo-ranges", "-Cembed-bitcode=yes"];
 
-fn unpack(sources: &Dir<'_>, root: &Path) -> Result<()> {
-    sources.entries().iter().try_for_each(|entry| match entry {
-        DirEntry::Dir(folder) => unpack(folder, root),
-        DirEntry::File(file) => {
-            let path = root.join(file.path());
-            // Cargo prunes its lock file, so ours says whether that is up to date.
-            if path.ends_with("versions.lock") && !files::has(&path, file.contents()) {
-                files::write(&root.join("Cargo.lock"), file.contents())?;
-            }
-            let is_manifest = path.ends_with("manifest.toml");
-            files::write(
-                &if is_manifest { path.with_file_name("Cargo.toml") } else { path },
-                file.contents(),
-            )
+fn all_files(folder: &Dir<'static>) -> Vec<&'static File<'static>> {
+    folder.files().chain(folder.dirs().flat_map(all_files)).collect()
+}
+
+/// Gives the folder, which is named after the sources, so that it has no file of another version's.
+fn unpack(root: &Path) -> Result<PathBuf> {
+    let sources = all_files(&SOURCES);
+    let mut hasher = DefaultHasher::new();
+    sources.iter().for_each(|file| (file.path(), file.contents()).hash(&mut hasher));
+    let folder = root.join(format!("{:016x}", hasher.finish()));
+    for file in sources {
+        let mut path = folder.join(file.path());
+        match path.file_name().and_then(|name| name.to_str()) {
+            Some("manifest.toml") => path.set_file_name("Cargo.toml"),
+            Some("versions.lock") => path.set_file_name("Cargo.lock"),
+            _ => {}
         }
-    })
+        // Cargo prunes the lock file, and that has to stay.
+        if !path.exists() {
+            files::write(&path, file.contents())?;
+        }
+    }
+    Ok(folder)
 }
 
 #[derive(Deserialize, Serialize)]
@@ -65,7 +73,7 @@ impl Runtime {
 impl Recipe {
     pub fn build(&self, panic: Panic) -> Result<Runtime> {
         let Self { root, target, .. } = self;
-        unpack(&SOURCES, root)?;
+        let sources = unpack(root)?;
         let flags = Vec::from_iter(self.flags.iter().map(String::as_str).chain(FLAGS));
         let mut cargo = child::cargo();
         // The project's configuration may replace the registry with a folder that lacks our dependencies.
@@ -77,7 +85,7 @@ impl Recipe {
             Panic::Unwind => "--config=profile.runtime.panic='unwind'",
             Panic::Abort => "--config=profile.runtime.panic='abort'",
         });
-        cargo.arg("--manifest-path").arg(root.join("Cargo.toml"));
+        cargo.arg("--manifest-path").arg(sources.join("Cargo.toml"));
         cargo.arg("--target-dir").arg(root.join("target"));
         cargo.args(["--features", &self.features]).args(self.is_offline.then_some("--offline"));
         let (status, artifacts) = child::build(cargo.arg(child::AS_JSON))?;

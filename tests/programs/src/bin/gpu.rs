@@ -134,7 +134,7 @@ fn graph(flags: usize) {
     let mut graph = 0_usize;
     call(c"cuStreamBeginCapture_v2", &[stream]);
     nvtx_block!("capture", sync, {
-        [c"left", c"right"].iter().for_each(|name| _ = launch(name, stream, 20 * MS))
+        [c"left", c"right"].iter().for_each(|name| launch(name, stream, 20 * MS))
     });
     call(c"cuStreamEndCapture", &[stream, (&raw mut graph).expose_provenance()]);
     (0..3).for_each(|_| nvtx_block!("replay", sync, { call(c"cuGraphLaunch", &[graph, stream]) }));
