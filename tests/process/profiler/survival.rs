@@ -218,7 +218,7 @@ fn damage_loses_only_what_follows_it() {
         let whole = fs::read(&file).unwrap();
         for eighth in 1..8 {
             let mut damaged = whole.clone();
-            damaged[whole.len() * eighth / 8..][..100].fill(0xFF);
+            damaged[whole.len() * eighth / 8..][..100].fill(0);
             fs::write(&file, damaged).unwrap();
             let printed = range_trace(&format!("report {name}")).succeeds();
             assert!(
@@ -227,6 +227,18 @@ fn damage_loses_only_what_follows_it() {
                 printed.err
             );
         }
+    }
+}
+
+#[test]
+fn an_event_that_is_garbled_but_still_json_is_counted() {
+    let file = traced(profiled()("model"), "garbled.json");
+    let whole = fs::read_to_string(&file).unwrap();
+    for garbled in [r#"{"ph":"?","#, r#"{"ph":"B","name":"","#, r#"{"p":"B","#] {
+        fs::write(&file, whole.replacen(r#"{"ph":"B","#, garbled, 1)).unwrap();
+        let printed = range_trace("report garbled.json").succeeds();
+        assert!(printed.err.contains("skipped 1 of its events"), "{garbled}: {}", printed.err);
+        assert!(printed.out.contains("  matmul"), "{garbled}: {}", printed.out);
     }
 }
 

@@ -91,7 +91,9 @@ pub fn event(raw: &Raw<'_>, zero: Time, receiver: &mut Receiver<'_>) {
         ("b", _) => Phase::Start(id),
         ("e", _) => Phase::End(id),
         ("i", _) => Phase::Mark,
-        _ => return,
+        // Arrows are for viewers. The tags say the same.
+        ("s" | "f", _) => return,
+        (ph, _) => return receiver.skip_odd(format!("the \"ph\" of {name:?} is {ph:?}")),
     };
     receiver.event(phase, key, time, stored);
 }
