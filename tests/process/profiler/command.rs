@@ -103,10 +103,12 @@ fn anything_else_is_an_error_that_names_the_file_and_the_cause() {
         (&b""[..], "it is empty"),
         (b"name,calls\n", "it is neither"),
         (b"\x1F\x8Bnot packed after all", "gzip"),
-        (b"{\"name\": \"package\"}", "missing field `traceEvents`"),
-        (b"[1, 2]", "expected a trace event"),
+        (b"{\"name\": \"package\"}", "it has no \"traceEvents\""),
+        (b"[1, 2]", "lacks the \"ph\""),
+        (b"{\"traceEvents\": 5}", "its events are not an array"),
+        (b"[] []", "more after its last bracket"),
         (b"[{\"name\": \"row\"}]", "lacks the \"ph\""),
-        (b"[{\"ph\": \"M\"},\n oops]", "line 2"),
+        (b"[{\"ph\": \"M\"},\n oops]", "`oops` is no JSON"),
         (b"[{\"ph\": \"B\", \"ts\": \"n/a\"}]", "\"n/a\", which is no time"),
     ] {
         fs::write(scratch("bad"), bytes).unwrap();

@@ -124,6 +124,11 @@ fn odd_files_give_the_numbers_that_perfetto_gives() {
             vec![range("a", "0", "5"), range("?", "5", "1"), range("b", "6", "7"), String::new()],
             [5000, 7000],
         ),
+        // Brackets and quotes in a name, and no comma between two events.
+        (
+            vec![range(r#"]},\"\\"#, "0", "1") + &range("a", "1", "2"), range("b", "3", "4")],
+            [2000, 4000],
+        ),
     ];
     for (events, totals) in cases {
         let text = format!(r#"{{"traceEvents":[{}]}}"#, events.join(","));
@@ -152,6 +157,40 @@ fn a_malformed_event_is_counted_and_costs_no_other() {
         ),
         "{warning}"
     );
+}
+
+#[test]
+fn what_python_and_windows_write_beyond_json_is_read_and_merged_as_json() {
+    let text = r#"{"traceName": "C:\users", "traceEvents": [
+        {"ph": "X", "name": "step", "ts": 0, "dur": 5, "args": {"loss": NaN, "norm": -Infinity}},
+        {"ph": "X", "name": "load", "ts": 5, "dur": 2, "args": {"file": "D:\Data"}, "big": 12345678901234567890123}
+    ]}"#;
+    std::fs::write(scratch("python.json"), text).unwrap();
+    assert_eq!(outline(&report("python.json")), ["step 1", "load 1"]);
+    assert_eq!(outline(&report("python.json --by loss")), ["loss = NaN 1", "  step 1"]);
+
+    let merged = scratch("strict.json");
+    let warnings = range_trace("merge python.json -o strict.json").succeeds().err;
+    assert!(!warnings.contains("skipped"), "{warnings}");
+    let merged = std::fs::read_to_string(merged).unwrap();
+    serde_json::from_str::<Value>(&merged).unwrap();
+    for kept in [r#""norm":"-Infinity""#, "12345678901234567890123", r"C:\\users"] {
+        assert!(merged.contains(kept), "{kept}: {merged}");
+    }
+}
+
+#[test]
+fn an_event_that_is_no_json_is_counted_and_costs_no_other() {
+    for odd in [r#"{"ph": "X", "ts": undefined}"#, r#"{"ph": "i", "name": "a "b" c"}"#, "oops"] {
+        let text = format!("[{},{odd},{}]", whole("before", 0.0, 2.0), whole("after", 2.0, 1.0));
+        std::fs::write(scratch("broken.json"), text).unwrap();
+        assert_eq!(outline(&report("broken.json")), ["before 1", "after 1"]);
+        for command in ["report broken.json", "merge broken.json -o mended.json"] {
+            let warning = range_trace(command).succeeds().err;
+            let expected = format!("skipped 1 of its events; the first because `{odd}` is no JSON");
+            assert!(warning.contains(&expected), "{warning}");
+        }
+    }
 }
 
 #[test]

@@ -234,7 +234,7 @@ fn damage_loses_only_what_follows_it() {
 fn an_event_that_is_garbled_but_still_json_is_counted() {
     let file = traced(profiled()("model"), "garbled.json");
     let whole = fs::read_to_string(&file).unwrap();
-    for garbled in [r#"{"ph":"?","#, r#"{"ph":"B","name":"","#, r#"{"p":"B","#] {
+    for garbled in [r#"{"ph":"?","#, r#"{"ph":66,"#, r#"{"p":"B","#] {
         fs::write(&file, whole.replacen(r#"{"ph":"B","#, garbled, 1)).unwrap();
         let printed = range_trace("report garbled.json").succeeds();
         assert!(printed.err.contains("skipped 1 of its events"), "{garbled}: {}", printed.err);

@@ -2,7 +2,6 @@
 
 use super::event::Raw;
 use crate::event::Time;
-use serde_json_lenient::value::RawValue;
 
 /// The name of the `M` event that gives the wall clock in a merged file, before another tool's events.
 pub const CLOCK: &str = "range_trace_clock";
@@ -23,7 +22,7 @@ pub struct Clock {
 }
 
 impl Clock {
-    pub fn add(&mut self, event: &Raw<'_>) {
+    pub fn add(&mut self, event: &Raw) {
         let is_statement = event.is_our_process() || event.ph == "M" && event.name() == CLOCK;
         let Some(nanos) = event.nanos.filter(|_| is_statement || event.ph != "M") else { return };
         self.first = Some(self.first.unwrap_or(nanos).min(nanos));
@@ -34,9 +33,9 @@ impl Clock {
         }
     }
 
-    pub fn add_key(&mut self, key: &str, value: &RawValue) {
+    pub fn add_key(&mut self, key: &str, value: &str) {
         if key == BASE {
-            self.base = value.get().trim_matches('"').parse().ok();
+            self.base = value.trim_matches('"').parse().ok();
         }
     }
 

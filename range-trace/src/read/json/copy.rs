@@ -4,13 +4,15 @@
 //! that pair events across processes.
 
 use super::clock::{BASE, CLOCK, Clock, shifted};
-use super::event::{Numbers, nanos};
+use super::event::{Numbers, nanos, parse, properties};
 use crate::event::Time;
 use crate::read::receiver::Receiver;
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value as Json, json};
-use serde_json_lenient::value::{RawValue, to_raw_value};
 use std::collections::BTreeMap;
 
 /// The phases in which `id` pairs events: those of flows and of async ranges.
@@ -35,6 +37,11 @@ fn raw(value: impl Serialize) -> Box<RawValue> {
     to_raw_value(&value).expect("every key is a string")
 }
 
+/// A value that was parsed from `text`. It keeps every digit, unless it has to be written anew to be JSON.
+fn copy(value: ast::Value<'_>, text: &str) -> Box<RawValue> {
+    RawValue::from_string(value.text(text).into()).unwrap_or_else(|_| raw(Json::from(value)))
+}
+
 fn get(event: &Object, key: &str) -> Json {
     event.get(key).and_then(|value| serde_json::from_str(value.get()).ok()).unwrap_or_default()
 }
@@ -49,18 +56,20 @@ impl Copier {
         Self { clock, zero, numbers, pids, ids, header }
     }
 
-    pub fn add_key(&mut self, key: &str, value: &RawValue) {
-        self.header.extend((key != BASE).then(|| (key.into(), value.to_owned())));
+    pub fn add_key(&mut self, key: &str, text: &str) {
+        if key != BASE {
+            let value = parse(text).map_or_else(|_| raw(text), |value| copy(value, text));
+            self.header.insert(key.into(), value);
+        }
     }
 
-    pub fn add(&mut self, text: &RawValue, receiver: &mut Receiver<'_>) {
-        let mut event: Object = match serde_json_lenient::from_str_lenient(text.get()) {
-            Ok(event) => event,
-            Err(error) => return receiver.skip_odd(error),
+    pub fn add(&mut self, text: &str, receiver: &mut Receiver<'_>) {
+        let mut event = match parse(text).and_then(|event| Ok(properties(event)?)) {
+            Ok(all) => Object::from_iter(
+                all.into_iter().map(|one| (one.name.into_string(), copy(one.value, text))),
+            ),
+            Err(fault) => return receiver.skip_odd(fault),
         };
-        if !event.contains_key("ph") {
-            return receiver.skip_odd("an element lacks the \"ph\" of a trace event");
-        }
         if get(&event, "name") == CLOCK {
             return;
         }
@@ -69,7 +78,7 @@ impl Copier {
         if receiver.is_one_of_several {
             self.renumber(&mut event, receiver);
         }
-        let time = event.get("ts").and_then(|ts| nanos(ts));
+        let time = event.get("ts").and_then(|ts| nanos(ts.get()));
         time.and_then(|_| event.remove("ts"));
         receiver.events += 1;
         write(event, time.map(|nanos| shifted(nanos, self.clock.shift(self.zero))), receiver);

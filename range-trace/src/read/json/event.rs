@@ -1,10 +1,11 @@
 //! One event of a JSON file.
 
 use crate::value::Value;
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
 use serde_json::Value as Json;
-use serde_json_lenient::value::RawValue;
+use std::fmt::Display;
 
 /// The phases of ranges, marks and samples.
 const TIMED: [&str; 12] = ["B", "E", "X", "b", "e", "S", "F", "i", "I", "R", "n", "C"];
@@ -13,20 +14,13 @@ const TIMED: [&str; 12] = ["B", "E", "X", "b", "e", "S", "F", "i", "I", "R", "n"
 const FIRST_MADE_UP_ID: u64 = 1 << 30;
 
 /// Other tools write numbers as text, and ids as either.
-#[derive(Default, Deserialize)]
-#[serde(default, expecting = "a trace event")]
-pub struct Raw<'a> {
+#[derive(Default)]
+pub struct Raw {
     pub ph: String,
     pub name: Json,
     pub cat: Json,
-    #[serde(borrow)]
-    ts: Option<&'a RawValue>,
-    #[serde(borrow)]
-    dur: Option<&'a RawValue>,
-    /// Those two in nanoseconds.
-    #[serde(skip)]
+    /// `ts` and `dur`, in nanoseconds.
     pub nanos: Option<i64>,
-    #[serde(skip)]
     pub lasted: Option<i64>,
     pub pid: Json,
     pub tid: Json,
@@ -38,21 +32,51 @@ pub struct Raw<'a> {
     pub args: Json,
 }
 
-impl<'a> Raw<'a> {
-    /// The error says what is wrong with it.
-    pub fn parse(text: &'a RawValue) -> Result<Self, String> {
-        let mut raw: Self =
-            serde_json_lenient::from_str_lenient(text.get()).map_err(|error| error.to_string())?;
-        raw.nanos = raw.ts.and_then(nanos);
-        raw.lasted = raw.dur.and_then(nanos);
-        let no_time = |key, found: Option<&RawValue>| {
-            let found = found.map_or("missing", RawValue::get);
+/// Parses one value of a file. It takes what other tools write beyond JSON, such as Python's `NaN`.
+pub fn parse(text: &str) -> Result<ast::Value<'_>, String> {
+    let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
+    let no_json = |cause: &dyn Display| format!("`{text:.80}` is no JSON ({cause})");
+    parsed.map_err(|error| no_json(error.kind()))?.value.ok_or_else(|| no_json(&"a comment"))
+}
+
+/// The keys and values of an event. The error says why it is none.
+pub fn properties(event: ast::Value<'_>) -> Result<Vec<ast::ObjectProp<'_>>, &'static str> {
+    match event {
+        ast::Value::Object(event) if event.get_string("ph").is_some() => Ok(event.properties),
+        _ => Err("an element lacks the \"ph\" of a trace event"),
+    }
+}
+
+impl Raw {
+    /// `event` was parsed from `text`. The error says what is wrong with it.
+    pub fn new(event: ast::Value<'_>, text: &str) -> Result<Self, String> {
+        let mut raw = Self::default();
+        let [mut ts, mut dur] = ["missing"; 2];
+        for ast::ObjectProp { name, value, .. } in properties(event)? {
+            match name.as_str() {
+                "ph" => raw.ph.extend(value.as_string_lit().map(|phase| &*phase.value)),
+                "name" => raw.name = value.into(),
+                "cat" => raw.cat = value.into(),
+                "ts" => ts = value.text(text),
+                "dur" => dur = value.text(text),
+                "pid" => raw.pid = value.into(),
+                "tid" => raw.tid = value.into(),
+                "id" => raw.id = value.into(),
+                "id2" => raw.id2 = value.into(),
+                "template" => raw.template = value.into(),
+                "range" => raw.range = value.into(),
+                "args" => raw.args = value.into(),
+                _ => {}
+            }
+        }
+        raw.nanos = nanos(ts);
+        raw.lasted = nanos(dur);
+        let no_time = |key, found| {
             Err(format!("the {key:?} of {:?} is {found}, which is no time", raw.name()))
         };
         match &*raw.ph {
-            "" => Err("an element lacks the \"ph\" of a trace event".into()),
-            phase if TIMED.contains(&phase) && raw.nanos.is_none() => no_time("ts", raw.ts),
-            "X" if raw.lasted.is_none() => no_time("dur", raw.dur),
+            phase if TIMED.contains(&phase) && raw.nanos.is_none() => no_time("ts", ts),
+            "X" if raw.lasted.is_none() => no_time("dur", dur),
             _ => Ok(raw),
         }
     }
@@ -72,8 +96,8 @@ impl<'a> Raw<'a> {
 }
 
 /// From microseconds. A float has too few digits for those since 1970, so it gets only the fraction.
-pub fn nanos(micros: &RawValue) -> Option<i64> {
-    let text = micros.get().trim_matches(['"', ' ']);
+pub fn nanos(micros: &str) -> Option<i64> {
+    let text = micros.trim_matches(['"', ' ']);
     let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
     let Some(whole) = whole.parse::<i64>().ok().filter(|_| !fraction.contains(['e', 'E'])) else {
         return text

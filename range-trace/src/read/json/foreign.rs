@@ -35,11 +35,11 @@ enum Link {
 }
 
 impl Foreign {
-    pub fn has_process(&mut self, raw: &Raw<'_>) -> bool {
+    pub fn has_process(&mut self, raw: &Raw) -> bool {
         self.processes.contains_key(&(self.numbers.of(&raw.pid) as u32))
     }
 
-    pub fn add(&mut self, raw: &Raw<'_>, receiver: &mut Receiver<'_>) {
+    pub fn add(&mut self, raw: &Raw, receiver: &mut Receiver<'_>) {
         let key =
             ThreadKey { pid: self.numbers.of(&raw.pid) as u32, number: self.numbers.of(&raw.tid) };
         let process = self

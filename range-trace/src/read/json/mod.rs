@@ -6,17 +6,17 @@ mod event;
 mod foreign;
 mod nest;
 mod own;
-mod parse;
+mod split;
 
 use super::receiver::Receiver;
 use crate::event::Time;
 use clock::Clock;
 use copy::Copier;
-use event::Raw;
+use event::{Raw, parse};
 use foreign::Foreign;
-use parse::Piece;
 use rustc_hash::FxHashSet;
-use std::io::{self, Read};
+use split::{Piece, invalid};
+use std::io::{self, BufRead};
 
 /// What the first events of a file say about it.
 #[derive(Clone, Copy, Default)]
@@ -33,14 +33,20 @@ impl Head {
     pub fn of(text: &str) -> Self {
         let mut head = Self::default();
         // The text may stop anywhere.
-        _ = parse::for_each(text.as_bytes(), &mut |piece| match piece {
-            Piece::Event(text) => Raw::parse(text).into_iter().for_each(|event| head.add(&event)),
-            Piece::Other(key, value) => head.clock.add_key(&key, value),
+        _ = split::for_each(text.as_bytes(), &mut |piece| {
+            match piece {
+                Piece::Event(text) => {
+                    let event = parse(text).and_then(|event| Raw::new(event, text));
+                    event.iter().for_each(|event| head.add(event));
+                }
+                Piece::Other(key, value) => head.clock.add_key(key, value),
+            }
+            Ok(())
         });
         head
     }
 
-    fn add(&mut self, event: &Raw<'_>) {
+    fn add(&mut self, event: &Raw) {
         let may_be_first = || event.name() == "process_name" && event.tid == 0;
         let so_far = self.is_as_first_released.unwrap_or_else(may_be_first);
         self.is_as_first_released = Some(so_far && own::is_as_first_released(event));
@@ -64,7 +70,7 @@ impl Head {
 }
 
 pub fn read(
-    bytes: impl Read,
+    bytes: impl BufRead,
     head: Head,
     zero: Time,
     receiver: &mut Receiver<'_>,
@@ -76,15 +82,20 @@ pub fn read(
     let mut foreign = Foreign::default();
     let mut clock = Clock::default();
     let mut own_pids = FxHashSet::default();
-    let result = parse::for_each(bytes, &mut |piece| {
+    let result = split::for_each(bytes, &mut |piece| {
         let text = match piece {
             Piece::Event(text) => text,
             Piece::Other(key, value) => {
-                clock.add_key(&key, value);
-                return copier.iter_mut().for_each(|copier| copier.add_key(&key, value));
+                clock.add_key(key, value);
+                copier.iter_mut().for_each(|copier| copier.add_key(key, value));
+                return Ok(());
             }
         };
-        let event = Raw::parse(text);
+        let event = match parse(text) {
+            // We write only JSON, so this is damage, and the ranges that follow would be paired wrongly.
+            Err(fault) if is_first_release || !own_pids.is_empty() => return Err(invalid(fault)),
+            parsed => parsed.and_then(|event| Raw::new(event, text)),
+        };
         if let Ok(event) = &event {
             clock.add(event);
             let pid = event.pid.as_u64();
@@ -92,7 +103,8 @@ pub fn read(
                 own_pids.insert(pid);
             }
             if is_first_release || own_pids.contains(&pid) {
-                return own::event(event, own_zero, receiver);
+                own::event(event, own_zero, receiver);
+                return Ok(());
             }
         }
         match (&mut copier, event) {
@@ -100,6 +112,7 @@ pub fn read(
             (None, Ok(event)) => foreign.add(&event, receiver),
             (None, Err(fault)) => receiver.skip_odd(fault),
         }
+        Ok(())
     });
     // Such a file has no event that says so, but only its last bracket.
     if result.is_ok() && is_first_release {
@@ -108,9 +121,7 @@ pub fn read(
     copier.into_iter().for_each(|copier| copier.finish(receiver));
     foreign.send(clock, zero, result.is_ok(), receiver);
     match &receiver.odd {
-        Some((_, fault)) if receiver.events == 0 => {
-            Err(io::Error::new(io::ErrorKind::InvalidData, &**fault))
-        }
+        Some((_, fault)) if receiver.events == 0 => Err(invalid(&**fault)),
         _ => result,
     }
 }

@@ -9,7 +9,7 @@ use crate::write::json::{FIRST_STREAM, NOTE};
 use serde::Deserialize;
 
 /// Whether an event has the form that all had in the first release.
-pub fn is_as_first_released(event: &Raw<'_>) -> bool {
+pub fn is_as_first_released(event: &Raw) -> bool {
     let domain = event.args["domain"].as_str().unwrap_or("default");
     match &*event.ph {
         "M" => event.nanos.is_none(),
@@ -23,7 +23,7 @@ fn after(zero: Time, nanos: Option<i64>) -> Time {
     zero.saturating_add_signed(nanos.unwrap_or_default().max(0))
 }
 
-fn thread(raw: &Raw<'_>) -> ThreadKey {
+fn thread(raw: &Raw) -> ThreadKey {
     ThreadKey {
         pid: raw.pid.as_u64().unwrap_or_default() as u32,
         number: raw.tid.as_u64().unwrap_or_default(),
@@ -31,12 +31,12 @@ fn thread(raw: &Raw<'_>) -> ThreadKey {
 }
 
 /// From a `process_name` event, whose time is `time`.
-fn process(raw: &Raw<'_>, time: Time) -> Process {
+fn process(raw: &Raw, time: Time) -> Process {
     About::deserialize(&raw.args).unwrap_or_default().into_process(thread(raw).pid, time)
 }
 
 /// `zero` is the time of `"ts": 0`.
-pub fn event(raw: &Raw<'_>, zero: Time, receiver: &mut Receiver<'_>) {
+pub fn event(raw: &Raw, zero: Time, receiver: &mut Receiver<'_>) {
     let (key, time, id) = (
         thread(raw),
         after(zero, raw.nanos),
