@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const TRIALS: usize = 20;
-const RUNS: usize = 5;
+const RUNS: usize = 10;
 
 const STEADY: &str = r#"
 fn spin(turns: u64) {

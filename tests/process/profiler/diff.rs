@@ -73,21 +73,45 @@ fn a_disturbance_or_a_small_range_does_not_fail() {
     assert_eq!(verdicts("old hung"), ["main failed", "step failed"]);
 }
 
+/// Records a run for each length of step, and gives their files.
+fn runs(micros: &[u64]) -> String {
+    let files = micros.iter().map(|&micros| {
+        run(&micros.to_string(), 5000, [micros; 100], &[]);
+        micros.to_string()
+    });
+    Vec::from_iter(files).join(" ")
+}
+
+#[track_caller]
+fn verdicts_of_runs(old: &[u64], new: &[u64]) -> Vec<String> {
+    verdicts(&format!("--old {} --new {}", runs(old), runs(new)))
+}
+
 #[test]
-fn several_runs_count_as_their_fastest_and_show_their_own_noise() {
-    for (file, micros) in
-        [("a", 1000), ("b", 1010), ("c", 1150), ("d", 1200), ("e", 1210), ("f", 1400)]
-    {
-        run(file, 5000, [micros; 100], &[]);
-    }
-    assert!(verdicts("--old a c --new f b").is_empty());
-    assert_eq!(verdicts("--old a b f --new d e f"), ["main failed", "step failed"]);
-    assert_eq!(verdicts("--old a d --new c f"), ["main noise", "step noise"]);
-    // One slow call is no chance if every run has it.
+fn a_disturbed_run_among_several_neither_fails_nor_hides_a_change() {
+    let old = [1000, 1010, 1020, 3000];
+    assert!(verdicts_of_runs(&old, &[1005, 1015, 1025, 9000]).is_empty());
+    assert_eq!(verdicts_of_runs(&old, &[1200, 1210, 1220, 1230]), ["main failed", "step failed"]);
+}
+
+#[test]
+fn more_runs_see_through_more_noise() {
+    let [old, new] = [[1000, 1100, 1200, 1300], [1200, 1320, 1440, 1560]];
+    assert_eq!(verdicts_of_runs(&old, &new), ["main noise", "step noise"]);
+    assert_eq!(verdicts_of_runs(&old.repeat(5), &new.repeat(5)), ["main failed", "step failed"]);
+    // However sure the old time is, one new run may be as slow as one of the old was.
+    assert_eq!(verdicts_of_runs(&old.repeat(5), &[1300]), ["main noise", "step noise"]);
+}
+
+#[test]
+fn one_slow_call_is_no_chance_if_every_run_has_it() {
     for file in ["g", "h"] {
         run(file, 5000, (0..100).map(|step| if step == 40 { 21_000 } else { 1000 }), &[]);
     }
-    assert_eq!(verdicts("--old a b --new g h"), ["main failed", "step failed"]);
+    assert_eq!(
+        verdicts(&format!("--old {} --new g h", runs(&[1000, 1010]))),
+        ["main failed", "step failed"]
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! How each range has changed, and whether that fails the gate.
 
-use super::noise::{self, Key, key, on_host};
+use super::noise::{self, Key, Runs, key, on_host};
 use crate::report::{Row, Summary};
 use std::collections::BTreeMap;
 
@@ -35,13 +35,10 @@ pub enum Verdict {
 
 impl Times {
     fn of(sides: &[Vec<Option<&Row>>; 2], measure: fn(&Row) -> f64) -> Self {
-        let sorted = sides.each_ref().map(|rows| {
-            let mut times = Vec::from_iter(rows.iter().map(|row| row.map_or(0.0, measure)));
-            times.sort_by(f64::total_cmp);
-            times
-        });
-        let noise = sorted.iter().map(|times| noise::between_runs(times)).sum();
-        Self { totals: sorted.map(|times| times[0]), noise }
+        let runs = sides
+            .each_ref()
+            .map(|rows| Runs::of(rows.iter().map(|row| row.map_or(0.0, measure)).collect()));
+        Self { noise: noise::between_runs(&runs), totals: runs.map(|runs| runs.mean) }
     }
 
     pub fn growth(&self) -> f64 {

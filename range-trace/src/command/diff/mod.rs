@@ -61,7 +61,7 @@ impl Diff {
             let run = input::summary(slice::from_ref(path), query)?;
             let path = path.display();
             run.notes.gaps().iter().for_each(|gap| os::warn(format_args!("{path}: {gap}")));
-            // A run that did less would pass for the fastest.
+            // A run that did less would pass for a fast one.
             let is_partial = run.notes.is_cut_short() || run.rows().is_empty() && paths.len() > 1;
             if self.fail_above.is_some() && is_partial && (is_new || paths.len() > 1) {
                 return Err(io::Error::other(format!(

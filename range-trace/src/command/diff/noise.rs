@@ -1,8 +1,8 @@
 //! How much of a change may be chance, in nanoseconds.
 //!
-//! Whatever disturbs a run only adds time. So several runs count as the fastest of them, which is as
-//! certain as the median is near. A single run shows its noise in its calls: a change in the program slows
-//! them all through, and a disturbance slows only some.
+//! Whatever disturbs a run only adds time. So several runs count as their mean without the slowest quarter,
+//! which gets more certain with each run. A single run shows its noise in its calls: a change in the program
+//! slows them all through, and a disturbance slows only some.
 
 use crate::report::{Row, Summary};
 use rustc_hash::FxHashMap;
@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 /// The calls of each run are compared in this many parts, or one by one if they are fewer.
 const PARTS: u64 = 16;
 
-/// Noise is this many standard errors, or this many times the gap from the fastest run to the median.
-const ERRORS: f64 = 4.0;
-const GAPS: f64 = 2.0;
+/// Noise is this many standard errors.
+const ERRORS_WITHIN_RUNS: f64 = 4.0;
+const ERRORS_BETWEEN_RUNS: f64 = 3.0;
 
 /// No disturbance is taken to add more than this share to a run.
 const MOST_OF_RUN: f64 = 0.5;
@@ -29,9 +29,38 @@ pub fn on_host(row: &Row) -> f64 {
     row.summed.saturating_sub(row.waited_for_gpu).as_nanos() as f64
 }
 
-/// `times` are in order, the least first.
-pub fn between_runs(times: &[f64]) -> f64 {
-    GAPS * (times[times.len() / 2] - times[0])
+/// What the runs of one side say of a range's time.
+pub struct Runs {
+    pub mean: f64,
+    /// How many are in the mean.
+    kept: f64,
+    /// How far one run strays. `None` if there is no other.
+    deviation: Option<f64>,
+}
+
+impl Runs {
+    pub fn of(mut times: Vec<f64>) -> Self {
+        let mean = |times: &[f64]| times.iter().sum::<f64>() / times.len() as f64;
+        times.sort_by(f64::total_cmp);
+        let count = times.len() - times.len() / 4;
+        // As in Yuen's test, the runs left out of the mean count in its error as the slowest one in it.
+        let slowest = times[count - 1];
+        times[count..].fill(slowest);
+        let middle = mean(&times);
+        let squares = times.iter().map(|time| (time - middle).powi(2)).sum::<f64>();
+        let kept = count as f64;
+        // Few runs often agree by chance, so their deviation is widened.
+        let deviation = (count > 1).then(|| (squares / (kept - 1.0)).sqrt() * kept / (kept - 1.0));
+        Self { mean: mean(&times[..count]), kept, deviation }
+    }
+}
+
+/// A single run is taken to stray as far as those of the other side do.
+pub fn between_runs([old, new]: &[Runs; 2]) -> f64 {
+    let error = |side: &Runs, other: &Runs| {
+        side.deviation.or(other.deviation).unwrap_or_default() / side.kept.sqrt()
+    };
+    ERRORS_BETWEEN_RUNS * error(old, new).hypot(error(new, old))
 }
 
 /// How far each part of the new calls is from what the change of the whole would make of the old part.
@@ -59,7 +88,7 @@ pub fn within_runs<'a>(old: &'a Summary, new: &'a Summary) -> FxHashMap<Key<'a>,
         let squares = residuals.iter().map(|one| one * one).sum::<f64>();
         let error = (squares * parts / (parts - 1.0).max(1.0)).sqrt();
         let least = if parts < PARTS as f64 { worst_hit } else { 0.0 };
-        (key(row), ((ERRORS * error).max(least), on_host(row)))
+        (key(row), ((ERRORS_WITHIN_RUNS * error).max(least), on_host(row)))
     }));
 
     // A range also has the noise of those inside it. Backwards, each row comes after all under it.
