@@ -115,6 +115,17 @@ fn one_slow_call_is_no_chance_if_every_run_has_it() {
 }
 
 #[test]
+fn a_range_that_some_runs_lack_has_their_mean_calls_and_time() {
+    run("with", 5000, [1000; 100], &[("retry", 300); 4]);
+    run("without", 5000, [1000; 100], &[]);
+    let out = range_trace("diff --old with without --new with with --format json").succeeds().out;
+    let diff: Value = serde_json::from_str(&out).unwrap();
+    let row = diff["rows"].as_array().unwrap().iter().find(|row| row["name"] == "retry").unwrap();
+    let cells = ["old_calls", "new_calls", "old_ns", "new_ns"].map(|key| row[key].as_u64());
+    assert_eq!(cells, [2, 4, 600_000, 1_200_000].map(Some));
+}
+
+#[test]
 fn the_table_and_markdown_say_what_failed() {
     write_ranges("old", [("step", 0, 100), ("step", 200, 100), ("gone", 400, 1)]);
     write_ranges("new", [("step", 0, 115), ("step", 200, 115), ("`a` | <b> @c", 400, 1)]);

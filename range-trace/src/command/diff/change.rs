@@ -33,11 +33,16 @@ pub enum Verdict {
     Failed,
 }
 
+/// A range's row in each old run that has one, and in each new.
+type Sides<'a> = [Vec<Option<&'a Row>>; 2];
+
+fn runs_of(sides: &Sides<'_>, measure: fn(&Row) -> f64) -> [Runs; 2] {
+    sides.each_ref().map(|rows| Runs::of(rows.iter().map(|row| row.map_or(0.0, measure)).collect()))
+}
+
 impl Times {
-    fn of(sides: &[Vec<Option<&Row>>; 2], measure: fn(&Row) -> f64) -> Self {
-        let runs = sides
-            .each_ref()
-            .map(|rows| Runs::of(rows.iter().map(|row| row.map_or(0.0, measure)).collect()));
+    fn of(sides: &Sides<'_>, measure: fn(&Row) -> f64) -> Self {
+        let runs = runs_of(sides, measure);
         Self { noise: noise::between_runs(&runs), totals: runs.map(|runs| runs.mean) }
     }
 
@@ -62,7 +67,7 @@ impl Times {
 
 /// `runs` are the old ones and the new. The greatest change comes first.
 pub fn between(runs: &[Vec<Summary>; 2], limit: Option<f64>) -> Vec<Change<'_>> {
-    let mut ranges = BTreeMap::<Key<'_>, [Vec<Option<&Row>>; 2]>::new();
+    let mut ranges = BTreeMap::<Key<'_>, Sides<'_>>::new();
     for (side, all) in runs.iter().enumerate() {
         for (at, run) in all.iter().enumerate() {
             for row in run.rows().iter().filter(|row| !row.is_device_wait) {
@@ -92,16 +97,9 @@ pub fn between(runs: &[Vec<Summary>; 2], limit: Option<f64>) -> Vec<Change<'_>> 
         let gpu = has_gpu.then(|| Times::of(&sides, |row| row.gpu_time.as_nanos() as f64));
         let verdicts =
             [host].into_iter().chain(gpu).filter_map(|times| Some(times.judge(limit?, wall)));
-        let calls_of_fastest = |rows: &Vec<Option<&Row>>| {
-            rows.iter()
-                .min_by_key(|row| row.map(|row| row.summed))
-                .copied()
-                .flatten()
-                .map_or(0, |row| row.calls)
-        };
         Change {
             row: sides.iter().flatten().flatten().next_back().expect("some run has it"),
-            calls: sides.each_ref().map(calls_of_fastest),
+            calls: runs_of(&sides, |row| row.calls as f64).map(|runs| runs.mean.ceil() as u64),
             host,
             gpu,
             verdict: verdicts.max().unwrap_or(Verdict::Passed),

@@ -29,7 +29,7 @@ pub fn on_host(row: &Row) -> f64 {
     row.summed.saturating_sub(row.waited_for_gpu).as_nanos() as f64
 }
 
-/// What the runs of one side say of a range's time.
+/// What the runs of one side say of a range's time, or of its calls.
 pub struct Runs {
     pub mean: f64,
     /// How many are in the mean.
