@@ -97,12 +97,14 @@ impl Aggregate {
             fields.insert("category", Breakdown::new(categories, summarizer.wall));
         }
 
+        let range_cost = clocks.iter().map(|clock| clock.process.costs.range).max();
         let notes = Notes {
             wall: summarizer.wall,
             switched_off: sum(ProcessClock::switched_off),
             processes: stretches().count(),
             waited: Duration::from_nanos(self.waited),
             overhead: summarizer.is_corrected().then(|| Duration::from_nanos(self.overhead)),
+            range_cost: Duration::from_nanos(range_cost.unwrap_or_default()),
             lost: self.lost_ranges,
             gpu: GpuNotes {
                 busy: Duration::from_nanos(self.busy.nanos),
@@ -114,11 +116,7 @@ impl Aggregate {
             filter: clocks.first().map(|clock| clock.process.filter.clone()).unwrap_or_default(),
             muted: self.muted.iter().cloned().collect(),
             has_reached_limit: self.has_reached_limit,
-            floods: self.floods(
-                &rows,
-                clocks.iter().map(|clock| clock.process.costs.range).max(),
-                summarizer.wall,
-            ),
+            floods: self.floods(&rows, range_cost, summarizer.wall),
         };
         let kernels = Breakdown::new(summarizer.kernels(&rows), summarizer.wall);
         let mut rows = summarizer.with_details(rows);

@@ -23,6 +23,8 @@ pub struct Notes {
     pub waited: Duration,
     /// What recording cost, unless the file is too old for that to be taken out.
     pub overhead: Option<Duration>,
+    /// What one timed call cost, in the process where that was most.
+    pub range_cost: Duration,
     /// How many ranges could not be recorded.
     pub lost: u64,
     pub unfinished: Unfinished,

@@ -2,7 +2,7 @@
 
 use super::{range_trace, write_ranges};
 use crate::support::{Run, scratch};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// `main` around a `load`, steps of these lengths, and then `more`. It takes 105 ms with 100 steps of 1 ms.
 fn run(file: &str, load: u64, steps: impl IntoIterator<Item = u64>, more: &[(&'static str, u64)]) {
@@ -123,6 +123,28 @@ fn a_range_that_some_runs_lack_has_their_mean_calls_and_time() {
     let row = diff["rows"].as_array().unwrap().iter().find(|row| row["name"] == "retry").unwrap();
     let cells = ["old_calls", "new_calls", "old_ns", "new_ns"].map(|key| row[key].as_u64());
     assert_eq!(cells, [2, 4, 600_000, 1_200_000].map(Some));
+}
+
+#[test]
+fn a_sampled_range_is_in_doubt_by_what_a_range_costs() {
+    // A range costs 50 ns, and each sample stands for 1,000 calls.
+    let write = |file: &str, nanos: f64| {
+        let costs = json!({"revision": 1, "name": "app", "range_cost_ns": 50});
+        let event = |ph, name, ts: f64, args: &Value| json!({"ph": ph, "name": name, "ts": ts, "pid": 1, "tid": 1, "args": args});
+        let mut events = vec![event("M", "process_name", 0.0, &costs)];
+        for start in (1..=100).map(|sample| f64::from(sample) * 1000.0) {
+            events.push(event("B", "get", start, &json!({"untimed calls": 999})));
+            events.push(event("E", "get", start + nanos / 1000.0, &json!({})));
+        }
+        events.push(event("M", "range_trace_finish", 101_000.0, &json!({})));
+        let lines = Vec::from_iter(events.iter().map(Value::to_string));
+        std::fs::write(scratch(file), format!("[\n{}\n]\n", lines.join(",\n"))).unwrap();
+    };
+    write("old", 150.0);
+    write("biased", 190.0);
+    write("slower", 210.0);
+    assert_eq!(verdicts("old biased"), ["get noise"]);
+    assert_eq!(verdicts("old slower"), ["get failed"]);
 }
 
 #[test]

@@ -103,7 +103,10 @@ pub fn within_runs<'a>(old: &'a Summary, new: &'a Summary) -> FxHashMap<Key<'a>,
     }
     let most = MOST_OF_RUN * old.wall_time().as_nanos() as f64;
     let whole = |(key, (noise, _)): (Key<'a>, (f64, f64))| {
-        (key, noise.max(inherited.get(&key).copied().unwrap_or_default()).min(most))
+        // Up to a range's cost is taken off each sample. An error in that is the same in all its calls.
+        let sampled = old_rows.get(&key).filter(|row| row.is_estimated).map_or(0, |row| row.calls);
+        let bias = sampled as f64 * old.notes.range_cost.as_nanos() as f64;
+        (key, noise.max(bias).max(inherited.get(&key).copied().unwrap_or_default()).min(most))
     };
     own.into_iter().map(whole).collect()
 }
