@@ -24,6 +24,7 @@ pub struct Notes {
     /// What recording cost, unless the file is too old for that to be taken out.
     pub overhead: Option<Duration>,
     /// What one timed call cost, in the process where that was most.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub range_cost: Duration,
     /// How many ranges could not be recorded.
     pub lost: u64,
