@@ -20,13 +20,13 @@ impl Aggregate {
     pub(super) fn floods(
         &self,
         rows: &BTreeMap<LabelId, Row>,
-        cost: Option<u64>,
+        cost: u64,
         wall: Duration,
     ) -> Vec<Flood> {
         if !rows.values().any(Row::is_distorted) {
             return Vec::new();
         }
-        let least_heavy = Duration::from_nanos(HEAVY.saturating_mul(cost.unwrap_or_default()));
+        let least_heavy = Duration::from_nanos(HEAVY.saturating_mul(cost));
         let row = |label: LabelId| rows.get(&self.labels[label].row);
         // Anything may be inside a start/end range, or around a stray.
         let is_any_inside = rows.values().any(|row| row.is_start_end && row.is_distorted());

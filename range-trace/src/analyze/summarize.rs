@@ -97,14 +97,15 @@ impl Aggregate {
             fields.insert("category", Breakdown::new(categories, summarizer.wall));
         }
 
-        let range_cost = clocks.iter().map(|clock| clock.process.costs.range).max();
+        let range_cost =
+            clocks.iter().map(|clock| clock.process.costs.range).max().unwrap_or_default();
         let notes = Notes {
             wall: summarizer.wall,
             switched_off: sum(ProcessClock::switched_off),
             processes: stretches().count(),
             waited: Duration::from_nanos(self.waited),
             overhead: summarizer.is_corrected().then(|| Duration::from_nanos(self.overhead)),
-            range_cost: Duration::from_nanos(range_cost.unwrap_or_default()),
+            range_cost: Duration::from_nanos(range_cost),
             lost: self.lost_ranges,
             gpu: GpuNotes {
                 busy: Duration::from_nanos(self.busy.nanos),

@@ -1,6 +1,6 @@
 //! Opens a trace file, and tells its format from its first bytes.
 
-use super::receiver::{Outcome, Receiver};
+use super::receiver::{Outcome, Receiver, invalid};
 use super::{json, perfetto};
 use crate::event::Time;
 use encoding_rs::UTF_8;
@@ -77,7 +77,7 @@ impl Contents {
                 _ if is_cut => "it is cut short before its first event",
                 _ => "it is neither Chrome's trace JSON nor a .pftrace file from range-trace",
             };
-            return Err(io::Error::new(ErrorKind::InvalidData, cause));
+            return Err(invalid(cause));
         };
         Ok((Self(Box::new(Cursor::new(head).chain(self.0))), format))
     }

@@ -1,6 +1,6 @@
 //! Reads our own files in Perfetto's format, a packet at a time.
 
-use super::receiver::{Phase, Receiver, Stored};
+use super::receiver::{Phase, Receiver, Stored, invalid};
 use crate::event::{self, Process, Thread, Time};
 use crate::value::Value;
 use crate::write::about::About;
@@ -15,9 +15,7 @@ use std::io::{self, BufRead, ErrorKind, Read};
 
 /// `None` at the end of the file. A packet that is cut short is an `UnexpectedEof`.
 fn next_packet(bytes: &mut impl BufRead, buffer: &mut Vec<u8>) -> io::Result<Option<Packet>> {
-    let damaged = |cause: String| {
-        io::Error::new(ErrorKind::InvalidData, format!("a packet is damaged: {cause}"))
-    };
+    let damaged = |cause: String| invalid(format!("a packet is damaged: {cause}"));
     let mut each = bytes.bytes();
     match each.next().transpose()? {
         None => return Ok(None),

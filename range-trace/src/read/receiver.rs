@@ -9,6 +9,7 @@ use crate::site::{MUTED, OWN_DOMAIN, Site};
 use crate::value::Value;
 use crate::write::args::{ODD_SAMPLE, RENAMED, TAGS, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::io;
 
 /// Names that come with no template have a site each, up to this many, and then share [`OTHERS`].
 const MOST_SITES: usize = 100_000;
@@ -33,7 +34,12 @@ pub enum Outcome {
     /// In the middle of an event, as that of a killed process may.
     CutShort,
     /// With this fault, after some good events.
-    Damaged(std::io::Error),
+    Damaged(io::Error),
+}
+
+/// The error for a file that is damaged, or is no trace.
+pub fn invalid(cause: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, cause.into())
 }
 
 /// An event as a file has it.

@@ -1,6 +1,6 @@
 //! `range-trace diff`, on runs whose every time is chosen.
 
-use super::{range_trace, write_ranges};
+use super::{range_trace, row, write_ranges};
 use crate::support::{Run, scratch};
 use serde_json::{Value, json};
 
@@ -120,8 +120,8 @@ fn a_range_that_some_runs_lack_has_their_mean_calls_and_time() {
     run("without", 5000, [1000; 100], &[]);
     let out = range_trace("diff --old with without --new with with --format json").succeeds().out;
     let diff: Value = serde_json::from_str(&out).unwrap();
-    let row = diff["rows"].as_array().unwrap().iter().find(|row| row["name"] == "retry").unwrap();
-    let cells = ["old_calls", "new_calls", "old_ns", "new_ns"].map(|key| row[key].as_u64());
+    let retry = row(&diff, "retry");
+    let cells = ["old_calls", "new_calls", "old_ns", "new_ns"].map(|key| retry[key].as_u64());
     assert_eq!(cells, [2, 4, 600_000, 1_200_000].map(Some));
 }
 

@@ -4,7 +4,7 @@
 //! that pair events across processes.
 
 use super::clock::{BASE, CLOCK, Clock, shifted};
-use super::event::{Numbers, nanos, parse, properties};
+use super::event::{Numbers, nanos, parse};
 use crate::event::Time;
 use crate::read::receiver::Receiver;
 use jsonc_parser::ast;
@@ -63,13 +63,16 @@ impl Copier {
         }
     }
 
-    pub fn add(&mut self, text: &str, receiver: &mut Receiver<'_>) {
-        let mut event = match parse(text).and_then(|event| Ok(properties(event)?)) {
-            Ok(all) => Object::from_iter(
-                all.into_iter().map(|one| (one.name.into_string(), copy(one.value, text))),
-            ),
-            Err(fault) => return receiver.skip_odd(fault),
-        };
+    /// `event` was parsed from `text`.
+    pub fn add(
+        &mut self,
+        event: Vec<ast::ObjectProp<'_>>,
+        text: &str,
+        receiver: &mut Receiver<'_>,
+    ) {
+        let mut event = Object::from_iter(
+            event.into_iter().map(|one| (one.name.into_string(), copy(one.value, text))),
+        );
         if get(&event, "name") == CLOCK {
             return;
         }

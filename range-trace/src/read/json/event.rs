@@ -40,32 +40,33 @@ pub fn parse(text: &str) -> Result<ast::Value<'_>, String> {
 }
 
 /// The keys and values of an event. The error says why it is none.
-pub fn properties(event: ast::Value<'_>) -> Result<Vec<ast::ObjectProp<'_>>, &'static str> {
+pub fn properties(event: ast::Value<'_>) -> Result<Vec<ast::ObjectProp<'_>>, String> {
     match event {
         ast::Value::Object(event) if event.get_string("ph").is_some() => Ok(event.properties),
-        _ => Err("an element lacks the \"ph\" of a trace event"),
+        _ => Err("an element lacks the \"ph\" of a trace event".into()),
     }
 }
 
 impl Raw {
     /// `event` was parsed from `text`. The error says what is wrong with it.
-    pub fn new(event: ast::Value<'_>, text: &str) -> Result<Self, String> {
+    pub fn new(event: &[ast::ObjectProp<'_>], text: &str) -> Result<Self, String> {
         let mut raw = Self::default();
         let [mut ts, mut dur] = ["missing"; 2];
-        for ast::ObjectProp { name, value, .. } in properties(event)? {
+        for ast::ObjectProp { name, value, .. } in event {
+            let json = || Json::from(value.clone());
             match name.as_str() {
                 "ph" => raw.ph.extend(value.as_string_lit().map(|phase| &*phase.value)),
-                "name" => raw.name = value.into(),
-                "cat" => raw.cat = value.into(),
+                "name" => raw.name = json(),
+                "cat" => raw.cat = json(),
                 "ts" => ts = value.text(text),
                 "dur" => dur = value.text(text),
-                "pid" => raw.pid = value.into(),
-                "tid" => raw.tid = value.into(),
-                "id" => raw.id = value.into(),
-                "id2" => raw.id2 = value.into(),
-                "template" => raw.template = value.into(),
-                "range" => raw.range = value.into(),
-                "args" => raw.args = value.into(),
+                "pid" => raw.pid = json(),
+                "tid" => raw.tid = json(),
+                "id" => raw.id = json(),
+                "id2" => raw.id2 = json(),
+                "template" => raw.template = json(),
+                "range" => raw.range = json(),
+                "args" => raw.args = json(),
                 _ => {}
             }
         }

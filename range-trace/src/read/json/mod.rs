@@ -8,14 +8,14 @@ mod nest;
 mod own;
 mod split;
 
-use super::receiver::Receiver;
+use super::receiver::{Receiver, invalid};
 use crate::event::Time;
 use clock::Clock;
 use copy::Copier;
-use event::{Raw, parse};
+use event::{Raw, parse, properties};
 use foreign::Foreign;
 use rustc_hash::FxHashSet;
-use split::{Piece, invalid};
+use split::Piece;
 use std::io::{self, BufRead};
 
 /// What the first events of a file say about it.
@@ -36,7 +36,7 @@ impl Head {
         _ = split::for_each(text.as_bytes(), &mut |piece| {
             match piece {
                 Piece::Event(text) => {
-                    let event = parse(text).and_then(|event| Raw::new(event, text));
+                    let event = parse(text).and_then(|event| Raw::new(&properties(event)?, text));
                     event.iter().for_each(|event| head.add(event));
                 }
                 Piece::Other(key, value) => head.clock.add_key(key, value),
@@ -91,11 +91,13 @@ pub fn read(
                 return Ok(());
             }
         };
-        let event = match parse(text) {
+        let parsed = match parse(text) {
             // We write only JSON, so this is damage, and the ranges that follow would be paired wrongly.
             Err(fault) if is_first_release || !own_pids.is_empty() => return Err(invalid(fault)),
-            parsed => parsed.and_then(|event| Raw::new(event, text)),
+            parsed => parsed.and_then(properties),
         };
+        let Ok(parsed) = parsed.map_err(|fault| receiver.skip_odd(fault)) else { return Ok(()) };
+        let event = Raw::new(&parsed, text);
         if let Ok(event) = &event {
             clock.add(event);
             let pid = event.pid.as_u64();
@@ -108,7 +110,7 @@ pub fn read(
             }
         }
         match (&mut copier, event) {
-            (Some(copier), _) => copier.add(text, receiver),
+            (Some(copier), _) => copier.add(parsed, text, receiver),
             (None, Ok(event)) => foreign.add(&event, receiver),
             (None, Err(fault)) => receiver.skip_odd(fault),
         }

@@ -3,6 +3,7 @@
 //! It follows only brackets and quotes, and changes nothing. Each event is then parsed alone, as
 //! Perfetto does it, so that one that is no JSON costs no other and a file need not fit in memory.
 
+use crate::read::receiver::invalid;
 use std::io::{self, BufRead, ErrorKind};
 
 pub enum Piece<'a> {
@@ -20,10 +21,6 @@ pub fn for_each(utf8: impl BufRead, each: &mut Each<'_>) -> io::Result<()> {
     let more =
         splitter.bytes.bytes().find(|byte| !byte.as_ref().is_ok_and(u8::is_ascii_whitespace));
     more.transpose()?.map_or(Ok(()), |_| Err(invalid("there is more after its last bracket")))
-}
-
-pub fn invalid(cause: impl Into<String>) -> io::Error {
-    io::Error::new(ErrorKind::InvalidData, cause.into())
 }
 
 fn is_separator(byte: u8) -> bool {
