@@ -76,8 +76,10 @@ impl Recipe {
         let sources = unpack(root)?;
         let flags = Vec::from_iter(self.flags.iter().map(String::as_str).chain(FLAGS));
         let mut cargo = child::cargo();
-        // The project's configuration may replace the registry with a folder that lacks our dependencies.
-        cargo.current_dir(std::env::temp_dir());
+        // Cargo obeys the configuration of its working folder and of each folder above that. The project's
+        // may replace the registry with one that lacks our dependencies, and any user can put one in the
+        // temporary folder. The root of the file system leaves only the user's own, in Cargo's home.
+        cargo.current_dir(sources.ancestors().last().unwrap_or(&sources));
         cargo.envs(self.rustc.iter().map(|rustc| ("RUSTC", rustc)));
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1F"));
         cargo.args(["build", "--quiet", "--profile=runtime", "--target", target]);

@@ -230,3 +230,13 @@ fn child_processes_keep_their_stderr_and_get_a_report_of_their_own() {
     let has_child = |file| fs::read_to_string(project.0.join(file)).unwrap().contains("in_child");
     assert_eq!(["own.json", "children-own.json"].map(has_child), [false, true]);
 }
+
+#[test]
+fn a_configuration_in_the_temporary_folder_is_not_obeyed() {
+    let project = Project::new("wary", "");
+    project.file("src/main.rs", "fn main() WORK");
+    project.file("temporary/.cargo/config.toml", "[build]\nrustc-wrapper = 'no such program'");
+    let mut command = project.command("run");
+    let printed = Printed::of(command.env("TMPDIR", project.0.join("temporary")), 0);
+    assert_eq!(printed.tree(), ["wary::main 1"]);
+}
