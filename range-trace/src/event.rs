@@ -8,7 +8,6 @@ use crate::site::Site;
 use crate::value::Value;
 use range_core::Payload;
 use std::fmt::{self, Display};
-use std::sync::LazyLock;
 
 pub use range_backend::support::follower::Ending;
 pub use range_backend_cupti::Obstacle;
@@ -179,13 +178,19 @@ pub enum Step {
     },
     End(Id, Ending),
     Record(Target),
+    /// The end that follows is that of the recording or of its file, and not the range's own.
+    StillOpen(Target),
     Mark(&'static Site),
     /// The counter's sample is the payload.
     Counter(&'static Site),
     /// Calls that came after the site's last [`Role::Sample`] on this thread.
     Untimed(&'static Site, Untimed),
-    /// The thread has launched work on a GPU, under this number.
-    Launch(u32),
+    /// The thread has launched work on a GPU, under this number. A copy or a launch that is captured may
+    /// rightly have none.
+    Launch {
+        id: u32,
+        expects_work: bool,
+    },
     /// Comes after its launch, but otherwise in no order, and belongs to no thread. The event's time is
     /// when it began, and the payload is the bytes of a copy.
     Work(&'static Site, Work),
@@ -257,12 +262,6 @@ impl Values {
 }
 
 pub static NO_VALUES: Values = Values { name: None, payload: None, fields: Vec::new() };
-
-/// What is recorded on a range that had not ended when its recording, or its file, did.
-pub static STILL_OPEN: LazyLock<Values> = LazyLock::new(|| Values {
-    fields: vec![("still open", Value::Bool(true))],
-    ..Values::default()
-});
 
 pub type Fields = Vec<(&'static str, Value)>;
 

@@ -48,6 +48,9 @@ mod value;
 mod write;
 
 pub use capture::{Capture, Captured, Sample, capture, capture_all};
+#[cfg(any(unix, windows))]
+#[doc(hidden)]
+pub use environment::trace_in_place_of_report;
 pub use range_core::Payload;
 pub use range_core::backend::Kind;
 pub use record::{Recording, record};

@@ -15,7 +15,8 @@ use std::{fmt, io};
 /// gets Chrome's Trace Event JSON. Perfetto opens both.
 ///
 /// In the path, `%p` is the process id, `%h` the host, `%e` the program's name, `%q{VAR}` the value
-/// of a variable, and `%%` a percent sign.
+/// of a variable, and `%%` a percent sign. A file at the path is replaced, unless this process recorded
+/// it before an `exec`. The new trace then goes beside it, and [`Recording::path`] says where.
 ///
 /// ```
 /// let recording = range_trace::record(std::env::temp_dir().join("trace-%p.json"))?;
@@ -37,14 +38,16 @@ pub fn record(path: impl AsRef<Path>) -> io::Result<Recording> {
     let path = expand(path.as_ref())?;
     // The claim comes before the file, so that a second call doesn't empty the first one's file.
     let claim = Claim::new(&path)?;
-    Ok(Recording { listening: start(&path, Destination::Own)?, path, _claim: claim })
+    let (listening, path) = start(&path, Destination::Own)?;
+    Ok(Recording { listening, path, _claim: claim })
 }
 
 pub fn expand(pattern: &Path) -> io::Result<PathBuf> {
     path::expand(pattern).map_err(|error| cannot_write(pattern, &error))
 }
 
-pub fn start(path: &Path, destination: Destination) -> io::Result<Listening> {
+/// Also gives the file's path, which may be beside `path`.
+pub fn start(path: &Path, destination: Destination) -> io::Result<(Listening, PathBuf)> {
     let limit = os::variable("NVTX_RANGE_TRACE_LIMIT").and_then(|text| {
         let ignore = |error: &_| {
             os::warn(format_args!(
@@ -53,7 +56,9 @@ pub fn start(path: &Path, destination: Destination) -> io::Result<Listening> {
         };
         parse_size::parse_size(&text).inspect_err(ignore).ok()
     });
-    Listening::to_file(TraceFile::create(path, destination, limit)?)
+    let file = TraceFile::create(path, destination, limit)?;
+    let path = file.path().into();
+    Ok((Listening::to_file(file)?, path))
 }
 
 /// A recording in progress, from [`record`].

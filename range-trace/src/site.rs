@@ -15,6 +15,8 @@ pub struct Site {
     /// The module, if the same name in another is another range.
     pub module: Option<&'static str>,
     pub meaning: Meaning,
+    /// Whether it is the program's, and has [`OWN_DOMAIN`] all the same.
+    pub borrows_own_domain: bool,
     /// Its file and line. A trace file may say them only after it has named the site.
     pub source: OnceLock<(&'static str, u32)>,
 }
@@ -59,23 +61,40 @@ impl Site {
             category: None,
             module: None,
             meaning,
+            borrows_own_domain: false,
             source: OnceLock::new(),
         }
     }
 
-    /// A new site, which is never freed. This takes no lock, and doesn't call the allocator.
-    pub fn leak(
+    /// A new site of the program's, which is never freed. This takes no lock, and doesn't call the allocator.
+    pub fn leak(name: &'static str, constants: [Option<&'static str>; 3]) -> &'static Self {
+        Self::add(name, constants, Meaning::Ordinary)
+    }
+
+    /// The site of one of this crate's own events.
+    pub fn leak_own(name: &'static str) -> &'static Self {
+        let meaning = name.strip_prefix(MUTED).map_or(Meaning::Ordinary, Meaning::Muted);
+        let known = OWN.iter().copied().find(|own| own.name == name);
+        known.unwrap_or_else(|| Self::add(name, [OWN_DOMAIN, None, None], meaning))
+    }
+
+    fn add(
         name: &'static str,
         [domain, category, module]: [Option<&'static str>; 3],
+        meaning: Meaning,
     ) -> &'static Self {
-        if let Some(own) = OWN.iter().find(|own| (own.name, own.domain) == (name, domain)) {
-            return own;
-        }
-        let muted = name.strip_prefix(MUTED).filter(|_| domain == OWN_DOMAIN);
-        let meaning = muted.map_or(Meaning::Ordinary, Meaning::Muted);
         let index = COUNT.fetch_add(1, Relaxed);
-        let new =
-            || Self { index, name, domain, category, module, meaning, source: OnceLock::new() };
+        let borrows_own_domain = domain == OWN_DOMAIN && meaning == Meaning::Ordinary;
+        let new = || Self {
+            index,
+            name,
+            domain,
+            category,
+            module,
+            meaning,
+            borrows_own_domain,
+            source: OnceLock::new(),
+        };
         OTHERS.find_or_add(hash_number(index), |site| site.index == index, new)
     }
 
@@ -88,4 +107,14 @@ impl Site {
     pub fn count() -> usize {
         COUNT.load(Relaxed)
     }
+}
+
+/// One lasting copy of the name of a field. Marked code has a bounded number of those.
+pub fn intern(name: &str) -> &'static str {
+    static NAMES: Map<&str> = Map::new();
+    NAMES.find_or_add(
+        range_backend::hash(name),
+        |known| *known == name,
+        || &*String::from(name).leak(),
+    )
 }

@@ -168,3 +168,13 @@ fn one_that_panics_leaves_the_others_balanced() {
     assert_eq!(seen.names(), ["begin", "end", "after"]);
     assert!(seen.ranges().iter().all(|range| range.is_closed && range.depth == 0));
 }
+
+#[test]
+fn any_number_will_do_for_a_token() {
+    for token in [0, 3, 0x6A09_E600_0000_0003, 0xEA09_E600_0000_0003, u64::MAX] {
+        let log = Log::new(token);
+        let _installed = install(log);
+        nvtx_block!("any", {});
+        assert_eq!(log.take(), ["begin any [] None", "end any"]);
+    }
+}

@@ -1,5 +1,8 @@
 /* A driver for two devices that don't exist. A kernel lasts as many nanoseconds as its first
-   parameter says, and a copy or a memset one for each byte. No memory is touched. */
+   parameter says, and a copy or a memset one for each byte. No memory is touched.
+
+   STAND_IN_HOST_COST=N makes each launch take N nanoseconds on the host, and STAND_IN_UNJOINED makes a
+   capture end with the error for a stream that was not joined. */
 
 #include "stand_in.h"
 
@@ -10,7 +13,7 @@
 Hooks stand_in_hooks;
 
 struct CUgraph_st {
-    Work nodes[16];
+    Work nodes[4096];
     int count, is_invalid;
 };
 
@@ -27,15 +30,16 @@ static struct CUstream_st streams[MOST_STREAMS] = {{0}, {1}};
 static _Atomic int stream_count = DEVICES, is_initialised, is_active[DEVICES];
 static _Atomic uint32_t last_launch;
 static _Thread_local uintptr_t context;
+static _Atomic uint64_t host_cost;
 
 static uint32_t enter(const char *name) {
     uint32_t launch = ++last_launch;
-    if (stand_in_hooks.on_call) stand_in_hooks.on_call(CUPTI_API_ENTER, name, launch, NULL);
+    if (stand_in_hooks.on_call) stand_in_hooks.on_call(CUPTI_API_ENTER, name, launch, (CUcontext)context, NULL);
     return launch;
 }
 
 static CUresult leave(const char *name, uint32_t launch, CUresult result) {
-    if (stand_in_hooks.on_call) stand_in_hooks.on_call(CUPTI_API_EXIT, name, launch, &result);
+    if (stand_in_hooks.on_call) stand_in_hooks.on_call(CUPTI_API_EXIT, name, launch, (CUcontext)context, &result);
     return result;
 }
 
@@ -61,6 +65,7 @@ static CUresult submit(CUstream stream, uint32_t launch, const Work *all, int co
         stream->capture->nodes[stream->capture->count++] = *all;
         return CUDA_SUCCESS;
     }
+    for (uint64_t until = now() + host_cost; host_cost && now() < until;) continue;
     wait_until(stream->ends[stream->count % QUEUE]);
     pthread_mutex_lock(&lock);
     uint64_t start = now() + 1000, end = 0;
@@ -92,6 +97,7 @@ static CUresult synchronize_all(void) {
 static CUresult end_capture(CUstream stream, CUgraph *graph) {
     *graph = stream->capture;
     stream->capture = NULL;
+    if (getenv("STAND_IN_UNJOINED")) return CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
     return (*graph)->is_invalid ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
 }
 
@@ -99,17 +105,18 @@ static void tear_down(void) { stand_in_hooks.is_torn_down = 1; }
 
 /* A real context takes a while to make. This one takes long enough for a busy test machine. */
 static CUresult activate(CUdevice device) {
-    if (!is_active[0]) usleep(getenv("STAND_IN_STARTS_AT_ONCE") ? 0 : 500000), atexit(tear_down);
-    is_active[device] = 1;
+    if (!is_active[0]) usleep(getenv("STAND_IN_STARTS_AT_ONCE") ? 0 : 700000), atexit(tear_down);
+    if (!is_active[device]++ && stand_in_hooks.on_context) stand_in_hooks.on_context((CUcontext)(device + 1ul));
     return CUDA_SUCCESS;
 }
 
 CUresult cuDriverGetVersion(int *version) { return *version = CUDA_VERSION, CUDA_SUCCESS; }
-CUresult cuInit(unsigned flags) { is_initialised = 1; return CUDA_SUCCESS; }
+CUresult cuInit(unsigned flags) { host_cost = atoi(getenv("STAND_IN_HOST_COST") ?: "0"); is_initialised = 1; return CUDA_SUCCESS; }
 CUresult cuDeviceGetCount(int *count) { TRACED((*count = DEVICES, 0)); }
 CUresult cuDeviceGet(CUdevice *device, int number) { TRACED((*device = number, 0)); }
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute name, CUdevice device) { TRACED(*value = 0); }
 CUresult cuDevicePrimaryCtxRetain(CUcontext *new, CUdevice device) { TRACED((*new = (CUcontext)(device + 1ul), activate(device))); }
+CUresult cuCtxCreate_v2(CUcontext *new, unsigned flags, CUdevice device) { TRACED((*new = (CUcontext)(context = device + 1), activate(device))); }
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) { TRACED(0); }
 CUresult cuCtxSetCurrent(CUcontext new) { TRACED((context = (uintptr_t)new, 0)); }
 CUresult cuCtxGetCurrent(CUcontext *current) { TRACED((*current = (CUcontext)context, 0)); }
@@ -121,10 +128,6 @@ CUresult cuStreamDestroy(CUstream stream) { TRACED(0); }
 CUresult cuStreamSynchronize(CUstream stream) { TRACED(wait_until(end_of(resolve(stream)))); }
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) { TRACED(!(stream->capture = calloc(1, sizeof *stream->capture))); }
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) { TRACED(end_capture(stream, graph)); }
-
-CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active) {
-    TRACED(device < DEVICES ? (*active = is_active[device], 0) : CUDA_ERROR_INVALID_DEVICE);
-}
 
 CUresult cuStreamCreate(CUstream *new, unsigned flags) {
     TRACED((*new = &streams[stream_count++], (*new)->device = context - 1, (*new)->flags = flags, 0));

@@ -1,5 +1,11 @@
 /* A CUPTI for the driver in cuda.c. Its worker hands full buffers over late, and the newest first.
-   It aborts if it is used in a forked child. STAND_IN_DROPS=N makes it drop every Nth record. */
+
+   Like the real one, it is slow to subscribe, and stops reading a buffer at a record that is incomplete.
+   It aborts if it is used in a forked child or after a fatal error, if it is refused a buffer, and if
+   the process exits while it subscribes.
+
+   STAND_IN_DROPS=N makes it drop every Nth record. With STAND_IN_FAILS it records no work, and says so
+   by its callback (`fatal`), by the status of a flush (`flush`), or not at all (any other word). */
 
 #include "stand_in.h"
 
@@ -25,22 +31,28 @@ static Buffer *newest;
 static size_t dropped, seen, drops;
 static pid_t owner;
 static CUpti_CallbackFunc _Atomic callback;
-static _Atomic int is_domain_on, is_kind_on[CUPTI_ACTIVITY_KIND_COUNT];
-static CUpti_TimestampCallbackFunc timestamp = now;
+static _Atomic int is_domain_on[CUPTI_CB_DOMAIN_SIZE], is_kind_on[CUPTI_ACTIVITY_KIND_COUNT], is_subscribing, is_finalized;
+static const char *failure;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 
 static CUptiResult ok(void) {
-    if (getpid() != owner) abort();
+    if (getpid() != owner || is_finalized) abort();
     return CUPTI_SUCCESS;
 }
 
 static int is_full(const Buffer *buffer) { return (buffer->count + 1) * sizeof(Record) > buffer->size; }
 
-static void on_call(CUpti_ApiCallbackSite site, const char *name, uint32_t launch, CUresult *result) {
-    CUpti_CallbackData data = {.callbackSite = site, .functionName = name, .functionReturnValue = result, .correlationId = launch};
+static void on_call(CUpti_ApiCallbackSite site, const char *name, uint32_t launch, CUcontext context, CUresult *result) {
+    CUpti_CallbackData data = {.callbackSite = site, .functionName = name, .functionReturnValue = result, .context = context, .correlationId = launch};
     CUpti_CallbackFunc subscriber = callback;
-    if (subscriber && is_domain_on) subscriber(NULL, CUPTI_CB_DOMAIN_DRIVER_API, 0, &data);
+    if (subscriber && is_domain_on[CUPTI_CB_DOMAIN_DRIVER_API] && !is_finalized) subscriber(NULL, CUPTI_CB_DOMAIN_DRIVER_API, 0, &data);
+}
+
+static void on_context(CUcontext context) {
+    CUpti_ResourceData data = {.context = context};
+    CUpti_CallbackFunc subscriber = callback;
+    if (subscriber && is_domain_on[CUPTI_CB_DOMAIN_RESOURCE]) subscriber(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED, &data);
 }
 
 #define FILL(own) \
@@ -56,16 +68,25 @@ static void write_record(Record *record, const Work *work) {
     if (work->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) FILL(record->peer), record->peer.bytes = work->bytes;
 }
 
+static void fail_fatally(void) {
+    CUpti_StateData state = {.notification = {.result = CUPTI_ERROR_OUT_OF_MEMORY}};
+    if (!is_finalized && is_domain_on[CUPTI_CB_DOMAIN_STATE]) callback(NULL, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &state);
+    is_finalized = 1;
+}
+
 static void on_work(const Work *work) {
     if (!is_kind_on[work->kind]) return;
+    if (failure && !strcmp(failure, "fatal")) fail_fatally();
+    if (failure) return;
     pthread_mutex_lock(&lock);
     if (!newest || is_full(newest)) {
         Buffer new = {.older = newest};
         size_t most;
         request((uint8_t **)&new.records, &new.size, &most);
-        if (new.records) *(newest = malloc(sizeof new)) = new;
+        if (!new.records) abort();
+        *(newest = malloc(sizeof new)) = new;
     }
-    if (!newest || is_full(newest) || (drops && ++seen % drops == 0)) {
+    if (drops && ++seen % drops == 0) {
         dropped++;
     } else {
         write_record(&newest->records[newest->count++], work);
@@ -74,15 +95,8 @@ static void on_work(const Work *work) {
     pthread_mutex_unlock(&lock);
 }
 
-/* How far the client's clock is ahead, from the readings that were closest together. */
-static uint64_t clock_offset(void) {
-    uint64_t offset = 0, least = -1;
-    for (int round = 0; round < 10; round++) {
-        uint64_t before = now(), theirs = timestamp(), spread = now() - before;
-        if (spread < least) least = spread, offset = theirs - before;
-    }
-    return offset;
-}
+/* The times of records are this far ahead of `now`. The real ones are on the wall clock. */
+static const uint64_t offset = 1234567890123456789;
 
 static void deliver(int needs_full, int is_forced) {
     pthread_mutex_lock(&delivering);
@@ -95,7 +109,7 @@ static void deliver(int needs_full, int is_forced) {
             link = &buffer->older;
     }
     pthread_mutex_unlock(&lock);
-    uint64_t offset = clock_offset(), time = now();
+    uint64_t time = now();
     for (Buffer *buffer; (buffer = ready); free(buffer)) {
         ready = buffer->older;
         for (Record *record = buffer->records; record < buffer->records + buffer->count; record++) {
@@ -117,13 +131,23 @@ __attribute__((constructor)) static void load(void) {
     pthread_t worker;
     owner = getpid();
     drops = atoi(getenv("STAND_IN_DROPS") ?: "0");
+    failure = getenv("STAND_IN_FAILS");
     stand_in_hooks.on_call = on_call;
+    stand_in_hooks.on_context = on_context;
     stand_in_hooks.on_work = on_work;
     pthread_create(&worker, NULL, work, NULL);
 }
 
+static void tear_down(void) {
+    if (is_subscribing) abort();
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc new, void *data) {
     if (callback) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    is_subscribing = 1;
+    atexit(tear_down);
+    usleep(100000);
+    is_subscribing = 0;
     *handle = (CUpti_SubscriberHandle)&callback;
     callback = new;
     return ok();
@@ -131,14 +155,19 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc ne
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
     callback = NULL;
-    is_domain_on = 0;
+    for (int domain = 0; domain < CUPTI_CB_DOMAIN_SIZE; domain++) is_domain_on[domain] = 0;
     return ok();
 }
 
-CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc new) {
-    timestamp = new;
+CUptiResult cuptiGetTimestamp(uint64_t *time) {
+    *time = now() + offset;
     return ok();
 }
+
+#ifdef NEWER
+/* A function that only a later minor version has. */
+void cuptiNewer(void) {}
+#endif
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     is_kind_on[kind] = 1;
@@ -152,12 +181,13 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags) {
     ok();
+    if (failure && !strcmp(failure, "flush")) return CUPTI_ERROR_UNKNOWN;
     deliver(0, flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiEnableDomain(uint32_t is_on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain) {
-    is_domain_on = is_on && domain == CUPTI_CB_DOMAIN_DRIVER_API;
+    is_domain_on[domain] = is_on;
     return ok();
 }
 
@@ -170,6 +200,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc empt
 CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activity **record) {
     uint8_t *next = *record ? (uint8_t *)*record + sizeof(Record) : buffer;
     *record = (CUpti_Activity *)next;
+    if (next < buffer + used && !((Record *)next)->kernel.end) return CUPTI_ERROR_INVALID_KIND;
     return next < buffer + used ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
 }
 

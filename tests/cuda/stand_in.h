@@ -30,7 +30,8 @@ typedef struct {
 
 /* libcuda has one of these, which libcupti fills in. */
 typedef struct {
-    void (*_Atomic on_call)(CUpti_ApiCallbackSite, const char *name, uint32_t launch, CUresult *);
+    void (*_Atomic on_call)(CUpti_ApiCallbackSite, const char *name, uint32_t launch, CUcontext, CUresult *);
+    void (*_Atomic on_context)(CUcontext);
     void (*_Atomic on_work)(const Work *);
     /* Set by an exit handler, after which no record can be had. */
     _Atomic int is_torn_down;

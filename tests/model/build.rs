@@ -11,6 +11,9 @@ fn main() -> io::Result<()> {
         // loom's atomics have no constant constructors, and `include!` takes no inner doc comments.
         let text = fs::read_to_string(&source)?
             .replace("core::sync::atomic", "loom::sync::atomic")
+            .split("\n#[test]")
+            .next()
+            .unwrap()
             .replace("range_backend::", "crate::")
             .replace("const fn", "fn")
             .replace("//!", "//");

@@ -3,7 +3,6 @@
 use crate::metadata::Metadata;
 use crate::support::follower::Follower;
 use crate::values::{Fields, Values};
-use core::ffi::c_void;
 
 /// Something that ranges go to.
 ///
@@ -112,18 +111,14 @@ pub trait Backend: Sync + 'static {
 #[repr(transparent)]
 pub struct Token(pub u64);
 
-/// The calls `begin(context, argument)` and `end(context, token)`, which is the shape of NVTX's.
+/// The calls `begin(context)` and `end(context, token)`.
 #[derive(Clone, Copy, Debug)]
 #[doc(hidden)]
 pub struct RawCalls {
-    context: *const c_void,
-    argument: *const c_void,
-    begin: RawBegin,
-    end: RawEnd,
+    context: *const (),
+    begin: unsafe fn(*const ()) -> Token,
+    end: unsafe fn(*const (), Token),
 }
-
-type RawBegin = unsafe extern "C-unwind" fn(*const c_void, *const c_void) -> Token;
-type RawEnd = unsafe extern "C-unwind" fn(*const c_void, Token);
 
 // SAFETY: the caller of `new` promised that any thread may make the calls.
 unsafe impl Sync for RawCalls {}
@@ -131,20 +126,19 @@ unsafe impl Sync for RawCalls {}
 impl RawCalls {
     /// # Safety
     ///
-    /// Both calls have to be sound on any thread, with any token, for ever.
+    /// Both calls have to be sound with this context on any thread, with any token, for ever.
     pub const unsafe fn new(
-        context: *const c_void,
-        argument: *const c_void,
-        begin: RawBegin,
-        end: RawEnd,
+        context: *const (),
+        begin: unsafe fn(*const ()) -> Token,
+        end: unsafe fn(*const (), Token),
     ) -> Self {
-        Self { context, argument, begin, end }
+        Self { context, begin, end }
     }
 
     #[inline(always)]
     pub fn begin(&self) -> Token {
         // SAFETY: as the caller of `new` promised.
-        unsafe { (self.begin)(self.context, self.argument) }
+        unsafe { (self.begin)(self.context) }
     }
 
     #[inline(always)]

@@ -10,11 +10,31 @@ pub const SUCCESS: Status = 0;
 pub const HAS_SUBSCRIBER: Status = 39;
 /// `CUDA_ERROR_NOT_INITIALIZED`
 pub const NOT_INITIALIZED: Status = 3;
-/// `CUDA_ERROR_STREAM_CAPTURE_INVALIDATED`
-pub const CAPTURE_INVALIDATED: Status = 901;
+/// `CUPTI_ERROR_MAX_LIMIT_REACHED`
+pub const NO_MORE_RECORDS: Status = 12;
+/// `CUPTI_ERROR_INVALID_KIND`
+pub const INCOMPLETE_RECORD: Status = 21;
+/// `CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED`
+pub const FIRST_CAPTURE_ERROR: Status = 900;
+/// `CUDA_ERROR_STREAM_CAPTURE_UNMATCHED`
+pub const CAPTURE_UNMATCHED: Status = 903;
+/// `CUDA_ERROR_CAPTURED_EVENT`
+pub const LAST_CAPTURE_ERROR: Status = 907;
 
 /// `CUPTI_CB_DOMAIN_DRIVER_API`
 pub const DRIVER_API: u32 = 1;
+/// `CUPTI_CB_DOMAIN_RESOURCE`
+pub const RESOURCE: u32 = 3;
+/// `CUPTI_CBID_RESOURCE_CONTEXT_CREATED`
+pub const CONTEXT_CREATED: u32 = 1;
+/// `offsetof(CUpti_ResourceData, context)`
+pub const RESOURCE_CONTEXT: usize = 0;
+/// `CUPTI_CB_DOMAIN_STATE`
+pub const STATE: u32 = 6;
+/// `CUPTI_CBID_STATE_FATAL_ERROR`
+pub const FATAL_ERROR: u32 = 1;
+/// `offsetof(CUpti_StateData, notification.result)`
+pub const STATE_RESULT: usize = 0;
 /// `CUPTI_API_ENTER`
 pub const ENTER: u32 = 0;
 /// `CUPTI_ACTIVITY_FLAG_FLUSH_FORCED`
@@ -26,6 +46,8 @@ pub const CALL_SITE: usize = 0;
 pub const CALL_NAME: usize = 8;
 /// `offsetof(CUpti_CallbackData, functionReturnValue)`
 pub const CALL_RESULT: usize = 24;
+/// `offsetof(CUpti_CallbackData, context)`
+pub const CALL_CONTEXT: usize = 40;
 /// `offsetof(CUpti_CallbackData, correlationId)`
 pub const CALL_LAUNCH: usize = 64;
 

@@ -12,7 +12,7 @@
 //!         std::time::UNIX_EPOCH.elapsed().unwrap().as_nanos() as u64
 //!     }
 //!
-//!     fn launched(launch: u32) {
+//!     fn launched(launch: u32, _expects_work: bool) {
 //!         println!("launch {launch} is from {:?}", std::thread::current().id());
 //!     }
 //!
@@ -27,6 +27,14 @@
 //!     fn dropped(count: u64) {
 //!         println!("{count} records are lost");
 //!     }
+//!
+//!     fn found_older_context() {
+//!         println!("launches from before the attach are missing");
+//!     }
+//!
+//!     fn failed(code: u32) {
+//!         println!("CUPTI gave the error {code}");
+//!     }
 //! }
 //!
 //! if is_driver_loaded() {
@@ -38,15 +46,24 @@
 //! ```
 
 mod abi;
+mod attaching;
 mod calls;
+mod contexts;
 mod driver;
 mod library;
 mod listener;
+#[cfg(target_os = "linux")]
+mod load;
 mod obstacle;
 mod records;
+#[cfg(target_os = "linux")]
+mod search;
+mod status;
 mod subscription;
+mod waits;
 
-pub use driver::{has_context, has_cuda_run, is_driver_loaded};
+pub use attaching::{does_exit_wait_for_attach, make_exit_wait_for_attach, with_exit_held_back};
+pub use driver::{has_cuda_run, is_driver_loaded};
 pub use listener::{Listener, Work, demangle};
 pub use obstacle::{Obstacle, Rivals};
 pub use subscription::{Cupti, Flush};

@@ -6,7 +6,9 @@ pub trait Listener {
     fn now() -> u64;
 
     /// This thread is about to launch a kernel, a copy, a memset or a whole graph.
-    fn launched(launch: u32);
+    ///
+    /// If it `expects_work`, then work is missing unless [`finished`](Self::finished) tells of some.
+    fn launched(launch: u32, expects_work: bool);
 
     /// This thread has done nothing but wait for the device, from then until now.
     fn waited(since: u64);
@@ -16,6 +18,12 @@ pub trait Listener {
 
     /// CUPTI has had no room for so many records, or no times yet at a [forced flush](crate::Flush::Forced).
     fn dropped(count: u64);
+
+    /// The program uses a context that it made before the attach, so its first launches may have been missed.
+    fn found_older_context();
+
+    /// CUPTI has given this error after the attach, so work may be missing from now on.
+    fn failed(code: u32);
 }
 
 /// A kernel, a copy or a memset that has run.

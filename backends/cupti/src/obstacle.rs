@@ -20,7 +20,7 @@ pub enum Obstacle {
     OtherClient,
     /// CUPTI was loaded before a `fork`, which its threads didn't survive.
     Forked,
-    /// CUDA was ready before CUPTI was, so the first launches may have been missed.
+    /// The program had a context before CUPTI was attached, so the first launches may have been missed.
     Late,
     /// CUPTI gave this `CUptiResult`.
     Error(u32),

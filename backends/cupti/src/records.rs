@@ -1,9 +1,10 @@
 //! The buffers that CUPTI fills with records, and what is read from those.
 
 use crate::abi::{self, field};
-use crate::driver::IS_FORKED;
-use crate::library::functions;
+use crate::attaching::IS_FORKED;
+use crate::library::{Functions, functions};
 use crate::listener::{Listener, Work};
+use crate::status;
 use range_backend::ReentrancyGuard;
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
@@ -13,7 +14,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// It holds about 1,200 kernels, and has the alignment that records need.
 type Buffer = MaybeUninit<[u64; 1 << 15]>;
 
-/// CUPTI may want one for each thread. Beyond this many it gets none, and counts what it drops.
+/// CUPTI may want one for each thread. Once it has this many, the next launch takes them all back, and
+/// the records of unfinished work are dropped. Refusing it a buffer can crash CUPTI before CUDA 12.9.
 const MOST_BUFFERS: usize = 256;
 
 static LENT: AtomicUsize = AtomicUsize::new(0);
@@ -23,27 +25,27 @@ const MANY_BUFFERS: usize = 32;
 const LAUNCHES_PER_LOOK: usize = 4096;
 
 /// Call it at each launch. CUPTI allows a flush from that callback.
-pub fn keep_up() {
+pub fn keep_up<L: Listener>() {
     static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
-    if LAUNCHES.fetch_add(1, Relaxed).is_multiple_of(LAUNCHES_PER_LOOK)
-        && LENT.load(Relaxed) >= MANY_BUFFERS
+    let is_due = LAUNCHES.fetch_add(1, Relaxed).is_multiple_of(LAUNCHES_PER_LOOK);
+    for (flags, least) in
+        [(0, if is_due { MANY_BUFFERS } else { MOST_BUFFERS }), (abi::FORCED, MOST_BUFFERS)]
     {
-        _ = functions().map(|cupti| (cupti.flush)(0));
+        if LENT.load(Relaxed) >= least
+            && let Some(cupti) = functions().filter(|_| status::is_usable())
+        {
+            status::report::<L>((cupti.flush)(flags));
+        }
     }
 }
 
 pub extern "C" fn request(buffer: &mut *mut u8, size: &mut usize, most_records: &mut usize) {
     let _guard = ReentrancyGuard::enter();
-    let add_one = |lent| (lent < MOST_BUFFERS).then_some(lent + 1);
+    LENT.fetch_add(1, Relaxed);
+    let new: Box<Buffer> = Box::new_uninit();
+    *buffer = Box::into_raw(new).cast();
+    *size = size_of::<Buffer>();
     *most_records = 0;
-    if !IS_FORKED.load(Relaxed) && LENT.fetch_update(Relaxed, Relaxed, add_one).is_ok() {
-        let new: Box<Buffer> = Box::new_uninit();
-        *buffer = Box::into_raw(new).cast();
-        *size = size_of::<Buffer>();
-    } else {
-        *buffer = ptr::null_mut();
-        *size = 0;
-    }
 }
 
 /// # Safety
@@ -56,22 +58,53 @@ pub unsafe extern "C" fn complete<L: Listener>(
     _: usize,
     used: usize,
 ) {
-    let is_usable = !IS_FORKED.load(Relaxed) && !buffer.is_null();
-    let Some(cupti) = is_usable.then(functions).flatten() else { return };
+    if buffer.is_null() {
+        return;
+    }
     let _guard = ReentrancyGuard::enter();
-    let mut record = ptr::null();
     // SAFETY: as the caller promised. CUPTI has given the buffer up.
     unsafe {
-        while used > 0 && (cupti.next_record)(buffer, used, &mut record) == abi::SUCCESS {
-            match read(record) {
-                Some(Work { began: 0, .. }) => L::dropped(1),
-                Some(work) => L::finished(&work),
-                None => {}
-            }
+        if let Some(cupti) = functions().filter(|_| used > 0 && !IS_FORKED.load(Relaxed)) {
+            deliver::<L>(cupti, buffer, used);
         }
         drop(Box::from_raw(buffer.cast::<Buffer>()));
     }
     LENT.fetch_sub(1, Relaxed);
+}
+
+/// # Safety
+///
+/// The first `used` bytes of `buffer` are records.
+unsafe fn deliver<L: Listener>(cupti: &Functions, buffer: *mut u8, used: usize) {
+    let offset = clock_offset::<L>(cupti);
+    let mut record = ptr::null();
+    loop {
+        // SAFETY: as the caller promised, and `record` is null or what the last call made it.
+        match unsafe { (cupti.next_record)(buffer, used, &mut record) } {
+            abi::SUCCESS => {}
+            abi::NO_MORE_RECORDS => return,
+            // CUPTI can't step over it. The launches of the later records are seen to have had no work.
+            abi::INCOMPLETE_RECORD => return L::dropped(1),
+            error => return L::failed(error),
+        }
+        // SAFETY: the record is in the buffer, which outlives the work.
+        match unsafe { read(record) } {
+            Some(Work { began: 0, .. }) => L::dropped(1),
+            Some(work) => L::finished(&Work { began: work.began.wrapping_add(offset), ..work }),
+            None => {}
+        }
+    }
+}
+
+/// What turns a time of CUPTI's into one of `L`'s. CUPTI takes another clock only before CUDA has started.
+fn clock_offset<L: Listener>(cupti: &Functions) -> u64 {
+    let reading = |_| {
+        let (before, mut theirs) = (L::now(), 0);
+        status::report::<L>((cupti.timestamp)(&mut theirs));
+        (L::now().saturating_sub(before), before.wrapping_sub(theirs))
+    };
+    // The quickest reading was not interrupted.
+    (0..4).map(reading).min().unwrap_or_default().1
 }
 
 /// Work that has no times begins at zero.

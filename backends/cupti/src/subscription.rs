@@ -1,10 +1,11 @@
 //! Taking CUPTI, and giving it back.
 
 use crate::abi::{self, Status};
-use crate::driver::IS_FORKED;
-use crate::library::{Functions, functions};
+use crate::attaching::{self, HAS_CUPTI, IS_FORKED};
+use crate::library::{FUNCTIONS, Functions};
 use crate::listener::Listener;
 use crate::obstacle::{Obstacle, Rivals, announced_tool};
+use crate::status::{self, IS_FINALIZED};
 use crate::{calls, records};
 use range_backend::support::cuda::CAPTURES;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,6 +19,7 @@ pub struct Cupti {
     functions: &'static Functions,
     subscriber: usize,
     dropped: fn(u64),
+    report: fn(Status),
 }
 
 /// Which records [`Cupti::flush`] delivers. Neither way waits for the device.
@@ -37,6 +39,15 @@ fn check(status: Status) -> Result<(), Obstacle> {
     }
 }
 
+fn load() -> Option<Functions> {
+    #[cfg(target_os = "linux")]
+    let found = crate::load::find();
+    #[cfg(not(target_os = "linux"))]
+    let found = None;
+    HAS_CUPTI.store(found.is_some(), Relaxed);
+    found
+}
+
 impl Cupti {
     /// Loads CUPTI, and has it tell `L` of all that is launched from now on.
     ///
@@ -44,22 +55,23 @@ impl Cupti {
     ///
     /// If CUPTI is missing, fails, or belongs to another profiler. That one is then left undisturbed.
     pub fn attach<L: Listener>(rivals: Rivals) -> Result<Self, Obstacle> {
-        extern "C" fn now<L: Listener>() -> u64 {
-            L::now()
-        }
-
         let forked = IS_FORKED.load(Relaxed).then_some(Obstacle::Forked);
         forked.or_else(announced_tool).or_else(|| rivals.find()).map_or(Ok(()), Err)?;
-        let functions = functions().ok_or(Obstacle::NotFound)?;
+        let _attaching = attaching::begin().ok_or(Obstacle::Late)?;
+        let functions = FUNCTIONS.get_or_init(load).as_ref().ok_or(Obstacle::NotFound)?;
         let mut subscriber = 0;
         // The subscription comes first, as it is the one call that tells of another client.
         // SAFETY: CUPTI calls it as it requires.
         check(unsafe { (functions.subscribe)(&mut subscriber, calls::on_call::<L>, 0) })?;
-        let cupti = Self { functions, subscriber, dropped: L::dropped };
-        check((functions.register_clock)(now::<L>))?;
+        IS_FINALIZED.store(false, Relaxed);
+        let cupti =
+            Self { functions, subscriber, dropped: L::dropped, report: status::report::<L> };
+        // SAFETY: the handle is CUPTI's own. An old version refuses this domain, and that is harmless.
+        unsafe { (functions.enable_domain)(1, subscriber, abi::STATE) };
         // SAFETY: CUPTI gives `complete` the buffers from `request`, and the handle is its own.
         unsafe {
             check((functions.register_buffers)(records::request, records::complete::<L>))?;
+            check((functions.enable_domain)(1, subscriber, abi::RESOURCE))?;
             check((functions.enable_domain)(1, subscriber, abi::DRIVER_API))?;
         }
         KINDS.into_iter().try_for_each(|kind| check((functions.enable)(kind)))?;
@@ -68,13 +80,15 @@ impl Cupti {
 
     /// Delivers records to the listener before it returns.
     pub fn flush(&self, flush: Flush) {
-        if IS_FORKED.load(Relaxed) {
+        if !status::is_usable() {
             return;
         }
-        (self.functions.flush)(if flush == Flush::Forced { abi::FORCED } else { 0 });
+        (self.report)((self.functions.flush)(if flush == Flush::Forced { abi::FORCED } else { 0 }));
         let mut dropped = 0;
-        // SAFETY: a null context stands for all.
-        unsafe { (self.functions.take_dropped)(0, 0, &mut dropped) };
+        if status::is_usable() {
+            // SAFETY: a null context stands for all.
+            (self.report)(unsafe { (self.functions.take_dropped)(0, 0, &mut dropped) });
+        }
         if dropped > 0 {
             (self.dropped)(dropped as u64);
         }
@@ -83,9 +97,11 @@ impl Cupti {
 
 impl Drop for Cupti {
     fn drop(&mut self) {
-        if !IS_FORKED.load(Relaxed) {
-            KINDS.into_iter().for_each(|kind| _ = (self.functions.disable)(kind));
-            self.flush(Flush::Forced);
+        for kind in KINDS.into_iter().filter(|_| status::is_usable()) {
+            (self.report)((self.functions.disable)(kind));
+        }
+        self.flush(Flush::Forced);
+        if status::is_usable() {
             // SAFETY: the handle is from `subscribe`, and is used no more.
             unsafe { (self.functions.unsubscribe)(self.subscriber) };
             CAPTURES.store(0, Relaxed);

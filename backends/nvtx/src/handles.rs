@@ -10,7 +10,7 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 use range_backend::hash;
 use range_backend::support::map::{Map, hash_number};
-use range_backend::support::once::Once;
+use range_backend::support::once::{Once, PATIENCE};
 use range_backend::support::text::leak_c_str;
 
 /// A tool, and what it has been told.
@@ -101,6 +101,6 @@ impl Handles {
         let hash = hash_number(hash(text) as usize ^ domain.0);
         let (_, handle) =
             self.announced.find_or_add(hash, |entry| entry.0 == key, || (key, Once::new()));
-        *handle.get_or_init(|| announce(leak_c_str(&text)))
+        *handle.get_or_race(PATIENCE, || announce(leak_c_str(&text)))
     }
 }

@@ -65,7 +65,7 @@ impl Site {
     }
 
     pub(crate) fn raw_calls(&'static self) -> Option<RawCalls> {
-        let calls = self.handles.tool.raw_calls(self.is_push_pop(), self.domain, &self.event);
+        let calls = self.handles.tool.raw_calls(self.is_push_pop(), self.domain, self.event);
         calls.filter(|_| self.was_enabled)
     }
 

@@ -4,7 +4,8 @@ use crate::abi::{Callbacks, Event, Handle};
 use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use core::sync::atomic::Ordering::Relaxed;
 use core::{mem, ptr};
-use range_backend::RawCalls;
+use range_backend::support::arena;
+use range_backend::{RawCalls, Token};
 
 // Each is an `NVTX_CB_MODULE_*`.
 const CORE: c_uint = 1;
@@ -114,29 +115,65 @@ impl Tool {
         call!(self.name_stream, stream, name.as_ptr());
     }
 
-    /// The tool's own `push` and `pop`, or `start` and `end`, for the engine to call with this event.
-    #[allow(clippy::missing_transmute_annotations)]
+    /// The shortest way to the tool's `push` and `pop`, or `start` and `end`, for ranges with this event.
     pub fn raw_calls(
         &self,
         is_push_pop: bool,
         domain: Handle,
-        event: &'static Event<'_>,
+        event: Event<'static>,
     ) -> Option<RawCalls> {
-        let (begin, end) = match is_push_pop {
-            true => (self.push? as *const (), self.pop? as *const ()),
-            false => (self.start? as *const (), self.end? as *const ()),
-        };
-        let domain = ptr::with_exposed_provenance(domain.0);
-        // SAFETY: `start` and `end` have the types that the engine calls. `push` returns a narrower
-        // integer, which only goes to `pop` as a second argument that it doesn't have. The C calling
-        // conventions of 64-bit systems pass both in registers that the other side is free to ignore.
-        cfg!(target_pointer_width = "64").then(|| unsafe {
-            RawCalls::new(
-                domain,
-                ptr::from_ref(event).cast(),
-                mem::transmute(begin),
-                mem::transmute(end),
-            )
+        Some(match is_push_pop {
+            true => Bound { event, domain, begin: self.push?, end: self.pop? }.leak(),
+            false => Bound { event, domain, begin: self.start?, end: self.end? }.leak(),
         })
+    }
+}
+
+/// Two of a tool's functions, with the arguments for one site's ranges.
+struct Bound<Begin, End> {
+    event: Event<'static>,
+    domain: Handle,
+    begin: Begin,
+    end: End,
+}
+
+/// A [`Bound`] of either kind of range.
+trait Calls: Sized + 'static {
+    fn begin(&self) -> Token;
+
+    fn end(&self, token: Token);
+
+    fn leak(self) -> RawCalls {
+        // SAFETY: the context is a `Self` that lives for ever, and a tool's functions work on any thread.
+        unsafe {
+            RawCalls::new(
+                ptr::from_ref(arena::leak(self)).cast(),
+                |context| (*context.cast::<Self>()).begin(),
+                |context, token| (*context.cast::<Self>()).end(token),
+            )
+        }
+    }
+}
+
+type Begin<R> = unsafe extern "system" fn(Handle, &Event<'_>) -> R;
+
+impl Calls for Bound<Begin<c_int>, unsafe extern "system" fn(Handle) -> c_int> {
+    fn begin(&self) -> Token {
+        call!(Some(self.begin), self.domain, &self.event);
+        Token::default()
+    }
+
+    fn end(&self, _: Token) {
+        call!(Some(self.end), self.domain);
+    }
+}
+
+impl Calls for Bound<Begin<u64>, unsafe extern "system" fn(Handle, u64)> {
+    fn begin(&self) -> Token {
+        Token(call!(Some(self.begin), self.domain, &self.event))
+    }
+
+    fn end(&self, Token(id): Token) {
+        call!(Some(self.end), self.domain, id);
     }
 }

@@ -5,7 +5,7 @@ use crate::hsa::Hsa;
 use crate::library::RoctxLibrary;
 use core::ffi::CStr;
 use range_backend::support::library::{self, Library};
-use range_backend::support::once::Once;
+use range_backend::support::once::{Once, PATIENCE};
 use range_backend::support::os;
 use range_backend::support::profilers::Rocprof;
 
@@ -27,7 +27,7 @@ const LEGACY: &[&CStr] = &[c"libroctx64.so", c"libroctx64.so.4", c"libroctx64.so
 #[must_use]
 pub fn load() -> Option<&'static Roctx> {
     static ROCTX: Once<Option<Roctx>> = Once::new();
-    ROCTX.get_or_init(find).as_ref()
+    ROCTX.get_or_race(PATIENCE, find).as_ref()
 }
 
 fn find() -> Option<Roctx> {

@@ -4,6 +4,9 @@ pub use range_core::*;
 
 use range_backend::support::os::variable;
 use range_backend::support::profilers::{NVTX_TOOL, Rocprof};
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
 use std::time::Duration;
 use std::{env, process};
 
@@ -32,19 +35,19 @@ ctor::declarative::ctor! {
     /// Under `cargo ranges run`, only the first process prints a report. This runs before range-trace reads its variables.
     #[ctor(unsafe, priority = early)]
     fn give_children_files() {
-        const FIRST: &str = "CARGO_RANGES_FIRST_PROCESS";
-        let Some(pattern) = env::var_os("CARGO_RANGES_CHILD_TRACE") else { return };
-        let own = process::id().to_string();
-        // SAFETY: no thread has started before `main`. A library that the first process loads later changes nothing.
-        unsafe {
-            match env::var(FIRST) {
-                Err(_) => env::set_var(FIRST, own),
-                Ok(first) if first != own && env::var_os("NVTX_RANGE_REPORT").is_some() => {
-                    env::remove_var("NVTX_RANGE_REPORT");
-                    env::set_var("NVTX_RANGE_TRACE", pattern);
-                }
-                Ok(_) => {}
-            }
+        if let Some(folder) = env::var_os("CARGO_RANGES_CHILD_TRACES")
+            && !is_first_process(Path::new(&folder))
+        {
+            let folder = folder.to_string_lossy().replace('%', "%%");
+            range_trace::trace_in_place_of_report(format!("{folder}/%e-%p.pftrace").into());
         }
     }
+}
+
+/// The first process to ask leaves its id in `folder`. A variable can't carry the id to its children,
+/// because this code may be in a library that is loaded while other threads read the environment.
+fn is_first_process(folder: &Path) -> bool {
+    let (claim, own) = (folder.join("first-process"), process::id().to_string());
+    File::create_new(&claim).and_then(|mut file| file.write_all(own.as_bytes())).is_ok()
+        || fs::read_to_string(&claim).is_ok_and(|first| first == own)
 }

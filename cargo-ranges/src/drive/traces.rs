@@ -13,8 +13,8 @@ use std::{env, fs};
 const TRACE: &str = "NVTX_RANGE_TRACE";
 const REPORT: &str = "NVTX_RANGE_REPORT";
 
-/// The runtime puts this in place of the other two, in each process after the first.
-const CHILD_TRACE: &str = "CARGO_RANGES_CHILD_TRACE";
+/// Names the folder in which each process after the first writes a trace, in place of a report.
+const CHILD_TRACES: &str = "CARGO_RANGES_CHILD_TRACES";
 
 fn wanted_file(options: &Options) -> Result<Option<PathBuf>> {
     let path = options
@@ -30,7 +30,7 @@ pub fn ask_for(cargo: &mut Command, plan: &Plan, options: &Options) -> Result<()
     match options.action {
         Action::Run => {
             cargo.envs(wanted_file(options)?.map(|path| (TRACE, path)));
-            cargo.env(REPORT, "1").env(CHILD_TRACE, pattern)
+            cargo.env(REPORT, "1").env(CHILD_TRACES, &plan.scratch)
         }
         Action::Test | Action::Bench => cargo.env(TRACE, pattern).env_remove(REPORT),
         Action::Build => cargo,

@@ -13,7 +13,7 @@ use range_backend::Metadata;
 use range_backend::support::arena;
 use range_backend::support::atomic_ref::AtomicRef;
 use range_backend::support::map::{Map, hash_number};
-use range_backend::support::once::Once;
+use range_backend::support::once::{Once, PATIENCE};
 use range_backend::support::text::leak;
 
 #[repr(C)]
@@ -122,7 +122,7 @@ impl SiteState {
         });
         let (_, route) =
             self.routes.find_or_add(hash, |known| known.0 == key, || (key, Once::new()));
-        route.get_or_init(make).as_ref()
+        route.get_or_race(PATIENCE, make).as_ref()
     }
 }
 

@@ -32,7 +32,6 @@ impl<F: Form> Drop for Open<F> {
     #[inline(always)]
     fn drop(&mut self) {
         match F::KIND {
-            Kind::PushPop if counting::is_over(self.range.token) => {}
             Kind::PushPop | Kind::StartEnd => end::<F>(self.range),
             _ => {}
         }
@@ -52,7 +51,7 @@ fn end<F: Form>(range: OpenRange) {
 
 #[inline(never)]
 fn end_counted(range: OpenRange) {
-    if !counting::try_end(range.token) {
+    if !counting::is_over(range.token) && !counting::try_end(range.token) {
         end_recorded(range);
     }
 }

@@ -20,7 +20,7 @@ const LOADING_PATIENCE: Duration = Duration::from_secs(5);
 pub fn install_announced() {
     static IS_DONE: Once<bool> = Once::new();
     if IS_DONE.get().is_none() {
-        IS_DONE.get_or_init_within(LOADING_PATIENCE, load_announced);
+        IS_DONE.get_or_race(LOADING_PATIENCE, load_announced);
     }
 }
 

@@ -3,7 +3,6 @@
 //! A route never changes, and is never freed. So a guard keeps the route that its range began on,
 //! and the range ends in the same backends whatever happens meanwhile.
 
-use core::ffi::c_void;
 use core::panic::RefUnwindSafe;
 use core::ptr;
 use core::sync::atomic::AtomicUsize;
@@ -61,25 +60,20 @@ impl Route {
         generation: usize,
         listener: &'static L,
     ) -> Self {
-        unsafe extern "C-unwind" fn begin<L: Listener>(
-            listener: *const c_void,
-            _: *const c_void,
-        ) -> Token {
+        unsafe fn begin<L: Listener>(listener: *const ()) -> Token {
             let _errno = ErrnoGuard::save();
             // SAFETY: the context is the `&'static L` below.
             unsafe { &*listener.cast::<L>() }.begin(&NO_VALUES)
         }
 
-        unsafe extern "C-unwind" fn end<L: Listener>(listener: *const c_void, token: Token) {
+        unsafe fn end<L: Listener>(listener: *const (), token: Token) {
             let _errno = ErrnoGuard::save();
             // SAFETY: the context is the `&'static L` below.
             unsafe { &*listener.cast::<L>() }.end(token);
         }
 
         // SAFETY: both functions only call safe methods of the listener, which is `Sync`.
-        let calls = unsafe {
-            RawCalls::new(ptr::from_ref(listener).cast(), ptr::null(), begin::<L>, end::<L>)
-        };
+        let calls = unsafe { RawCalls::new(ptr::from_ref(listener).cast(), begin::<L>, end::<L>) };
         Self {
             calls,
             must_ask: true,

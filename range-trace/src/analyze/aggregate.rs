@@ -95,6 +95,7 @@ pub struct Aggregate {
     pub kernels: FxHashMap<(LabelId, &'static str), Totals>,
     pub busy: Busy,
     pub gpu_dropped: u64,
+    pub launches_without_work: u64,
     pub gpu_obstacles: BTreeSet<Obstacle>,
 }
 

@@ -45,6 +45,7 @@ impl Aggregate {
             scope: None,
             focus: None,
             nanos: None,
+            expects_work: false,
             is_wanted: !self.launches.is_before_all(key),
         });
         if !launch.is_wanted {
@@ -98,6 +99,8 @@ impl Aggregate {
 
     /// Adds a launch's work to each range that it came from, once however often that is inside itself.
     fn settle(&mut self, launch: &Launch) {
+        self.launches_without_work +=
+            u64::from(launch.expects_work && launch.is_wanted && launch.nanos.is_none());
         let (Some(place), Some(nanos)) = (launch.place, launch.nanos) else { return };
         self.tree.add_gpu(place.path, nanos);
         launch.focus.iter().for_each(|focus| focus.add_gpu(nanos));

@@ -54,6 +54,8 @@ pub struct Launch {
     pub focus: Option<WeakFocus>,
     /// The time of its work so far, if it has had any.
     pub nanos: Option<u64>,
+    /// Whether work is missing if it has none.
+    pub expects_work: bool,
     /// Whether ranges were switched on, and the launch is in the part of the run that was asked for.
     pub is_wanted: bool,
 }

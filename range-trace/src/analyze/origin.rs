@@ -41,6 +41,7 @@ pub fn launch(
         scope,
         focus: account.and_then(|account| Some(account.focus.as_ref()?.downgrade())),
         nanos: None,
+        expects_work: false,
         is_wanted: is_wanted && aggregate.wants(account),
     }
 }

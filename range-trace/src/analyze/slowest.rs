@@ -77,8 +77,8 @@ impl Slowest {
         describe: impl FnOnce() -> (Fields, u32, u64),
     ) {
         // One call of the range is not those that it stands for.
-        let alone = Call { untimed: 0, total: call.elapsed.unwrap_or_default(), ..*call };
-        let call = &if focus.is_root && call.untimed > 0 {
+        let alone = Call { calls: 1, untimed: 0, total: call.elapsed.unwrap_or_default(), ..*call };
+        let call = &if focus.is_root && (call.untimed > 0 || call.calls == 0) {
             Call { time: alone.total as i64, ..alone }
         } else {
             *call

@@ -70,9 +70,11 @@ impl Aggregate {
                     value.rows.iter().map(|(&row, totals)| (row, totals)),
                 );
             }
-            fields.insert(name, Breakdown::new(branches, summarizer.wall));
+            fields.insert(name, branches);
         }
-        let (mut threads, mut categories) = (Vec::new(), Vec::new());
+        // A field may be called `category` too, and then shares the view.
+        let (mut threads, mut categories) =
+            (Vec::new(), fields.remove("category").unwrap_or_default());
         for (group, all) in &groups {
             let (branches, heading, last) = match *group {
                 Group::Thread(slot, None) => (
@@ -94,8 +96,11 @@ impl Aggregate {
             summarizer.add_heading(branches, heading, all, rows);
         }
         if !categories.is_empty() {
-            fields.insert("category", Breakdown::new(categories, summarizer.wall));
+            fields.insert("category", categories);
         }
+        let fields =
+            fields.into_iter().map(|(name, rows)| (name, Breakdown::new(rows, summarizer.wall)));
+        let fields = fields.collect();
 
         let range_cost =
             clocks.iter().map(|clock| clock.process.costs.range).max().unwrap_or_default();
@@ -111,6 +116,7 @@ impl Aggregate {
                 busy: Duration::from_nanos(self.busy.nanos),
                 waited: rows.values().filter(|row| row.is_device_wait).map(|row| row.summed).sum(),
                 dropped: self.gpu_dropped,
+                launches_without_work: self.launches_without_work,
                 obstacles: self.gpu_obstacles.iter().copied().collect(),
             },
             unfinished,

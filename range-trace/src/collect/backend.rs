@@ -7,7 +7,7 @@ use super::this_thread::{self, ThisThread};
 use super::words::{self, Body, head, site_head};
 use crate::lock::lock;
 use crate::os::threads;
-use crate::site::{OWN_DOMAIN, Site};
+use crate::site::Site;
 use range_backend::support::atomic_ref::AtomicRef;
 use range_backend::support::counting::NEVER_COUNTED;
 use range_backend::support::follower::{Ending, Follower, Id};
@@ -75,6 +75,7 @@ impl RecorderSite {
         }
         let _seal = Seal::enter();
         let thread = ThisThread::get(self.hub);
+        thread.attach_if_due();
         let is_end = matches!(head as u8, words::END | words::END_WITH_LAST_POLL | words::RECORD);
         if !is_end && !thread.make_room() {
             return false;
@@ -100,9 +101,12 @@ impl Backend for Recorder {
     fn register(&self, metadata: &'static Metadata) -> Option<RecorderSite> {
         let hub = self.0();
         start_if_forked(hub);
-        let domain = if metadata.muted_name().is_some() { OWN_DOMAIN } else { metadata.domain() };
+        hub.gpu.look();
         let module = metadata.has_local_name().then(|| metadata.module());
-        let site = Site::leak(metadata.name(), [domain, metadata.category(), module]);
+        let site = match metadata.muted_name() {
+            Some(_) => Site::leak_own(metadata.name()),
+            None => Site::leak(metadata.name(), [metadata.domain(), metadata.category(), module]),
+        };
         if metadata.line() > 0 {
             _ = site.source.set((metadata.file(), metadata.line()));
         }
@@ -178,6 +182,8 @@ impl Backend for Recorder {
         let hub = self.0();
         if hub.is_listening.load(Relaxed) && !Seal::refuses() {
             let _seal = Seal::enter();
+            hub.gpu.look();
+            ThisThread::get(hub).attach_if_due();
             ThisThread::get(hub).log.put(head(words::SWITCH, is_enabled.into()), || CLOCK.raw());
         }
     }

@@ -7,10 +7,9 @@ use crate::event::{
     Ending, Id, NO_VALUES, Role, Sink, State, Step, Target, Thread, ThreadKey, Untimed, Values,
     Work, set_field,
 };
-use crate::site::Site;
+use crate::site::{Site, intern};
 use crate::value::Value;
 use range_backend::Payload;
-use range_backend::support::map::Map;
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -190,7 +189,7 @@ impl Decoder {
             words::END => Step::End(number, Ending::Now),
             words::END_WITH_LAST_POLL => Step::End(number, Ending::WithLastPoll),
             words::RECORD => Step::Record(Target::Id(number)),
-            words::LAUNCH => Step::Launch(number as u32),
+            words::LAUNCH => Step::Launch { id: number as u32, expects_work: number >> 32 != 0 },
             words::WORK => {
                 let site = site()?;
                 let [launch, place, began, nanos, bytes] = self.work;
@@ -243,18 +242,12 @@ impl Decoder {
             }
             words::NAME => self.values.name = Some(read_text(words)),
             words::FIELD => {
-                let name = intern(read_text(words));
+                let name = intern(&read_text(words));
                 set_field(&mut self.values.fields, name, read_value(words));
             }
             _ => self.values.payload = read_value(words).to_payload(),
         }
     }
-}
-
-/// The names of fields are `&'static str` in marked code, so there is a bounded number of them.
-fn intern(name: String) -> &'static str {
-    static NAMES: Map<&str> = Map::new();
-    NAMES.find_or_add(range_backend::hash(&name), |known| *known == name, || &*name.clone().leak())
 }
 
 fn take<'a>(words: &mut &'a [u64], count: u64) -> &'a [u64] {

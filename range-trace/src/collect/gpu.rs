@@ -1,7 +1,8 @@
 //! GPU time: CUPTI's launches, waits and work become events in the logs of the threads that they come on.
 //!
-//! CUPTI is loaded only once the program has loaded CUDA. The hub's thread looks for that far more
-//! often than CUDA can start. From then on, one more thread asks CUPTI for its records.
+//! CUPTI is loaded only once the program has loaded CUDA. A thread that begins a range after that waits for
+//! the attach, so that it launches nothing unseen. The attach runs on a thread of its own, because the range
+//! may be inside an allocator. That thread goes on to ask CUPTI for its records.
 
 use super::clock::{self, CLOCK};
 use super::gpu_link::{PATIENCE, Request};
@@ -30,6 +31,9 @@ const PERIOD: Duration = Duration::from_millis(100);
 
 /// A program that compiles kernels as it runs may have any number. Those after these share a name.
 const MOST_KERNELS: usize = 10_000;
+
+/// Whether CUPTI was attached after the recording began. Launches from before that are no part of it.
+static IS_ATTACH_LATE: AtomicBool = AtomicBool::new(false);
 
 /// Begins to record GPU time, at once or when the program turns to CUDA.
 pub fn watch(hub: &'static Hub) {
@@ -60,11 +64,8 @@ fn attach(rivals: Rivals) -> Result<Cupti, Obstacle> {
 }
 
 fn attach_late() -> (Result<Cupti, Obstacle>, Rivals) {
-    let cupti = attach(Rivals::Yield);
-    if cupti.is_ok() && cupti::has_context() {
-        tell(State::NoGpuTime(Obstacle::Late));
-    }
-    (cupti, Rivals::Yield)
+    IS_ATTACH_LATE.store(true, Relaxed);
+    (cupti::with_exit_held_back(|| attach(Rivals::Yield)), Rivals::Yield)
 }
 
 /// The last records have to be fetched before CUDA's own exit handlers run, so this is registered after them.
@@ -84,11 +85,13 @@ fn spawn(
     let run = move || {
         let _guard = ReentrancyGuard::enter();
         let (cupti, rivals) = start();
+        Hub::get().gpu.set_attached();
         serve(cupti, rivals, &requests);
     };
     let spawn = || thread::Builder::new().name("range-trace GPU".into()).spawn(run);
     if let Err(error) = signals::with_all_blocked(spawn) {
         os::warn(format_args!("cannot start a thread, so there is no GPU time: {error}"));
+        Hub::get().gpu.set_attached();
     }
 }
 
@@ -157,12 +160,12 @@ impl Listener for Logs {
         clock::steady_time(CLOCK.raw())
     }
 
-    fn launched(launch: u32) {
+    fn launched(launch: u32, expects_work: bool) {
         static HAS_LAUNCHED: AtomicBool = AtomicBool::new(false);
         if !HAS_LAUNCHED.load(Relaxed) && !HAS_LAUNCHED.swap(true, Relaxed) {
             at_exit(close);
         }
-        Self::with_thread(|_, thread| thread.launch(launch));
+        Self::with_thread(|_, thread| thread.launch(launch, expects_work));
     }
 
     fn waited(since: u64) {
@@ -186,6 +189,16 @@ impl Listener for Logs {
             let body = Body { work: Some(words), ..Body::default() };
             thread.log.put_with(&body, site_head(words::WORK, site.index, 0), || CLOCK.raw());
         });
+    }
+
+    fn found_older_context() {
+        if IS_ATTACH_LATE.load(Relaxed) {
+            tell(State::NoGpuTime(Obstacle::Late));
+        }
+    }
+
+    fn failed(code: u32) {
+        tell(State::NoGpuTime(Obstacle::Error(code)));
     }
 
     fn dropped(count: u64) {

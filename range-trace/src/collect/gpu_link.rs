@@ -1,10 +1,13 @@
 //! How the rest of the recorder reaches the thread that has CUPTI.
 
-use crate::event::State;
+use super::pool::Bell;
+use crate::event::{Obstacle, State};
 use crate::lock::lock;
-use range_backend_cupti::{Flush, is_driver_loaded};
+use range_backend::support::os::wait_until;
+use range_backend_cupti::{Flush, does_exit_wait_for_attach, has_cuda_run, is_driver_loaded};
 use std::mem;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
@@ -27,7 +30,16 @@ enum Phase {
 /// The usual time to wait for the thread. CUPTI may never answer if a signal has stopped another inside it.
 pub const PATIENCE: Duration = Duration::from_secs(5);
 
+// The steps of a late attach. Marked threads read them, and so take no lock.
+const SETTLED: u8 = 0;
+const WATCHING: u8 = 1;
+/// The program has loaded CUDA.
+const DUE: u8 = 2;
+/// A thread of the program is waiting for the attach.
+const AWAITED: u8 = 3;
+
 pub struct GpuLink {
+    attach: AtomicU8,
     phase: Mutex<Phase>,
     /// What the thread has to tell the listeners.
     pub states: Mutex<Vec<State>>,
@@ -35,14 +47,19 @@ pub struct GpuLink {
 
 impl GpuLink {
     pub const fn new() -> Self {
-        Self { phase: Mutex::new(Phase::Idle), states: Mutex::new(Vec::new()) }
+        Self {
+            attach: AtomicU8::new(SETTLED),
+            phase: Mutex::new(Phase::Idle),
+            states: Mutex::new(Vec::new()),
+        }
     }
 
-    /// Has [`look`](Self::look) call `start` once the program has loaded CUDA.
+    /// Has [`serve`](Self::serve) call `start` once the program has loaded CUDA, and waits for the attach.
     pub fn watch(&self, start: fn(Receiver<Request>)) {
         let mut phase = lock(&self.phase);
         if matches!(*phase, Phase::Idle) {
             *phase = Phase::Watching(start);
+            self.attach.store(WATCHING, Relaxed);
         }
     }
 
@@ -55,17 +72,56 @@ impl GpuLink {
         Some(receiver)
     }
 
-    /// Returns `true` if it has to be called again soon.
-    pub fn look(&self) -> bool {
+    /// Notices whether the program has loaded CUDA. It doesn't allocate.
+    pub fn look(&self) {
+        if self.attach.load(Relaxed) == WATCHING && is_driver_loaded() {
+            _ = self.attach.compare_exchange(WATCHING, DUE, Relaxed, Relaxed);
+        }
+    }
+
+    /// Whether a range that begins now has to [wait](Self::wait_for_attach).
+    #[inline]
+    pub fn is_due(&self) -> bool {
+        self.attach.load(Relaxed) >= DUE
+    }
+
+    /// It gives up after a while, because the attach may need a lock that this thread has.
+    #[cold]
+    pub fn wait_for_attach(&self, collector: &Bell) {
+        _ = self.attach.compare_exchange(DUE, AWAITED, Relaxed, Relaxed);
+        collector.ring();
+        wait_until(PATIENCE, || !self.is_due());
+        self.set_attached();
+    }
+
+    pub fn set_attached(&self) {
+        self.attach.store(SETTLED, Relaxed);
+    }
+
+    /// The collector's part in a late attach. Returns `true` if it has to be called again soon.
+    pub fn serve(&self) -> bool {
         let Phase::Watching(start) = *lock(&self.phase) else { return false };
-        if let Some(requests) = is_driver_loaded().then(|| self.connect()).flatten() {
+        self.look();
+        // In a shared library, only a thread that waits is sure not to exit in the middle.
+        let least = if does_exit_wait_for_attach() { DUE } else { AWAITED };
+        if let Some(requests) =
+            (self.attach.load(Relaxed) >= least).then(|| self.connect()).flatten()
+        {
             start(requests);
         }
         true
     }
 
+    /// Says so if the program has used CUDA, and the attach has not begun.
+    fn note_if_missed(&self) {
+        if matches!(*lock(&self.phase), Phase::Watching(_)) && has_cuda_run() {
+            lock(&self.states).push(State::NoGpuTime(Obstacle::Late));
+        }
+    }
+
     /// Has CUPTI's records written to a log.
     pub fn flush(&self, flush: Flush) {
+        self.note_if_missed();
         let sender =
             if let Phase::Running(sender) = &*lock(&self.phase) { sender.clone() } else { return };
         ask(&sender, Some(flush), PATIENCE);
@@ -82,6 +138,8 @@ impl GpuLink {
     }
 
     fn change(&self, new: Phase, patience: Duration) {
+        self.note_if_missed();
+        self.set_attached();
         let mut phase = lock(&self.phase);
         if !matches!(*phase, Phase::Over)
             && let Phase::Running(sender) = mem::replace(&mut *phase, new)

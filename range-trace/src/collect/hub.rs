@@ -197,7 +197,7 @@ impl Hub {
                 || self.callers.load(Relaxed) > 0
             {
                 let is_beating = last_sample.is_some() || self.has_samples.load(Relaxed);
-                let pause = if self.gpu.look() { LOOK } else { PERIOD };
+                let pause = if self.gpu.serve() { LOOK } else { PERIOD };
                 self.pool.has_work.wait(if is_beating || must_close { BEAT } else { pause });
             }
             if self.callers.load(Relaxed) > 0 {
@@ -223,7 +223,7 @@ impl Hub {
                 self.flushed.store(ticks, Relaxed);
                 last_flush = Instant::now();
                 // A flood leaves it no pause to look in.
-                self.gpu.look();
+                self.gpu.serve();
                 if self.has_samples.swap(false, Relaxed) {
                     last_sample = Some(last_flush);
                 } else if last_sample.take_if(|time| time.elapsed() > QUIET).is_some() {

@@ -99,9 +99,21 @@ impl ThisThread {
         true
     }
 
+    /// Waits for CUPTI to be attached, if the program has just loaded CUDA.
+    #[inline]
+    pub fn attach_if_due(self) {
+        if self.hub.gpu.is_due() {
+            let (_errno, began) = (ErrnoGuard::save(), CLOCK.raw());
+            self.hub.gpu.wait_for_attach(&self.hub.pool.has_work);
+            self.log.put(site_head(PUSH, WAIT.index, 0), || began);
+            self.log.put(head(POP, 0), || CLOCK.raw());
+        }
+    }
+
     /// Begins a push/pop range at the site with this index and this slot.
     #[inline]
     pub fn push(self, site: usize, slot: u16, values: &Values<'_>, clock: &quanta::Clock) -> Token {
+        self.attach_if_due();
         let verdict = self.log.sampler.verdict(slot).filter(|verdict| verdict.is_sampled());
         let verdict =
             verdict.filter(|_| can_be_estimated(values) && counting::IS_ALLOWED.load(Relaxed));
@@ -223,7 +235,7 @@ impl ThisThread {
     }
 
     /// Writes a launch on a GPU. The ranges around it are recorded whole from now on.
-    pub fn launch(self, launch: u32) {
+    pub fn launch(self, launch: u32, expects_work: bool) {
         if !self.make_room() {
             return;
         }
@@ -236,7 +248,8 @@ impl ThisThread {
                 .filter_map(|slot| self.log.sampler.verdict(slot))
                 .for_each(|verdict| verdict.never_sample());
         });
-        self.log.put(head(LAUNCH, launch.into()), || CLOCK.raw());
+        self.log
+            .put(head(LAUNCH, u64::from(expects_work) << 32 | u64::from(launch)), || CLOCK.raw());
     }
 
     /// Writes a wait for the GPU that began at these ticks, and ends now.

@@ -69,6 +69,7 @@ pub fn to_json(summary: &Summary, view: &Breakdown) -> Value {
         "overhead_ns": nanos(summary.overhead()), "lost": summary.lost(),
         "unfinished": summary.unfinished(), "muted": summary.muted(),
         "gpu_busy_ns": nanos(summary.notes.gpu.busy), "gpu_dropped": summary.notes.gpu.dropped,
+        "gpu_launches_without_work": summary.notes.gpu.launches_without_work,
         "is_cut_short": summary.notes.is_cut_short(),
     })
 }

@@ -6,7 +6,7 @@ use crate::read::{Alignment, Contents, Format, Outcome, Receiver};
 use crate::report::Summary;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 /// Files that have been recognised, in the order that their recordings began.
@@ -18,6 +18,8 @@ pub struct Inputs<'a> {
 struct Input<'a> {
     path: &'a Path,
     format: Format,
+    /// How many bytes it had at the start. A running program may add to it faster than it is read.
+    length: u64,
     /// Only a pipe stays open. A job may have more ranks than a process may have files.
     contents: Option<Contents>,
 }
@@ -38,8 +40,9 @@ impl<'a> Inputs<'a> {
                 let file = File::open(path)?;
                 let found = file.metadata()?;
                 progress.inc_length(found.len());
-                let (contents, format) = Contents::of(file)?.recognize(alignment)?;
-                Ok(Input { path, format, contents: (!found.is_file()).then_some(contents) })
+                let length = if found.is_file() { found.len() } else { u64::MAX };
+                let (contents, format) = Contents::of(file.take(length))?.recognize(alignment)?;
+                Ok(Input { path, format, length, contents: (!found.is_file()).then_some(contents) })
             };
             files.push(open().map_err(|error| cannot_read(path, &error))?);
         }
@@ -60,10 +63,10 @@ impl<'a> Inputs<'a> {
         let zero = self.files.first().and_then(|input| input.format.began).unwrap_or_default();
         let is_written = pipeline.has_file();
         let mut receiver = Receiver::new(&mut pipeline, self.files.len());
-        for Input { path, format, contents } in std::mem::take(&mut self.files) {
+        for Input { path, format, length, contents } in std::mem::take(&mut self.files) {
             let shown = path.display();
             receiver.next_file(shown.to_string());
-            let reopen = || Contents::of(self.progress.wrap_read(File::open(path)?));
+            let reopen = || Contents::of(self.progress.wrap_read(File::open(path)?.take(length)));
             let outcome = contents
                 .map_or_else(reopen, Ok)
                 .and_then(|contents| contents.read(format, zero, &mut receiver));

@@ -2,11 +2,11 @@
 
 use super::input::Inputs;
 use crate::analyze::Pipeline;
-use crate::os::files::open_exclusively;
+use crate::os::files::{Existing, Opened};
 use crate::read::Alignment;
 use crate::write::{Destination, TraceFile, cannot_write};
 use std::path::PathBuf;
-use std::{fs, io};
+use std::{fs, io, process};
 
 /// Puts the ranks of a job on one timeline, aligned by the wall clock
 #[derive(clap::Args)]
@@ -40,17 +40,16 @@ impl Merge {
         // An input may prove damaged halfway, which must not cost the output what it had before.
         let is_replaced = fs::symlink_metadata(&self.output).map_or(true, |found| found.is_file());
         let name = self.output.file_name().unwrap_or_default().to_string_lossy();
-        let partial = self.output.with_file_name(format!(".partial-{name}"));
-        let file = TraceFile::create(
-            if is_replaced { &partial } else { &self.output },
-            Destination::Own,
-            None,
-        )?;
+        let partial = self.output.with_file_name(format!(".partial-{}-{name}", process::id()));
+        let file = match is_replaced {
+            true => TraceFile::create(&partial, Destination::New, None)?,
+            false => TraceFile::create(&self.output, Destination::Own, None)?,
+        };
         // A recording has a lock on its file, and would go on writing to one that had been replaced.
         let lock = || {
             let is_there = is_replaced && self.output.exists();
             is_there
-                .then(|| open_exclusively(&self.output))
+                .then(|| Opened::new(&self.output, Existing::Open))
                 .transpose()
                 .map_err(|error| cannot_write(&self.output, &error))
         };

@@ -162,7 +162,8 @@ impl Report {
                     start.as_secs_f64()
                 );
                 let gap = if number == 1 { "" } else { "\n" };
-                let title = Title(&call.tree.rows()[0]);
+                let title =
+                    String::from_iter(call.tree.rows().first().map(|row| Title(row).to_string()));
                 writeln!(
                     out,
                     "{gap}{number}. {title}: {}\n{}",

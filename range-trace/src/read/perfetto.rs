@@ -4,11 +4,11 @@ use super::receiver::{Phase, Receiver, Stored, invalid};
 use crate::event::{self, Process, Thread, Time};
 use crate::value::Value;
 use crate::write::about::About;
-use crate::write::args::MODULE;
+use crate::write::args::{MODULE, TEMPLATE};
 use crate::write::perfetto::proto::{
     self, Annotation, Packet, Scalar, TrackDescriptor, TrackEvent,
 };
-use crate::write::perfetto::tracks::{MOST_SEQUENCES, TEMPLATE, thread_of};
+use crate::write::perfetto::tracks::{MOST_SEQUENCES, thread_of};
 use prost::Message;
 use rustc_hash::FxHashMap;
 use std::io::{self, BufRead, ErrorKind, Read};

@@ -7,7 +7,7 @@ use crate::event::{
 };
 use crate::site::{MUTED, OWN_DOMAIN, Site};
 use crate::value::Value;
-use crate::write::args::{ODD_SAMPLE, RENAMED, TAGS, Tag};
+use crate::write::args::{TAGS, Tag, unescape};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::io;
 
@@ -42,6 +42,11 @@ pub fn invalid(cause: impl Into<String>) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, cause.into())
 }
 
+/// Says where in its file a fault is.
+pub fn at_line(fault: &str, line: u64) -> String {
+    format!("{fault}, at line {line}")
+}
+
 /// An event as a file has it.
 #[derive(Default)]
 pub struct Stored<'a> {
@@ -50,6 +55,8 @@ pub struct Stored<'a> {
     pub domain: Option<&'a str>,
     pub category: Option<&'a str>,
     pub module: Option<&'a str>,
+    /// Whether it is the program's event, whatever its domain.
+    pub is_not_ours: bool,
     /// All of its other args.
     pub args: Vec<(&'a str, Value)>,
 }
@@ -62,7 +69,7 @@ pub struct Receiver<'a> {
     path: String,
     file_began: Option<Time>,
     texts: FxHashSet<&'static str>,
-    sites: FxHashMap<(&'static str, [Option<&'static str>; 3]), &'static Site>,
+    sites: FxHashMap<(&'static str, [Option<&'static str>; 3], bool), &'static Site>,
     /// The ids in the stream of this file's processes, and all that the stream has.
     pids: FxHashMap<u32, u32>,
     used_pids: FxHashSet<u32>,
@@ -79,6 +86,8 @@ pub struct Receiver<'a> {
     pub(super) last_id: Id,
     /// How many ranges, marks and samples this file has had.
     pub(super) events: u64,
+    /// The line of the event that is being read, in a JSON file.
+    pub(super) line: Option<u64>,
     /// How many of its events were malformed, and what was wrong with the first.
     pub odd: Option<(u64, String)>,
     /// How many were of kinds that only other tools know.
@@ -90,14 +99,16 @@ pub struct Receiver<'a> {
 struct Tags([Option<Value>; TAGS.len()]);
 
 impl Tags {
-    fn take(args: &mut Vec<(&str, Value)>) -> Self {
+    fn take(args: &mut Vec<(&str, Value)>, revision: u32) -> Self {
         let mut tags = Self::default();
-        args.retain(|(name, value)| match TAGS.iter().position(|(_, tag)| tag == name) {
-            Some(at) => {
-                tags.0[at] = Some(value.clone());
-                false
+        args.retain(|(name, value)| {
+            match TAGS.iter().position(|(tag, own)| own == name && tag.since() <= revision) {
+                Some(at) => {
+                    tags.0[at] = Some(value.clone());
+                    false
+                }
+                None => true,
             }
-            None => true,
         });
         tags
     }
@@ -147,6 +158,7 @@ impl<'a> Receiver<'a> {
             ids: FxHashMap::default(),
             last_id: 0,
             events: 0,
+            line: None,
             odd: None,
             unknown: 0,
         }
@@ -170,7 +182,11 @@ impl<'a> Receiver<'a> {
     }
 
     pub(super) fn skip_odd(&mut self, fault: impl ToString) {
-        self.odd.get_or_insert_with(|| (0, fault.to_string())).0 += 1;
+        let describe = || match self.line {
+            Some(line) => at_line(&fault.to_string(), line),
+            None => fault.to_string(),
+        };
+        self.odd.get_or_insert_with(|| (0, describe())).0 += 1;
     }
 
     /// Gives a process of this file its id in the stream, which is another if its own is taken. Viewers
@@ -212,7 +228,8 @@ impl<'a> Receiver<'a> {
         let Some(&pid) = self.pids.get(&thread.key.pid) else { return };
         // Perfetto takes a thread to be the one with that id in any process.
         if pid != thread.key.pid {
-            thread.os_id = thread.os_id.map(|id| id + u64::from(pid.wrapping_sub(thread.key.pid)));
+            thread.os_id =
+                thread.os_id.map(|id| id.wrapping_add(pid.wrapping_sub(thread.key.pid).into()));
         }
         thread.key.pid = pid;
         self.threads.insert(thread.key);
@@ -238,15 +255,17 @@ impl<'a> Receiver<'a> {
         let Some(&pid) = self.pids.get(&own.pid) else { return };
         let thread = ThreadKey { pid, ..own };
         self.events += 1;
-        if let (Phase::Mark, [(name @ ODD_SAMPLE, _)]) = (phase, &mut stored.args[..]) {
-            phase = Phase::Counter;
-            *name = "payload";
-        }
         let revision = self.revisions.get(&pid).copied();
         if revision == Some(0) && matches!(phase, Phase::Mark) && stored.name.starts_with(MUTED) {
             stored.domain = OWN_DOMAIN;
         }
-        let tags = if revision > Some(0) { Tags::take(&mut stored.args) } else { Tags::default() };
+        let tags =
+            revision.map(|revision| Tags::take(&mut stored.args, revision)).unwrap_or_default();
+        stored.is_not_ours = revision.is_none() || tags.has(Tag::NotOurs);
+        if let (Phase::Mark, Some(sample)) = (phase, &tags.0[Tag::OddSample as usize]) {
+            phase = Phase::Counter;
+            stored.args.push(("payload", sample.clone()));
+        }
         if let Some(work) = tags.work() {
             let step = Step::Work(self.site(&stored).0, work);
             let values = &self.values(None, stored.args, false);
@@ -265,7 +284,7 @@ impl<'a> Receiver<'a> {
         }
         if let Some(id) = tags.number(Tag::Launch) {
             return self.sink.event(&Event {
-                step: Step::Launch(id as u32),
+                step: Step::Launch { id: id as u32, expects_work: tags.has(Tag::ExpectsWork) },
                 thread,
                 time,
                 values: &NO_VALUES,
@@ -296,6 +315,10 @@ impl<'a> Receiver<'a> {
             let values = &self.values(None, stored.args, true);
             if !values.fields.is_empty() {
                 self.sink.event(&Event { step: Step::Record(target), thread, time, values });
+            }
+            if tags.has(Tag::StillOpen) {
+                let step = Step::StillOpen(target);
+                self.sink.event(&Event { step, thread, time, values: &NO_VALUES });
             }
             return self.sink.event(&Event { step, thread, time, values: &NO_VALUES });
         }
@@ -362,8 +385,9 @@ impl<'a> Receiver<'a> {
         let name = self.intern(template.unwrap_or(stored.name));
         let constants =
             [stored.domain, stored.category, stored.module].map(|text| Some(self.intern(text?)));
-        let site =
-            self.sites.entry((name, constants)).or_insert_with(|| Site::leak(name, constants));
+        let is_own = stored.domain == OWN_DOMAIN && !stored.is_not_ours;
+        let new = || if is_own { Site::leak_own(name) } else { Site::leak(name, constants) };
+        let site = self.sites.entry((name, constants, is_own)).or_insert_with(new);
         (site, template.map(|_| stored.name.into()))
     }
 
@@ -384,10 +408,7 @@ impl<'a> Receiver<'a> {
             if payload.is_some() {
                 values.payload = payload;
             } else {
-                let renamed = RENAMED.iter().find(|(_, stored)| *stored == name);
-                values
-                    .fields
-                    .push((renamed.map_or_else(|| self.intern(name), |(own, _)| own), value));
+                values.fields.push((self.intern(unescape(name)), value));
             }
         }
         values

@@ -43,6 +43,8 @@ pub struct GpuNotes {
     pub busy: Duration,
     pub waited: Duration,
     pub dropped: u64,
+    /// Launches of kernels and graphs for which CUPTI has reported nothing.
+    pub launches_without_work: u64,
     pub obstacles: Vec<Obstacle>,
 }
 
@@ -129,10 +131,17 @@ impl Notes {
             let dropped = self.gpu.dropped;
             gaps.push(format!("{dropped} kernels or copies are in no row: CUPTI dropped them, or they were still running at the end"));
         }
-        gaps.extend(self.gpu.obstacles.iter().map(|obstacle| {
-            format!(
+        if self.gpu.launches_without_work > 0 {
+            let launches = self.gpu.launches_without_work;
+            gaps.push(format!("{launches} launches have no GPU time: their work had not finished, or CUPTI never reported it"));
+        }
+        gaps.extend(self.gpu.obstacles.iter().map(|obstacle| match obstacle {
+            Obstacle::Late if !self.gpu.busy.is_zero() => {
+                format!("the first launches may be in no row: {obstacle}")
+            }
+            _ => format!(
                 "GPU time is missing, and a range has only the time of its launches: {obstacle}"
-            )
+            ),
         }));
         if *count > 0 {
             let names = Vec::from_iter(names.iter().copied()).join(", ");

@@ -9,6 +9,8 @@ pub struct About {
     pub revision: u32,
     pub name: String,
     pub host: String,
+    /// It tells a later recording to the same path whether this process still runs.
+    pub os_pid: u32,
     /// When the recording began. It is text, because a reader's numbers may be too short for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unix_ns: Option<String>,
@@ -29,6 +31,7 @@ impl About {
             revision,
             name,
             host,
+            os_pid: process.pid,
             unix_ns: has_wall_clock.then(|| began.to_string()),
             range_cost_ns: costs.range,
             range_inside_ns: costs.inside,

@@ -5,17 +5,16 @@ use crate::site::Site;
 use crate::value::Value;
 use std::borrow::Cow;
 
-/// A field with one of these names is stored under the other.
-pub const RENAMED: [(&str, &str); 3] =
-    [("domain", "arg domain"), ("category", "arg category"), ("payload", "arg payload")];
+/// What comes before the name of a field that could be taken for one of the format's own args.
+const ESCAPE: &str = "arg ";
 
-/// The only arg of a mark that stands for a counter's sample, which was NaN or infinite.
-pub const ODD_SAMPLE: &str = "counter value";
+/// The arg that holds the template of a formatted name, in Perfetto's format.
+pub const TEMPLATE: &str = "name template";
 
 /// The arg that has a site's [`module`](Site::module).
 pub const MODULE: &str = "in module";
 
-/// An arg that says how to read an event. Each has a space in its name, as no marked code's field can.
+/// An arg that says how to read an event.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tag {
     /// The id of a start/end range, or of the future that a note makes.
@@ -43,9 +42,28 @@ pub enum Tag {
     /// On a note: where its site is in the source.
     File,
     Line,
+    /// On an end: the range had not ended when its recording, or its file, did.
+    StillOpen,
+    /// On a mark that stands for a counter's sample, which was NaN or infinite: that sample.
+    OddSample,
+    /// On a launch: it is of a kernel or a graph, and is not being captured, so work has to follow.
+    ExpectsWork,
+    /// The event is the program's, although its domain is that of range-trace's own events.
+    NotOurs,
 }
 
-pub const TAGS: [(Tag, &str); 16] = [
+impl Tag {
+    /// The first revision that has it. In an older file, an arg of its name is a field.
+    #[cfg(feature = "cli")]
+    pub fn since(self) -> u32 {
+        match self {
+            Self::StillOpen | Self::OddSample => 0,
+            _ => 1,
+        }
+    }
+}
+
+pub const TAGS: [(Tag, &str); 20] = [
     (Tag::Id, "range id"),
     (Tag::Parent, "parent range"),
     (Tag::PollOf, "poll of"),
@@ -62,7 +80,29 @@ pub const TAGS: [(Tag, &str); 16] = [
     (Tag::Stream, "gpu stream"),
     (Tag::File, "source file"),
     (Tag::Line, "source line"),
+    (Tag::StillOpen, "still open"),
+    (Tag::OddSample, "counter value"),
+    (Tag::ExpectsWork, "launch expects work"),
+    (Tag::NotOurs, "not from range-trace"),
 ];
+
+/// Whether `name` is that of one of the format's own args, with any number of escapes before it.
+fn is_reserved(name: &str) -> bool {
+    let bare = name.trim_start_matches(ESCAPE);
+    ["domain", "category", "payload", MODULE, TEMPLATE].contains(&bare)
+        || TAGS.iter().any(|(_, tag)| *tag == bare)
+}
+
+/// The name that a field is stored under.
+fn escape(name: &'static str) -> &'static str {
+    if is_reserved(name) { crate::site::intern(&[ESCAPE, name].concat()) } else { name }
+}
+
+/// The name of the field that is stored under `stored`.
+#[cfg(feature = "cli")]
+pub fn unescape(stored: &str) -> &str {
+    stored.strip_prefix(ESCAPE).filter(|name| is_reserved(name)).unwrap_or(stored)
+}
 
 pub fn of_tags(tags: &[(Tag, Value)]) -> impl Iterator<Item = (&'static str, Arg<'_>)> {
     tags.iter().map(|(tag, value)| (TAGS[*tag as usize].1, Arg::Value(Cow::Borrowed(value))))
@@ -90,13 +130,14 @@ pub fn of_event<'a>(
         ("category", site.category.map(Arg::Constant)),
         (MODULE, site.module.map(Arg::Constant)),
         ("payload", payload),
+        (
+            TAGS[Tag::NotOurs as usize].1,
+            site.borrows_own_domain.then(|| Arg::owned(Value::Bool(true))),
+        ),
     ];
     own.into_iter().filter_map(|(name, arg)| Some((name, arg?))).chain(of_fields(&values.fields))
 }
 
 pub fn of_fields(fields: &Fields) -> impl Iterator<Item = (&'static str, Arg<'_>)> {
-    fields.iter().map(|(name, value)| {
-        let renamed = RENAMED.iter().find(|(own, _)| own == name);
-        (renamed.map_or(*name, |(_, stored)| stored), Arg::Value(Cow::Borrowed(value)))
-    })
+    fields.iter().map(|(name, value)| (escape(name), Arg::Value(Cow::Borrowed(value))))
 }

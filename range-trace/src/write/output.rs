@@ -5,8 +5,8 @@
 
 use super::destination::Destination;
 use super::gzip;
-use crate::os::{files, signals};
-use std::fs::File;
+use crate::os::files::Opened;
+use crate::os::signals;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -22,7 +22,7 @@ pub fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
 
 pub struct Output {
     pub path: PathBuf,
-    file: File,
+    opened: Opened,
     is_packed: bool,
     ending: Vec<u8>,
     /// A pipe is not, and gets its ending only at the finish.
@@ -41,15 +41,15 @@ impl Output {
         destination: Destination,
         ending: &'static [u8],
     ) -> io::Result<Self> {
-        let (mut file, path) =
+        let (mut opened, path) =
             destination.create(path).map_err(|error| cannot_write(path, &error))?;
-        let is_seekable = file.stream_position().is_ok();
+        let is_seekable = opened.file()?.stream_position().is_ok();
         let is_packed = gzip::is_wanted(&path);
         let ending =
             if is_packed && !ending.is_empty() { gzip::member(ending)? } else { ending.into() };
         Ok(Self {
             path,
-            file,
+            opened,
             is_packed,
             ending,
             is_seekable,
@@ -85,11 +85,11 @@ impl Output {
 
     pub fn close(mut self) -> io::Result<()> {
         self.flush();
-        let result = self
-            .status
-            .and_then(|()| signals::without_size_signal(|| self.file.write_all(&self.ending)));
-        files::unlock(&self.file);
-        result.map_err(|error| cannot_write(&self.path, &error))
+        if self.status.is_ok() && (!self.is_seekable || self.written == 0) {
+            self.status =
+                signals::without_size_signal(|| self.opened.file()?.write_all(&self.ending));
+        }
+        self.status.map_err(|error| cannot_write(&self.path, &error))
     }
 
     fn write_batch(&mut self) -> io::Result<()> {
@@ -97,21 +97,21 @@ impl Output {
             self.batch = gzip::member(&self.batch)?;
         }
         let end = self.length();
+        let mut file = self.opened.file()?;
         if self.is_seekable {
             self.batch.extend(&self.ending);
+            file.seek(SeekFrom::Start(self.written))?;
         }
-        self.file.write_all(&self.batch)?;
-        if self.is_seekable {
-            self.file.seek(SeekFrom::Start(end))?;
-        }
+        file.write_all(&self.batch)?;
         self.written = end;
         Ok(())
     }
 
     /// The old ending's bytes are the file's already, so even a full disk has room for it.
     fn undo_partial_write(&mut self) -> io::Result<()> {
-        self.file.set_len(self.written + self.ending.len() as u64)?;
-        self.file.seek(SeekFrom::Start(self.written))?;
-        self.file.write_all(&self.ending)
+        let mut file = self.opened.file()?;
+        file.set_len(self.written + self.ending.len() as u64)?;
+        file.seek(SeekFrom::Start(self.written))?;
+        file.write_all(&self.ending)
     }
 }

@@ -1,14 +1,14 @@
 //! A trace file in either format, which balances even if it has to stop at a limit.
 
-use super::args::{ODD_SAMPLE, Tag};
+use super::args::Tag;
 use super::destination::Destination;
 use super::output::Output;
 use super::streams::Streams;
 use super::writer::{Arrow, End, Entry, Shape, Writer, Written, arrow_id};
 use super::{gzip, json, perfetto};
 use crate::event::{
-    Event, Fields, Id, NO_VALUES, Process, Role, STILL_OPEN, State, Step, Thread, ThreadKey, Time,
-    Untimed, Values, Work,
+    Event, Fields, Id, NO_VALUES, Process, Role, State, Step, Thread, ThreadKey, Time, Untimed,
+    Values, Work,
 };
 use crate::os;
 use crate::site::{LAUNCH, LIMIT, Site};
@@ -31,6 +31,13 @@ pub enum Slice {
 impl Slice {
     pub fn is_open(&self) -> bool {
         matches!(self, Self::Open(_))
+    }
+
+    /// Has the slice's end say that its range went on.
+    pub fn set_still_open(&mut self) {
+        if let Self::Open(written) | Self::Suspended(written) = self {
+            written.is_still_open = true;
+        }
     }
 }
 
@@ -111,6 +118,10 @@ impl TraceFile {
             said_alive: 0,
             is_cut: false,
         })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.out.path
     }
 
     pub fn process(&mut self, process: &Process) {
@@ -230,8 +241,10 @@ impl TraceFile {
         self.write(&Entry { tags: &tags_of(untimed), ..entry(Shape::Note, event, site) });
     }
 
-    pub fn launch(&mut self, event: &Event<'_>, id: u32) {
-        let tags = &[(Tag::Launch, Value::Unsigned(id.into()))];
+    pub fn launch(&mut self, event: &Event<'_>, id: u32, expects_work: bool) {
+        let tags =
+            [(Tag::Launch, Value::Unsigned(id.into())), (Tag::ExpectsWork, Value::Bool(true))];
+        let tags = &tags[..1 + usize::from(expects_work)];
         let entry = &Entry { tags, ..entry(Shape::Mark, event, &LAUNCH) };
         if self.makes_room_for(entry) {
             self.writer.launch(entry, launch_arrow(event.thread.pid, id), &mut self.out);
@@ -259,9 +272,9 @@ impl TraceFile {
     pub fn instant(&mut self, event: &Event<'_>, site: &'static Site) {
         match (event.step, event.values.payload) {
             (Step::Counter(_), Some(Payload::Float(n))) if !n.is_finite() => {
-                let fields = vec![(ODD_SAMPLE, Value::Float(n))];
-                let values = &Values { name: event.values.name.clone(), payload: None, fields };
-                self.write(&Entry { values, ..entry(Shape::Mark, event, site) })
+                let tags = &[(Tag::OddSample, Value::Float(n))];
+                let values = &Values { name: event.values.name.clone(), ..Values::default() };
+                self.write(&Entry { values, tags, ..entry(Shape::Mark, event, site) })
             }
             (Step::Counter(_), Some(_)) => self.write(&entry(Shape::Counter, event, site)),
             _ => self.write(&entry(Shape::Mark, event, site)),
@@ -281,6 +294,7 @@ impl TraceFile {
             name: name.map(Box::from),
             began: entry.time,
             link,
+            is_still_open: false,
         })
     }
 
@@ -374,13 +388,17 @@ impl TraceFile {
     }
 
     #[inline]
-    fn write_end(&mut self, mut end: End<'_>) {
-        if self.admits(end.thread, || most_bytes_of_fields(end.recorded)) {
+    fn write_end(&mut self, end: End<'_>) {
+        let is_admitted = self.admits(end.thread, || most_bytes_of_fields(end.recorded));
+        if is_admitted {
             self.latest = self.latest.max(end.time);
-        } else {
-            end.recorded = &STILL_OPEN.fields;
         }
-        end.time = end.time.min(self.latest);
+        let mut tags = end.tags.to_vec();
+        if !is_admitted || end.written.is_still_open {
+            tags.push((Tag::StillOpen, Value::Bool(true)));
+        }
+        let recorded = if is_admitted { end.recorded } else { &NO_VALUES.fields };
+        let end = End { time: end.time.min(self.latest), recorded, tags: &tags, ..end };
         self.out.flush_if_full();
         self.writer.end(&end, &mut self.out);
         self.reserved -= most_bytes_of_end(end.written.site, end.written.name.as_deref());

@@ -42,6 +42,8 @@ pub struct Written {
     pub began: Time,
     /// What pairs the ends of a slice of a process: an id, or a track.
     pub link: Option<u64>,
+    /// Whether its range has outlasted the recording.
+    pub is_still_open: bool,
 }
 
 /// The end of a slice.

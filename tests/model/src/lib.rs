@@ -24,6 +24,8 @@ mod support {
     }
 
     pub mod os {
+        pub use std::process::id as process_id;
+
         /// Any patience at all is taken to be enough.
         pub fn wait_until(patience: std::time::Duration, is_done: impl Fn() -> bool) {
             while !patience.is_zero() && !is_done() {
@@ -147,7 +149,7 @@ fn all_threads_get_one_value_and_patient_ones_make_only_one() {
         model(move || {
             let (once, made) = leak((Once::new(), AtomicU8::new(0)));
             let make = || Checked::new(made.fetch_add(1, Relaxed));
-            let get = move || once.get_or_init_within(patience, make).get();
+            let get = move || once.get_or_race(patience, make).get();
             let other = thread::spawn(get);
             assert_eq!(get(), other.join().unwrap());
             assert!((1..=most_made).contains(&made.load(Relaxed)));

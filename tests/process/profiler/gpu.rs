@@ -6,6 +6,8 @@ use crate::support::perfetto::query;
 use crate::support::{Build, ROOT, Run, command, peak_megabytes, scratch};
 use serde_json::Value;
 use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -304,13 +306,135 @@ fn launches_that_come_before_cupti_are_owned_up_to() {
             .succeeds()
             .err
     };
-    let printed = at_once("rest start steps", "");
-    assert!(
-        printed.contains("CUDA started before CUPTI did") || printed.contains("busy for 180 ms"),
-        "{printed}"
-    );
-    let printed = at_once("rest start steps", "on");
-    assert!(printed.contains("busy for 180 ms") && !printed.contains("missing"), "{printed}");
+    let late = "CUDA started before CUPTI did";
+    for cases in ["rest start outside steps", "rest own-context outside steps"] {
+        let printed = at_once(cases, "");
+        assert!(printed.contains(late) && printed.contains("busy for 180 ms"), "{printed}");
+    }
+    for printed in [at_once("rest start steps", "on"), at_once("load rest own-context steps", "")] {
+        assert!(
+            printed.contains("busy for 180 ms")
+                && !printed.contains(late)
+                && !printed.contains("missing"),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs CUDA's headers"]
+fn a_failure_after_the_attach_is_reported() {
+    let machine = Machine::new(13);
+    for (failure, error) in [("fatal", Some(8)), ("flush", Some(999)), ("silent", None)] {
+        let mut program = machine.reporting("start steps");
+        let printed = program
+            .env("STAND_IN_FAILS", failure)
+            .env("NVTX_RANGE_TRACE", scratch("a.json"))
+            .succeeds()
+            .err;
+        for printed in [printed, range_trace("report a.json").succeeds().out] {
+            let has_error = error
+                .is_none_or(|code| printed.contains(&format!("CUPTI gave the error {code}\n")));
+            assert!(has_error && printed.contains(" launches have no GPU time"), "{printed}");
+        }
+    }
+    assert_eq!(report("a.json")["gpu_launches_without_work"], 4);
+    assert_eq!(machine.tree("start steps graph")["gpu_launches_without_work"], 0);
+}
+
+#[test]
+#[ignore = "needs CUDA's headers"]
+fn a_host_that_is_slow_and_never_synchronises_does_not_wait_in_its_launches() {
+    let mut program = Machine::new(13).run("start decode");
+    program.env("STAND_IN_HOST_COST", "150000");
+    traced(program, "a.pftrace");
+    let within = report("a.pftrace --tree --within forward");
+    assert_eq!(outline(&within), ["forward 20"]);
+}
+
+#[test]
+#[ignore = "needs CUDA's headers"]
+fn cupti_is_never_refused_a_buffer_and_memory_stays_bounded() {
+    let mut program = Machine::new(12).run("start backlog");
+    let printed = program.env("NVTX_RANGE_TRACE", scratch("a.pftrace")).succeeds().out;
+    assert!(peak_megabytes(&printed) < 120, "{printed}");
+    assert_eq!(report("a.pftrace")["gpu_launches_without_work"], 800);
+}
+
+#[test]
+#[ignore = "needs CUDA's headers"]
+fn sync_works_after_a_capture_that_fails() {
+    let mut program = Machine::new(13).run("start unjoined");
+    program.env("STAND_IN_UNJOINED", "1");
+    traced(program, "a.pftrace");
+    assert!(nanos(&report("a.pftrace"), "synced", "time_ns") >= 49 * MS);
+}
+
+#[test]
+#[ignore = "needs CUDA's headers"]
+fn an_old_cupti_does_not_break_a_library_that_needs_a_newer_one() {
+    let machine = Machine::new(12);
+    let folder = machine.cupti.parent().unwrap();
+    let newer = folder.join("env/lib/python3.12/site-packages/nvidia/cuda_cupti/lib");
+    fs::create_dir_all(&newer).and(fs::create_dir_all(folder.join("kit/lib64"))).unwrap();
+    fs::rename(&machine.cupti, folder.join("kit/lib64/libcupti.so.12")).unwrap();
+    cuda::build_cupti(12, &newer.join("libcupti.so.12")).arg("-DNEWER").succeeds();
+    let source = scratch("dependent.c");
+    fs::write(&source, "void cuptiNewer(void); void dependent(void) { cuptiNewer(); }").unwrap();
+    let mut cc = cuda::compiler(12);
+    cc.arg(source).arg(newer.join("libcupti.so.12")).arg(format!("-Wl,-rpath,{}", newer.display()));
+    cc.args(["-shared", "-fPIC", "-o"]).arg(scratch("libdependent.so")).succeeds();
+    for environment in [folder.join("env"), "".into()] {
+        let mut program = machine.reporting("start steps dependent");
+        program.env("CUDA_HOME", folder.join("kit")).env("VIRTUAL_ENV", environment);
+        let printed = program.succeeds().err;
+        assert!(printed.contains("busy for 180 ms"), "{printed}");
+    }
+}
+
+#[test]
+#[ignore = "needs CUDA's headers"]
+fn a_thread_may_leave_during_a_slow_attach() {
+    let program = Build::release("trace").program("exit_race");
+    let cupti = cuda::build(13);
+    // A CUPTI that is named is loaded as it is, with its exit handlers.
+    for named in [Path::new(""), &cupti] {
+        for case in ["alone", "main returns", "main forks", "worker exits"] {
+            let earliest = if case == "worker exits" { "80000" } else { "0" };
+            for micros in [earliest, "60000"] {
+                let mut program = command(&program);
+                program.env("LD_LIBRARY_PATH", cupti.parent().unwrap());
+                program.env("NVTX_RANGE_CUPTI", named).env("NVTX_RANGE_REPORT", "1");
+                program.args([case, micros]).succeeds();
+            }
+        }
+    }
+}
+
+/// With no GPU, the real CUPTI loads, spends a tenth of a second in `cuptiSubscribe`, and then fails.
+#[test]
+#[ignore = "needs CUDA's real libraries"]
+fn the_real_libraries_survive_an_exit_or_a_fork_at_any_moment() {
+    const NOBODY: u32 = 65_534;
+    // As root, the driver would create device nodes. Another user needs the files where all can read them.
+    let folder = tempfile::tempdir_in("/tmp").unwrap();
+    fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
+    let libraries = std::env::var_os("CUDA_LIBRARIES").expect("scripts/test sets CUDA_LIBRARIES");
+    for name in ["libcuda.so.1", "libcupti.so.13"] {
+        fs::copy(Path::new(&libraries).join(name), folder.path().join(name)).unwrap();
+    }
+    let program = folder.path().join("exit_race");
+    fs::copy(Build::release("trace").program("exit_race"), &program).unwrap();
+    let is_root = folder.path().metadata().unwrap().uid() == 0;
+    let cases = ["alone", "main returns", "main forks", "worker exits"].into_iter().cycle();
+    for (run, case) in (0..200).zip(cases) {
+        let mut program = command(&program);
+        program.current_dir(&folder).args([case, &(run * run * 3).to_string()]);
+        if is_root {
+            program.uid(NOBODY).gid(NOBODY);
+        }
+        program.env("LD_LIBRARY_PATH", folder.path()).env("NVTX_RANGE_REPORT", "1").succeeds();
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod command;
 mod diff;
 mod environment;
 mod gpu;
+mod harm;
 mod merge;
 mod other_tools;
 mod perfetto;

@@ -11,11 +11,11 @@ use std::{fs, thread};
 const SIGNALS: [i32; 3] = [1, 2, 15];
 const ABORT: i32 = 6;
 
-fn survivor() -> PathBuf {
+pub fn survivor() -> PathBuf {
     Build::debug("trace").program("survivor")
 }
 
-fn empty_folder() -> PathBuf {
+pub fn empty_folder() -> PathBuf {
     let folder = scratch("traces");
     _ = fs::remove_dir_all(&folder);
     fs::create_dir(&folder).unwrap();
@@ -23,7 +23,7 @@ fn empty_folder() -> PathBuf {
 }
 
 /// The ranges in each file of a folder.
-fn ranges_in(folder: &Path) -> Vec<String> {
+pub fn ranges_in(folder: &Path) -> Vec<String> {
     let files = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path());
     let mut ranges = Vec::from_iter(files.map(|file| {
         let events: Vec<_> = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();

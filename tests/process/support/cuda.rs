@@ -20,12 +20,19 @@ pub fn compiler(major: u32) -> Command {
 pub fn build(major: u32) -> PathBuf {
     let cuda = scratch("libcuda.so.1");
     let cupti = scratch(&format!("libcupti.so.{major}"));
-    let shared = ["-shared", "-fPIC", "-o"];
     compiler(major)
         .args(["tests/cuda/cuda.c", "-Wl,-soname,libcuda.so.1"])
-        .args(shared)
+        .args(["-shared", "-fPIC", "-o"])
         .arg(&cuda)
         .succeeds();
-    compiler(major).arg("tests/cuda/cupti.c").arg(&cuda).args(shared).arg(&cupti).succeeds();
+    build_cupti(major, &cupti).succeeds();
     cupti
+}
+
+/// The command that builds CUPTI at `path`, once the driver has been built.
+pub fn build_cupti(major: u32, path: &Path) -> Command {
+    let mut cc = compiler(major);
+    cc.arg("tests/cuda/cupti.c").arg(scratch("cupti").with_file_name("libcuda.so.1"));
+    cc.args([&format!("-Wl,-soname,libcupti.so.{major}"), "-shared", "-fPIC", "-o"]).arg(path);
+    cc
 }

@@ -2,17 +2,20 @@
 
 use super::thread_state::THREAD;
 use core::marker::PhantomData;
-use core::sync::atomic::AtomicU64;
-use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicU64, compiler_fence};
 
 #[inline(always)]
 fn guards() -> u32 {
-    THREAD.with(|thread| thread.guards.get())
+    THREAD.with(|thread| thread.guards.load(Relaxed))
 }
 
+/// A signal handler reads the count, so the compiler must not move guarded work across a change of it.
 #[inline(always)]
 fn add_guards(count: u32) {
-    THREAD.with(|thread| thread.guards.set(thread.guards.get().wrapping_add(count)));
+    compiler_fence(SeqCst);
+    THREAD.with(|thread| thread.guards.store(guards().wrapping_add(count), Relaxed));
+    compiler_fence(SeqCst);
 }
 
 #[inline(always)]

@@ -10,7 +10,26 @@ use std::time::Instant;
 
 /// Unlike `eprintln!`, this doesn't panic on a closed stderr.
 pub fn warn(message: fmt::Arguments<'_>) {
-    _ = writeln!(std::io::stderr(), "range-core: {message}");
+    if has_stderr() {
+        _ = writeln!(std::io::stderr(), "range-core: {message}");
+    }
+}
+
+/// Whether descriptor 2 is a stderr, and not a file that the program opened after closing that.
+///
+/// A stderr is inherited, or is put in place by `dup2`, and so stays open across `exec`. The files and
+/// sockets that a program opens for itself don't.
+pub fn has_stderr() -> bool {
+    // SAFETY: the call takes no pointers, and changes nothing.
+    #[cfg(unix)]
+    return unsafe { libc::fcntl(libc::STDERR_FILENO, libc::F_GETFD) } == 0;
+    #[cfg(not(unix))]
+    true
+}
+
+/// The id of this process, or 1 on a platform that has no processes.
+pub fn process_id() -> u32 {
+    if cfg!(any(unix, windows)) { std::process::id() } else { 1 }
 }
 
 /// Sleeps until `is_done`, but no longer than `patience`.

@@ -8,8 +8,8 @@ use crate::analyze::origin;
 use crate::analyze::stack::Frame;
 use crate::analyze::task::Origin;
 use crate::event::{
-    Ending, Event, Id, NO_VALUES, Process, Role, STILL_OPEN, Sink, State, Step, Target, Thread,
-    ThreadKey, Time, Values, to_float,
+    Ending, Event, Id, NO_VALUES, Process, Role, Sink, State, Step, Target, Thread, ThreadKey,
+    Time, Values, to_float,
 };
 use crate::site::{Meaning, Site};
 use std::mem;
@@ -173,6 +173,7 @@ impl Pipeline {
             Step::Create { site, id, parent } => self.create(event, site, id, parent, true),
             Step::End(id, when) => self.end(id, when, thread, time),
             Step::Record(target) => self.record(target, &values.fields),
+            Step::StillOpen(target) => self.note_still_open(target),
             Step::Mark(site) | Step::Counter(site) => {
                 self.charge(site, event);
                 let sample =
@@ -185,8 +186,8 @@ impl Pipeline {
                 self.stack.add_untimed(site, untimed, &mut self.aggregate);
                 self.file.iter_mut().for_each(|file| file.untimed(event, site, untimed));
             }
-            Step::Launch(id) => {
-                let launch = origin::launch(
+            Step::Launch { id, expects_work } => {
+                let mut launch = origin::launch(
                     &mut self.stack,
                     &mut self.tasks,
                     &mut self.aggregate,
@@ -196,7 +197,8 @@ impl Pipeline {
                 self.file
                     .iter_mut()
                     .filter(|_| launch.is_wanted)
-                    .for_each(|file| file.launch(event, id));
+                    .for_each(|file| file.launch(event, id, expects_work));
+                launch.expects_work = expects_work;
                 self.aggregate.add_launch(thread.pid, id, launch);
             }
             Step::Work(site, work) => {
@@ -233,7 +235,7 @@ impl Pipeline {
             .rev()
             .map(|(_, id, thread)| (thread, Target::Id(id), Step::End(id, Ending::Now)));
         for (thread, target, step) in pushed.chain(started) {
-            self.event(&Event { step: Step::Record(target), thread, time, values: &STILL_OPEN });
+            self.event(&Event { step: Step::StillOpen(target), thread, time, values: &NO_VALUES });
             self.event(&Event { step, thread, time, values: &NO_VALUES });
         }
     }

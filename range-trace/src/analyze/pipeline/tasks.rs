@@ -5,9 +5,7 @@ use crate::analyze::aggregate::Account;
 use crate::analyze::call::Lost;
 use crate::analyze::stack::Frame;
 use crate::analyze::task::{Origin, Task};
-use crate::event::{
-    Ending, Event, Fields, Id, Role, STILL_OPEN, Target, ThreadKey, Time, set_field,
-};
+use crate::event::{Ending, Event, Fields, Id, Role, Target, ThreadKey, Time, set_field};
 use crate::site::Site;
 use crate::write::Slice;
 use std::mem;
@@ -155,27 +153,40 @@ impl Pipeline {
             Target::Pushed { inner } => self.stack.frames.iter_mut().nth_back(inner),
             Target::Id(_) => None,
         };
-        let is_still_open = fields.contains(&STILL_OPEN.fields[0]);
-        let (site, recorded, scope) = match (target, frame) {
-            // It is the future that is counted as still open.
-            (_, Some(Frame { role: Role::Poll(_), .. })) if is_still_open => return,
+        let (recorded, scope) = match (target, frame) {
             (Target::Id(id), _) | (_, Some(&mut Frame { role: Role::Poll(id), .. })) => {
                 match self.tasks.get_mut(&id) {
-                    Some(task) => {
-                        (task.has_begun.then_some(task.site), &mut task.recorded, &task.scope)
-                    }
+                    Some(task) => (&mut task.recorded, &task.scope),
                     None if matches!(target, Target::Id(_)) => {
-                        (None, &mut self.early(id).recorded, &None)
+                        (&mut self.early(id).recorded, &None)
                     }
                     None => return,
                 }
             }
-            (_, Some(frame)) => (Some(frame.site), &mut frame.recorded, &frame.scope),
+            (_, Some(frame)) => (&mut frame.recorded, &frame.scope),
             (_, None) => return,
         };
         fields.iter().for_each(|(name, value)| set_field(recorded, name, value.clone()));
         scope.iter().for_each(|scope| scope.record(fields));
-        let is_cut = self.clock.is_outside(self.clock.last, self.clock.last);
-        site.filter(|_| is_still_open && !is_cut).inspect(|site| self.unfinished.add(site.name));
+    }
+
+    /// Counts a range as unfinished. Of a future that is in a poll, only the future counts.
+    pub(super) fn note_still_open(&mut self, target: Target) {
+        let range = match target {
+            Target::Pushed { inner } => {
+                let frame = self.stack.frames.iter_mut().nth_back(inner);
+                let call = frame.filter(|frame| !matches!(frame.role, Role::Poll(_)));
+                call.map(|frame| (frame.site, &mut frame.slice))
+            }
+            Target::Id(id) => {
+                let task = self.tasks.get_mut(&id).filter(|task| task.has_begun);
+                task.map(|task| (task.site, &mut task.slice))
+            }
+        };
+        let Some((site, slice)) = range else { return };
+        slice.set_still_open();
+        if !self.clock.is_outside(self.clock.last, self.clock.last) {
+            self.unfinished.add(site.name);
+        }
     }
 }

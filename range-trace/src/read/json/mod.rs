@@ -8,7 +8,7 @@ mod nest;
 mod own;
 mod split;
 
-use super::receiver::{Receiver, invalid};
+use super::receiver::{Receiver, at_line, invalid};
 use crate::event::Time;
 use clock::Clock;
 use copy::Copier;
@@ -35,7 +35,7 @@ impl Head {
         // The text may stop anywhere.
         _ = split::for_each(text.as_bytes(), &mut |piece| {
             match piece {
-                Piece::Event(text) => {
+                Piece::Event(text, _) => {
                     let event = parse(text).and_then(|event| Raw::new(&properties(event)?, text));
                     event.iter().for_each(|event| head.add(event));
                 }
@@ -83,17 +83,20 @@ pub fn read(
     let mut clock = Clock::default();
     let mut own_pids = FxHashSet::default();
     let result = split::for_each(bytes, &mut |piece| {
-        let text = match piece {
-            Piece::Event(text) => text,
+        let (text, line) = match piece {
+            Piece::Event(text, line) => (text, line),
             Piece::Other(key, value) => {
                 clock.add_key(key, value);
                 copier.iter_mut().for_each(|copier| copier.add_key(key, value));
                 return Ok(());
             }
         };
+        receiver.line = Some(line);
         let parsed = match parse(text) {
             // We write only JSON, so this is damage, and the ranges that follow would be paired wrongly.
-            Err(fault) if is_first_release || !own_pids.is_empty() => return Err(invalid(fault)),
+            Err(fault) if is_first_release || !own_pids.is_empty() => {
+                return Err(invalid(at_line(&fault, line)));
+            }
             parsed => parsed.and_then(properties),
         };
         let Ok(parsed) = parsed.map_err(|fault| receiver.skip_odd(fault)) else { return Ok(()) };
@@ -116,6 +119,7 @@ pub fn read(
         }
         Ok(())
     });
+    receiver.line = None;
     // Such a file has no event that says so, but only its last bracket.
     if result.is_ok() && is_first_release {
         receiver.finish_all();

@@ -61,6 +61,7 @@ pub fn event(raw: &Raw, zero: Time, receiver: &mut Receiver<'_>) {
         domain: text("domain"),
         category: text("category"),
         module: text(MODULE),
+        is_not_ours: false,
         args,
     };
     let phase = match (&*raw.ph, name) {

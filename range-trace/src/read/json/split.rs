@@ -3,11 +3,12 @@
 //! It follows only brackets and quotes, and changes nothing. Each event is then parsed alone, as
 //! Perfetto does it, so that one that is no JSON costs no other and a file need not fit in memory.
 
-use crate::read::receiver::invalid;
+use crate::read::receiver::{at_line, invalid};
 use std::io::{self, BufRead, ErrorKind};
 
 pub enum Piece<'a> {
-    Event(&'a str),
+    /// An event, and the line that it begins on.
+    Event(&'a str, u64),
     /// A key beside `traceEvents`, with its value.
     Other(&'a str, &'a str),
 }
@@ -16,11 +17,13 @@ type Each<'a> = dyn FnMut(Piece<'_>) -> io::Result<()> + 'a;
 
 /// A file that stops before its last bracket is an `UnexpectedEof`.
 pub fn for_each(utf8: impl BufRead, each: &mut Each<'_>) -> io::Result<()> {
-    let mut splitter = Splitter { bytes: utf8, value: Vec::new() };
+    let mut splitter = Splitter { bytes: utf8, value: Vec::new(), line: 1 };
     if splitter.take(b"{")? { splitter.object(each) } else { splitter.events(each) }?;
-    let more =
-        splitter.bytes.bytes().find(|byte| !byte.as_ref().is_ok_and(u8::is_ascii_whitespace));
-    more.transpose()?.map_or(Ok(()), |_| Err(invalid("there is more after its last bracket")))
+    match splitter.read_until(|byte| !byte.is_ascii_whitespace()) {
+        Ok(_) => Err(splitter.invalid("there is more after its last bracket")),
+        Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(()),
+        Err(error) => Err(error),
+    }
 }
 
 fn is_separator(byte: u8) -> bool {
@@ -30,15 +33,17 @@ fn is_separator(byte: u8) -> bool {
 struct Splitter<R> {
     bytes: R,
     value: Vec<u8>,
+    /// The line of the next byte.
+    line: u64,
 }
 
 impl<R: BufRead> Splitter<R> {
     fn object(&mut self, each: &mut Each<'_>) -> io::Result<()> {
         let mut result = Err(invalid("it has no \"traceEvents\""));
-        while let Some(key) = self.next_value()?.map(|key| key.trim_matches('"').to_owned()) {
+        while let Some(key) = self.next_value()?.map(|(key, _)| key.trim_matches('"').to_owned()) {
             if key == "traceEvents" {
                 result = Ok(self.events(each)?);
-            } else if let Some(value) = self.next_value()? {
+            } else if let Some((value, _)) = self.next_value()? {
                 each(Piece::Other(&key, value))?;
             }
         }
@@ -47,19 +52,24 @@ impl<R: BufRead> Splitter<R> {
 
     fn events(&mut self, each: &mut Each<'_>) -> io::Result<()> {
         if !self.take(b"[")? {
-            return Err(invalid("its events are not an array"));
+            return Err(self.invalid("its events are not an array"));
         }
-        while let Some(event) = self.next_value()? {
-            each(Piece::Event(event))?;
+        while let Some((event, line)) = self.next_value()? {
+            each(Piece::Event(event, line))?;
         }
         Ok(())
     }
 
-    /// Gives `None` at the end of the array or the object.
-    fn next_value(&mut self) -> io::Result<Option<&str>> {
+    fn invalid(&self, fault: &str) -> io::Error {
+        invalid(at_line(fault, self.line))
+    }
+
+    /// Gives a value and its first line, or `None` at the end of the array or the object.
+    fn next_value(&mut self) -> io::Result<Option<(&str, u64)>> {
         if self.take(b"]}")? {
             return Ok(None);
         }
+        let line = self.line;
         let mut depth = 0_usize;
         let mut is_in_string = false;
         let mut is_escaped = false;
@@ -80,7 +90,7 @@ impl<R: BufRead> Splitter<R> {
             has_closed = b"]}".contains(&byte);
             false
         })?;
-        str::from_utf8(&self.value).map(Some).map_err(io::Error::other)
+        str::from_utf8(&self.value).map(|text| Some((text, line))).map_err(io::Error::other)
     }
 
     /// Goes to the next token, and consumes it if it is one of these.
@@ -99,6 +109,7 @@ impl<R: BufRead> Splitter<R> {
             let len = buffer.iter().position(|&byte| is_end(byte)).unwrap_or(buffer.len());
             let end = buffer.get(len).copied();
             self.value.extend_from_slice(&buffer[..len]);
+            self.line += buffer[..len].iter().filter(|&&byte| byte == b'\n').count() as u64;
             self.bytes.consume(len);
             match end {
                 Some(end) => return Ok(end),

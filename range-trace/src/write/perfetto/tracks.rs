@@ -8,7 +8,7 @@ use super::sequence::{Key, Sequence, Table};
 use crate::event::{Id, Process, State, Thread, ThreadKey, Time, to_float};
 use crate::site::Site;
 use crate::write::about::About;
-use crate::write::args::{self, Arg};
+use crate::write::args::{self, Arg, TEMPLATE};
 use crate::write::json_text;
 use crate::write::output::Output;
 use crate::write::streams::Track;
@@ -16,9 +16,6 @@ use crate::write::writer::{self, Arrow, End, Entry, Shape, arrow_id};
 use range_core::Payload;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-
-/// The arg that holds the template of a formatted name.
-pub const TEMPLATE: &str = "name template";
 
 /// With more than this, they are all forgotten, and the threads that go on begin new ones.
 /// The same holds for the tracks of counters.

@@ -140,6 +140,39 @@ fn graph(flags: usize) {
     (0..3).for_each(|_| nvtx_block!("replay", sync, { call(c"cuGraphLaunch", &[graph, stream]) }));
 }
 
+/// A capture that ends with an error, and then a range that has to wait for its work.
+fn unjoined() {
+    range_core::set_sync(|| _ = status(c"cuCtxSynchronize", &[]));
+    let (stream, mut graph) =
+        nvtx_block!("capture", { (make(c"cuStreamCreate", NON_BLOCKING), 0_usize) });
+    call(c"cuStreamBeginCapture_v2", &[stream]);
+    assert_eq!(status(c"cuStreamEndCapture", &[stream, (&raw mut graph).expose_provenance()]), 904);
+    nvtx_block!("synced", sync, { launch(c"synced", stream, 50 * MS) });
+}
+
+/// Queues more work than CUPTI's buffers hold, none of which finishes.
+fn backlog() {
+    let (stream, mut graph) =
+        nvtx_block!("capture", { (make(c"cuStreamCreate", NON_BLOCKING), 0_usize) });
+    call(c"cuStreamBeginCapture_v2", &[stream]);
+    (0..2000).for_each(|_| launch(c"node", stream, 60_000 * MS));
+    call(c"cuStreamEndCapture", &[stream, (&raw mut graph).expose_provenance()]);
+    nvtx_block!("replay", { (0..800).for_each(|_| call(c"cuGraphLaunch", &[graph, stream])) });
+}
+
+/// Reads each result back by a copy, and never synchronises, as candle does.
+fn decode() {
+    for _ in 0..20 {
+        nvtx_block!("forward", { (0..100).for_each(|_| launch(c"layer", 0, 1000)) });
+        nvtx_block!("read", { call(c"cuMemcpyDtoHAsync_v2", &[0, 0, 4, 0]) });
+    }
+}
+
+fn print_peak_memory() {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    println!("{}", status.lines().find(|line| line.starts_with("VmHWM")).unwrap());
+}
+
 #[nvtx_range("rare")]
 fn rare(n: usize) {
     if n % 50_000 == 49_999 {
@@ -178,6 +211,7 @@ fn main() {
     for case in env::args().skip(1) {
         match &*case {
             "start" => use_device(0),
+            "own-context" => (call(c"cuInit", &[0]), _ = make(c"cuCtxCreate_v2", 0)).0,
             "load" => _ = function(c"libcuda.so.1", c"cuInit"),
             "rest" => nvtx_block!("rest", { thread::sleep(Duration::from_millis(600)) }),
             "inspect" => {
@@ -197,6 +231,10 @@ fn main() {
             "queue" => nvtx_block!("queue", { (0..1400).for_each(|_| launch(c"queued", 0, MS)) }),
             "unfinished" => nvtx_block!("endless", { launch(c"endless", 0, 60_000 * MS) }),
             "off" | "on" => range_core::set_enabled(case == "on"),
+            "unjoined" => unjoined(),
+            "backlog" => (backlog(), print_peak_memory()).1,
+            "decode" => decode(),
+            "dependent" => _ = function(c"libdependent.so", c"dependent"),
             "fork" => fork(),
             "subscribe" => subscribe(),
             "torch" => {
@@ -218,8 +256,7 @@ fn main() {
                     nvtx_block!("flood", fields(shape = n % 3), { launch(c"tiny", 0, 100) });
                 }
                 wait();
-                let status = fs::read_to_string("/proc/self/status").unwrap();
-                println!("{}", status.lines().find(|line| line.starts_with("VmHWM")).unwrap());
+                print_peak_memory();
             }
         }
     }

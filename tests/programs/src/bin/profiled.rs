@@ -1,6 +1,6 @@
 //! A program with no word of range-trace in `main`. Each argument is something for it to do.
 
-use range_core::backend::{Call, Field, Kind, Metadata, Site};
+use range_core::backend::{Call, Field, Kind, Metadata, Site, Value};
 use range_core::{
     nvtx_block, nvtx_counter, nvtx_mark, nvtx_range, nvtx_record, nvtx_scope, nvtx_start,
 };
@@ -91,6 +91,20 @@ fn crossed() {
     drop(guards);
 }
 
+/// Uses each of `NAMES` for a field, and range-trace's own names for ranges.
+fn reserved() {
+    let names = env::var("NAMES").unwrap().leak();
+    let fields = Vec::from_iter(names.split(',').map(|name| Field::new(name, Value::Bool(true))));
+    let site = |name, kind| Site::new(Metadata::new(name, kind));
+    drop(site("begun with", Kind::PushPop).begin(Call::new().fields(&fields)));
+    site("recorded", Kind::PushPop).begin(Call::new()).record(&fields);
+    fields
+        .chunks(1)
+        .for_each(|field| _ = site("mark", Kind::Mark).begin(Call::new().fields(field)));
+    nvtx_block!("waiting for range-trace", domain = "range-trace", {});
+    nvtx_mark!("muted: recorded", domain = "range-trace");
+}
+
 fn main() {
     for case in env::args().skip(1) {
         match case.split_once('=').map_or((&*case, 0), |(case, n)| (case, n.parse().unwrap())) {
@@ -119,6 +133,7 @@ fn main() {
                 nvtx_block!("twice", args(rows = 1), fields(rows = 2), {});
             }
             ("requests", _) => requests(),
+            ("reserved", _) => reserved(),
             ("crossed", _) => crossed(),
             ("hostile", _) => {
                 let hostile = env::var("HOSTILE").unwrap();

@@ -2,6 +2,10 @@
 
 use range_core::{nvtx_block, nvtx_mark};
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
@@ -110,6 +114,25 @@ fn forked_workers() {
     }
 }
 
+/// Closes its descriptors from `first` on, as a daemon does, and gives their numbers to files of its own.
+fn daemon(first: i32) {
+    nvtx_block!("before", {});
+    // SAFETY: the program uses none of these again.
+    (first..1000).for_each(|descriptor| _ = unsafe { libc::close(descriptor) });
+    let files = Vec::from_iter(
+        (first..1000).map(|_| File::options().append(true).create(true).open("data").unwrap()),
+    );
+    env::set_current_dir("/").unwrap();
+    nvtx_block!("after", { thread::sleep(Duration::from_millis(120)) });
+    if let Some(recording) = RECORDING.lock().unwrap().take() {
+        recording.finish().unwrap();
+    }
+    files.iter().for_each(|mut file| file.write_all(b".").unwrap());
+    std::mem::forget(files);
+}
+
+static RECORDING: Mutex<Option<range_trace::Recording>> = Mutex::new(None);
+
 fn main() {
     use range_trace as _;
 
@@ -127,6 +150,20 @@ fn main() {
         "allocator" => {
             RANGES_UNDER_LOCK.store(number() as u64, Relaxed);
             drop(std::hint::black_box(Vec::<u8>::with_capacity(12_345)));
+        }
+        "daemon" | "exec" | "after exec" => {
+            *RECORDING.lock().unwrap() =
+                arguments.get(2).map(|path| range_trace::record(path).unwrap());
+            match &*arguments[0] {
+                "daemon" => daemon(number()),
+                "exec" => {
+                    nvtx_block!("before", {});
+                    thread::sleep(Duration::from_millis(500));
+                    let mut again = Command::new(env::current_exe().unwrap());
+                    panic!("{}", again.arg("after exec").args(&arguments[1..]).exec());
+                }
+                _ => nvtx_block!("after", {}),
+            }
         }
         "workers" => forked_workers(),
         "closed stdout" => {

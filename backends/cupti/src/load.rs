@@ -1,0 +1,85 @@
+//! Loads CUPTI in a way that can't break a library that is loaded later.
+//!
+//! All versions of CUPTI 12 go by the name `libcupti.so.12`, and the loader gives a later library the one
+//! that is loaded already. PyTorch then fails to import if that is older than its own. So only the Python
+//! environment's CUPTI is loaded under that name, and any other is loaded as a copy that has another.
+
+use crate::driver;
+use crate::library::Functions;
+use crate::search;
+use libloading::os::unix::{Library, RTLD_NOW};
+use range_backend::support::os;
+use std::ffi::{CString, OsStr, c_int};
+use std::fs::{self, File};
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::path::Path;
+
+const OLDEST_MAJOR: c_int = 11;
+
+pub fn find() -> Option<Functions> {
+    let named = std::env::var("NVTX_RANGE_CUPTI").unwrap_or_default();
+    if !named.trim().is_empty() {
+        let warn = |error: &_| os::warn(format_args!("cannot load NVTX_RANGE_CUPTI: {error}"));
+        return open(named.trim().as_ref(), 0).inspect_err(warn).ok();
+    }
+    // A CUPTI that is newer than the driver doesn't work, so the newest that isn't comes first.
+    let majors = (OLDEST_MAJOR..=driver::major_version()?).rev();
+    let names = Vec::from_iter(majors.map(|major| format!("libcupti.so.{major}")));
+    let loaded = names.iter().find_map(|name| open(name.as_ref(), libc::RTLD_NOLOAD).ok());
+    loaded.or_else(|| {
+        names.iter().find_map(|name| {
+            let shared = search::in_python_environment(name);
+            let shared = shared.iter().find_map(|path| open(path.as_ref(), 0).ok());
+            shared.or_else(|| {
+                search::elsewhere(name).iter().find_map(|path| open_renamed(path, name))
+            })
+        })
+    })
+}
+
+/// Loads a copy of the library from memory, with its `name` in capitals.
+///
+/// The copy registers no exit handlers, which another thread's `exit` could run while it is still loading.
+/// It calls `sched_yield` in place of `__cxa_atexit`: that has the same symbol version, and also returns 0.
+fn open_renamed(path: &Path, name: &str) -> Option<Functions> {
+    let mut bytes = fs::read(path).ok()?;
+    let name = CString::new(name).ok()?;
+    replace(&mut bytes, name.as_bytes_with_nul(), &name.as_bytes().to_ascii_uppercase());
+    replace(&mut bytes, b"__cxa_atexit\0", b"sched_yield\0");
+    // SAFETY: the name is a C string, and nothing else owns the new descriptor.
+    let mut copy = unsafe {
+        let descriptor = libc::syscall(libc::SYS_memfd_create, name.as_ptr(), libc::MFD_CLOEXEC);
+        (descriptor >= 0).then(|| File::from_raw_fd(descriptor as c_int))?
+    };
+    copy.write_all(&bytes).ok()?;
+    // The loader remembers the path. The dots keep it from matching another user of the same descriptor.
+    open(format!("/proc/self/././fd/{}", copy.as_raw_fd()).as_ref(), 0).ok()
+}
+
+/// Writes `new` over the start of every `old`.
+fn replace(bytes: &mut [u8], old: &[u8], new: &[u8]) {
+    for start in memchr::memmem::find_iter(bytes, old).collect::<Vec<_>>() {
+        bytes[start..][..new.len()].copy_from_slice(new);
+    }
+}
+
+fn open(path: &OsStr, flags: c_int) -> Result<Functions, libloading::Error> {
+    // SAFETY: it is NVIDIA's library, and the types of the fields are those in its headers.
+    unsafe {
+        let library = ManuallyDrop::new(Library::open(Some(path), RTLD_NOW | flags)?);
+        Ok(Functions {
+            subscribe: *library.get(b"cuptiSubscribe")?,
+            unsubscribe: *library.get(b"cuptiUnsubscribe")?,
+            enable_domain: *library.get(b"cuptiEnableDomain")?,
+            timestamp: *library.get(b"cuptiGetTimestamp")?,
+            register_buffers: *library.get(b"cuptiActivityRegisterCallbacks")?,
+            enable: *library.get(b"cuptiActivityEnable")?,
+            disable: *library.get(b"cuptiActivityDisable")?,
+            flush: *library.get(b"cuptiActivityFlushAll")?,
+            next_record: *library.get(b"cuptiActivityGetNextRecord")?,
+            take_dropped: *library.get(b"cuptiActivityGetNumDroppedRecords")?,
+        })
+    }
+}
