@@ -27,8 +27,8 @@ fn assert_includes(now: &Value, then: &Value, place: &str) {
 
 fn stored_reports() -> serde_json::Map<String, Value> {
     let folder = Path::new(ROOT).join("tests/stored");
-    for name in ["trace-1.json", "trace-2.json", "trace-1.pftrace"] {
-        fs::copy(folder.join(name), scratch(name)).unwrap();
+    for file in fs::read_dir(&folder).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), scratch(file.file_name().to_str().unwrap())).unwrap();
     }
     serde_json::from_slice(&fs::read(folder.join("reports.json")).unwrap()).unwrap()
 }
@@ -36,7 +36,7 @@ fn stored_reports() -> serde_json::Map<String, Value> {
 #[test]
 fn every_view_has_the_numbers_that_it_had() {
     let reports = stored_reports();
-    assert_eq!(reports.len(), 15);
+    assert_eq!(reports.len(), 21);
     for (arguments, then) in &reports {
         assert_includes(&report(arguments), then, arguments);
     }
