@@ -36,6 +36,7 @@ unsafe fn function<F: Copy>(name: &CStr) -> Option<F> {
 }
 
 /// The newest major version of CUDA that the driver supports.
+#[cfg(target_os = "linux")]
 pub fn major_version() -> Option<c_int> {
     let mut version = 0;
     // SAFETY: that is its type.

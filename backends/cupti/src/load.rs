@@ -42,12 +42,13 @@ pub fn find() -> Option<Functions> {
 /// Loads a copy of the library from memory, with its `name` in capitals.
 ///
 /// The copy registers no exit handlers, which another thread's `exit` could run while it is still loading.
-/// It calls `sched_yield` in place of `__cxa_atexit`: that has the same symbol version, and also returns 0.
+/// It calls `isascii` in place of `__cxa_atexit`. That has the same symbol version, does nothing, and gives 0
+/// for an address. Its name also leaves the last four letters alone, which the library uses as the name `exit`.
 fn open_renamed(path: &Path, name: &str) -> Option<Functions> {
     let mut bytes = fs::read(path).ok()?;
     let name = CString::new(name).ok()?;
     replace(&mut bytes, name.as_bytes_with_nul(), &name.as_bytes().to_ascii_uppercase());
-    replace(&mut bytes, b"__cxa_atexit\0", b"sched_yield\0");
+    replace(&mut bytes, b"__cxa_atexit\0", b"isascii\0");
     // SAFETY: the name is a C string, and nothing else owns the new descriptor.
     let mut copy = unsafe {
         let descriptor = libc::syscall(libc::SYS_memfd_create, name.as_ptr(), libc::MFD_CLOEXEC);
