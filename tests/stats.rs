@@ -78,10 +78,7 @@ fn recursion_counts_once_in_time_and_again_in_total() {
         let summary = stats.summary();
         let row = summary.get("even").unwrap();
         assert!(row.calls == u64::from(depth / 2 + 1) && row.total > row.max);
-        assert!(
-            row.time <= row.max && row.time + row.overhead >= NAP && row.self_time <= row.time,
-            "{summary}"
-        );
+        assert!(row.time <= row.max && row.time >= NAP && row.self_time <= row.time, "{summary}");
         assert_eq!(summary.by_thread().rows()[0].time, row.time);
         assert_eq!(summary.by_field("kind").rows()[0].time, row.time);
     }
@@ -177,15 +174,15 @@ fn a_start_end_range_has_a_dash_for_its_self_time() {
 }
 
 #[test]
-fn a_start_end_range_leaves_out_what_recording_cost_its_thread() {
+fn no_estimate_of_what_recording_cost_is_taken_out() {
     let (stats, _turn) = alone();
     let task = nvtx_start!("task");
     nvtx_block!("loop", { (0..100_000).for_each(|_| range_core::nvtx_mark!("tick")) });
     drop(task);
     let summary = stats.summary();
     let [task, inside] = ["task", "loop"].map(|name| summary.get(name).unwrap());
-    assert!(task.time < task.total && inside.time < inside.total);
-    assert!(task.overhead >= inside.overhead && inside.overhead > Duration::ZERO);
+    assert!(task.time == task.total && inside.time == inside.total);
+    assert!(task.overhead.is_zero() && summary.overhead().is_zero());
 }
 
 #[test]

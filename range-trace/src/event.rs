@@ -4,6 +4,7 @@
 //! of a process come in the order of their times, or very nearly so. In revision 0, only those of
 //! each thread do.
 
+use crate::call_path::CallPath;
 use crate::site::Site;
 use crate::value::Value;
 use range_core::Payload;
@@ -18,9 +19,12 @@ pub type Time = u64;
 /// Tells a start/end range or a future from the others in a stream.
 pub type Id = u64;
 
-/// Counts the changes in what events mean. A file that names no revision has 0, in which the
-/// recorder's cost stays in the times, and nothing is the parent of a start/end range.
-pub const REVISION: u32 = 1;
+/// Counts the changes in what events mean. A file that names no revision has 0, in which nothing is the
+/// parent of a start/end range. The reader turns revision 1 into this one.
+pub const REVISION: u32 = 2;
+
+/// About how many nanoseconds lie between two samples of a thread that counts calls.
+pub const SAMPLE_GAP: u64 = 300_000;
 
 pub trait Sink {
     /// Comes before anything else of that process.
@@ -44,7 +48,10 @@ pub struct Process {
     /// Whether its times are on the wall clock.
     pub has_wall_clock: bool,
     pub host: String,
-    pub costs: Costs,
+    /// The nanoseconds that a range cost, in a file from a release that measured that. Otherwise zero.
+    pub range_cost: u64,
+    /// The part of that between the range's own two times.
+    pub inside_cost: u64,
     /// The ranges that the throttle had muted before the recording began.
     pub muted: Vec<String>,
     /// Its `NVTX_RANGE_FILTER`.
@@ -56,18 +63,6 @@ pub struct Process {
     pub title: String,
 }
 
-/// What recording cost a process, in nanoseconds. They are zero if that isn't known.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Costs {
-    /// For one plain range.
-    pub range: u64,
-    /// The part of that which falls between the range's own two times.
-    pub inside: u64,
-    /// For a call that is only counted: of the very shortest sites, and of the others.
-    pub counted: f64,
-    pub framed: f64,
-}
-
 /// What a stream can say of a process at some time.
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
@@ -77,6 +72,8 @@ pub enum State {
     SwitchedOn,
     /// So many ranges could not be recorded.
     Lost(u64),
+    /// So many counted calls ended before a range inside them.
+    OutOfOrder(u64),
     /// So many records of work on the GPU were lost.
     GpuDropped(u64),
     /// CUDA has run, and its time could not be had.
@@ -106,6 +103,7 @@ impl State {
             Self::SwitchedOn,
             Self::Finished,
             Self::Lost(number),
+            Self::OutOfOrder(number),
             Self::GpuDropped(number),
             Self::NoGpuTime(Obstacle::Error(number as u32)),
         ];
@@ -121,6 +119,7 @@ impl Display for State {
             Self::SwitchedOff => f.write_str("range_trace_off"),
             Self::SwitchedOn => f.write_str("range_trace_on"),
             Self::Lost(count) => write!(f, "range_trace_lost {count}"),
+            Self::OutOfOrder(count) => write!(f, "range_trace_out_of_order {count}"),
             Self::GpuDropped(count) => write!(f, "range_trace_gpu_dropped {count}"),
             Self::NoGpuTime(Obstacle::Error(code)) => write!(f, "range_trace_no_gpu_time {code}"),
             Self::NoGpuTime(obstacle) => {
@@ -159,11 +158,9 @@ pub struct Event<'a> {
 #[derive(Clone, Copy)]
 pub enum Step {
     Push(&'static Site, Role),
-    /// Ends the push/pop range that has `inner` open ones inside it. `lasted` is the time of a
-    /// [`Role::Caller`] that has proved long, or else zero.
+    /// Ends the push/pop range that has `inner` open ones inside it.
     Pop {
         inner: usize,
-        lasted: u64,
     },
     Start {
         site: &'static Site,
@@ -183,8 +180,8 @@ pub enum Step {
     Mark(&'static Site),
     /// The counter's sample is the payload.
     Counter(&'static Site),
-    /// Calls that came after the site's last [`Role::Sample`] on this thread.
-    Untimed(&'static Site, Untimed),
+    /// Something about the calls of a path that were only counted. The path begins under an open range.
+    Counted(&'static CallPath, Counted),
     /// The thread has launched work on a GPU, under this number. A copy or a launch that is captured may
     /// rightly have none.
     Launch {
@@ -206,7 +203,7 @@ pub struct Work {
 }
 
 impl Step {
-    pub const POP: Self = Self::Pop { inner: 0, lasted: 0 };
+    pub const POP: Self = Self::Pop { inner: 0 };
 }
 
 /// What a push/pop range stands for.
@@ -215,9 +212,9 @@ pub enum Role {
     Call {
         parent: Option<Id>,
     },
-    /// A call, and the calls of its site before it that were only counted.
-    Sample(Untimed),
-    /// A call that was only counted, from when something inside it was recorded.
+    /// A call whose callers are not all known, as it was too deep or too varied for the probe.
+    Stray,
+    /// A call that was only counted, for as long as something inside it is recorded.
     Caller,
     /// One poll of a future.
     Poll(Id),
@@ -228,10 +225,19 @@ impl Role {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Untimed {
+pub struct Counted {
+    /// How many of the thread's open ranges, from the innermost, the path is not under.
+    pub inner: u32,
+    /// Whether the totals of the path's callers have `nanos` already.
+    pub is_in_callers: bool,
     pub calls: u64,
     /// The sum of their payloads.
     pub payload: f64,
+    /// The time that samples have found in the path itself, and its standard error.
+    pub nanos: u64,
+    pub error: u64,
+    /// How long one of the calls was seen to last, or zero.
+    pub longest: u64,
 }
 
 /// The range that fields are recorded on.

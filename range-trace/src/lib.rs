@@ -26,6 +26,7 @@
 // `analyze` adds them up for `report`, and passes them on to `write`. `record`, `stats`, `environment`
 // and `command` are the four ways to start that. `capture` is a backend of its own.
 mod analyze;
+mod call_path;
 mod capture;
 mod collect;
 #[cfg(feature = "cli")]

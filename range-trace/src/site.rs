@@ -1,5 +1,6 @@
 //! What all the events of one place in the source have in common.
 
+use range_backend::Metadata;
 use range_backend::support::map::{Map, hash_number};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -40,7 +41,8 @@ pub const OWN_DOMAIN: Option<&str> = Some("range-trace");
 /// What the name of the throttle's mark starts with.
 pub const MUTED: &str = "muted: ";
 
-pub static WAIT: Site = Site::own(0, "waiting for range-trace", Meaning::Wait);
+pub const WAIT_INDEX: usize = 0;
+pub static WAIT: Site = Site::own(WAIT_INDEX, "waiting for range-trace", Meaning::Wait);
 pub static LIMIT: Site = Site::own(1, "the trace reached its limit", Meaning::Limit);
 pub static DEVICE_WAIT: Site = Site::own(2, "waiting for the GPU", Meaning::DeviceWait);
 pub static LAUNCH: Site = Site::own(3, "launch", Meaning::Ordinary);
@@ -69,6 +71,19 @@ impl Site {
     /// A new site of the program's, which is never freed. This takes no lock, and doesn't call the allocator.
     pub fn leak(name: &'static str, constants: [Option<&'static str>; 3]) -> &'static Self {
         Self::add(name, constants, Meaning::Ordinary)
+    }
+
+    /// A new site for one of range-core's.
+    pub fn of(metadata: &'static Metadata) -> &'static Self {
+        let module = metadata.has_local_name().then(|| metadata.module());
+        let site = match metadata.muted_name() {
+            Some(_) => Self::leak_own(metadata.name()),
+            None => Self::leak(metadata.name(), [metadata.domain(), metadata.category(), module]),
+        };
+        if metadata.line() > 0 {
+            _ = site.source.set((metadata.file(), metadata.line()));
+        }
+        site
     }
 
     /// The site of one of this crate's own events.
@@ -102,10 +117,6 @@ impl Site {
         OWN.get(index)
             .copied()
             .or_else(|| OTHERS.find(hash_number(index), |site| site.index == index))
-    }
-
-    pub fn count() -> usize {
-        COUNT.load(Relaxed)
     }
 }
 

@@ -45,7 +45,7 @@ fn imports<'a>(module: &str, all: &'a BTreeMap<String, String>) -> Vec<&'a str> 
 
 #[test]
 fn there_is_no_cycle() {
-    let backends = ["backends/api", "backends/nvtx", "backends/roctx"];
+    let backends = ["backends/api", "backends/nvtx", "backends/roctx", "profiler/probe"];
     for name in backends.into_iter().chain([
         "range-core",
         "range-macros",

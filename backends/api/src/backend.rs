@@ -63,6 +63,19 @@ pub trait Backend: Sync + 'static {
         self.is_listening()
     }
 
+    /// Whether this push/pop site does without two promises of the contract, which saves a few nanoseconds.
+    ///
+    /// A call with no values may then go straight to `begin`, even if the backend isn't listening. That `begin`
+    /// and every `end` have to leave `errno` alone, call no marked code, and cope with a signal handler's ranges.
+    fn guards_itself(&self, _site: &Self::Site) -> bool {
+        false
+    }
+
+    /// A range of this site was not opened, because its thread was inside a backend or held a `ReentrancyGuard`.
+    ///
+    /// This may run in a signal handler, and must call no marked code.
+    fn refused(&self, _site: &Self::Site) {}
+
     /// Begins a range, and gives the token for its [`end`](Self::end).
     fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token;
 
@@ -111,14 +124,18 @@ pub trait Backend: Sync + 'static {
 #[repr(transparent)]
 pub struct Token(pub u64);
 
-/// The calls `begin(context)` and `end(context, token)`.
+/// The calls `begin(context, argument)` and `end(context, token)`. These are the types of NVTX's start and end.
 #[derive(Clone, Copy, Debug)]
 #[doc(hidden)]
 pub struct RawCalls {
     context: *const (),
-    begin: unsafe fn(*const ()) -> Token,
-    end: unsafe fn(*const (), Token),
+    argument: *const (),
+    begin: RawBegin,
+    end: RawEnd,
 }
+
+type RawBegin = unsafe extern "system-unwind" fn(*const (), *const ()) -> Token;
+type RawEnd = unsafe extern "system-unwind" fn(*const (), Token);
 
 // SAFETY: the caller of `new` promised that any thread may make the calls.
 unsafe impl Sync for RawCalls {}
@@ -126,19 +143,19 @@ unsafe impl Sync for RawCalls {}
 impl RawCalls {
     /// # Safety
     ///
-    /// Both calls have to be sound with this context on any thread, with any token, for ever.
+    /// Both calls have to be sound with this context and argument on any thread, with any token, for ever.
     pub const unsafe fn new(
-        context: *const (),
-        begin: unsafe fn(*const ()) -> Token,
-        end: unsafe fn(*const (), Token),
+        [context, argument]: [*const (); 2],
+        begin: RawBegin,
+        end: RawEnd,
     ) -> Self {
-        Self { context, begin, end }
+        Self { context, argument, begin, end }
     }
 
     #[inline(always)]
     pub fn begin(&self) -> Token {
         // SAFETY: as the caller of `new` promised.
-        unsafe { (self.begin)(self.context) }
+        unsafe { (self.begin)(self.context, self.argument) }
     }
 
     #[inline(always)]

@@ -11,11 +11,16 @@ pub const VERSION: u16 = 3;
 /// A tool's handle for a domain or a registered string, which is a pointer that we never follow.
 #[derive(Clone, Copy, Default, PartialEq)]
 #[repr(transparent)]
-pub struct Handle(pub usize);
+pub struct Handle(pub *const ());
+
+// SAFETY: the pointer is never followed here, and a tool takes its handles on any thread.
+unsafe impl Send for Handle {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Handle {}
 
 impl Handle {
     /// The global domain, or a string that the tool didn't register.
-    pub const NULL: Self = Self(0);
+    pub const NULL: Self = Self(core::ptr::null());
 }
 
 /// `nvtxEventAttributes_t`. The text and the blobs that it points to live for `'a`.
@@ -74,7 +79,7 @@ impl<'a> Event<'a> {
     }
 
     pub fn with_registered(self, text: Handle) -> Self {
-        Self { message_type: MESSAGE_REGISTERED, message: text.0, ..self }
+        Self { message_type: MESSAGE_REGISTERED, message: text.0 as usize, ..self }
     }
 
     #[inline]

@@ -50,7 +50,8 @@ impl Handles {
 
     pub fn domain(&self, name: Option<&'static str>) -> Handle {
         let create = |name: &CStr| self.tool.create_domain(name).0 as u64;
-        Handle(name.map_or(0, |name| self.once(Role::Domain, Handle::NULL, name, &create) as usize))
+        Handle(name.map_or(0, |name| self.once(Role::Domain, Handle::NULL, name, &create))
+            as *const ())
     }
 
     /// A category's number is a hash of its name. A counter would clash with the numbers of other
@@ -67,7 +68,7 @@ impl Handles {
     /// A tool gives null in a domain that it excludes, or if it doesn't register strings at all.
     pub fn string(&self, domain: Handle, text: &'static str) -> Handle {
         let register = |text: &CStr| self.tool.register_string(domain, text).0 as u64;
-        Handle(self.once(Role::Name, domain, text, &register) as usize)
+        Handle(self.once(Role::Name, domain, text, &register) as *const ())
     }
 
     /// The counter's id, which is zero if the tool has no use for it.
@@ -98,7 +99,7 @@ impl Handles {
         announce: &dyn Fn(&'static CStr) -> u64,
     ) -> u64 {
         let key = Key { role, domain, text, generation: self.generation.load(Relaxed) };
-        let hash = hash_number(hash(text) as usize ^ domain.0);
+        let hash = hash_number(hash(text) as usize ^ domain.0 as usize);
         let (_, handle) =
             self.announced.find_or_add(hash, |entry| entry.0 == key, || (key, Once::new()));
         *handle.get_or_race(PATIENCE, || announce(leak_c_str(&text)))

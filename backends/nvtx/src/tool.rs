@@ -122,58 +122,45 @@ impl Tool {
         domain: Handle,
         event: Event<'static>,
     ) -> Option<RawCalls> {
-        Some(match is_push_pop {
-            true => Bound { event, domain, begin: self.push?, end: self.pop? }.leak(),
-            false => Bound { event, domain, begin: self.start?, end: self.end? }.leak(),
-        })
-    }
-}
-
-/// Two of a tool's functions, with the arguments for one site's ranges.
-struct Bound<Begin, End> {
-    event: Event<'static>,
-    domain: Handle,
-    begin: Begin,
-    end: End,
-}
-
-/// A [`Bound`] of either kind of range.
-trait Calls: Sized + 'static {
-    fn begin(&self) -> Token;
-
-    fn end(&self, token: Token);
-
-    fn leak(self) -> RawCalls {
-        // SAFETY: the context is a `Self` that lives for ever, and a tool's functions work on any thread.
+        let event = ptr::from_ref(arena::leak(event)).cast();
+        if is_push_pop {
+            let stack =
+                ptr::from_ref(arena::leak(Stack { domain, push: self.push?, pop: self.pop? }));
+            // SAFETY: the context and the event live for ever, and a tool's functions work on any thread.
+            return Some(unsafe { RawCalls::new([stack.cast(), event], Stack::push, Stack::pop) });
+        }
+        // SAFETY: as above. Rust's rules for ABI compatibility allow these calls: a `Handle` and a reference
+        // pass as pointers, a `Token` is a transparent `u64`, and the caller's ABI may add `-unwind`.
+        #[allow(clippy::missing_transmute_annotations)]
         unsafe {
-            RawCalls::new(
-                ptr::from_ref(arena::leak(self)).cast(),
-                |context| (*context.cast::<Self>()).begin(),
-                |context, token| (*context.cast::<Self>()).end(token),
-            )
+            let (start, end) = (mem::transmute(self.start?), mem::transmute(self.end?));
+            Some(RawCalls::new([domain.0, event], start, end))
         }
     }
 }
 
-type Begin<R> = unsafe extern "system" fn(Handle, &Event<'_>) -> R;
+/// A tool's `push` and `pop`, whose types are not those of [`RawCalls`], with a domain.
+struct Stack {
+    domain: Handle,
+    push: unsafe extern "system" fn(Handle, &Event<'_>) -> c_int,
+    pop: unsafe extern "system" fn(Handle) -> c_int,
+}
 
-impl Calls for Bound<Begin<c_int>, unsafe extern "system" fn(Handle) -> c_int> {
-    fn begin(&self) -> Token {
-        call!(Some(self.begin), self.domain, &self.event);
+impl Stack {
+    unsafe extern "system-unwind" fn push(stack: *const (), event: *const ()) -> Token {
+        // SAFETY: `raw_calls` made both pointers.
+        unsafe {
+            let stack = &*stack.cast::<Self>();
+            (stack.push)(stack.domain, &*event.cast());
+        }
         Token::default()
     }
 
-    fn end(&self, _: Token) {
-        call!(Some(self.end), self.domain);
-    }
-}
-
-impl Calls for Bound<Begin<u64>, unsafe extern "system" fn(Handle, u64)> {
-    fn begin(&self) -> Token {
-        Token(call!(Some(self.begin), self.domain, &self.event))
-    }
-
-    fn end(&self, Token(id): Token) {
-        call!(Some(self.end), self.domain, id);
+    unsafe extern "system-unwind" fn pop(stack: *const (), _: Token) {
+        // SAFETY: as for `push`.
+        unsafe {
+            let stack = &*stack.cast::<Self>();
+            (stack.pop)(stack.domain);
+        }
     }
 }

@@ -7,7 +7,8 @@ use crate::plan::Treatment;
 use anyhow::{Result, bail};
 use std::collections::BTreeMap;
 
-const BACKENDS: [&str; 3] = ["range-backend-cupti", "range-backend-nvtx", "range-backend-roctx"];
+const BACKENDS: [&str; 4] =
+    ["range-backend-cupti", "range-backend-nvtx", "range-backend-roctx", "range-probe"];
 
 #[derive(Default)]
 pub struct Packages {

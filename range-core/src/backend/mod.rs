@@ -36,9 +36,9 @@
 
 mod site;
 
-pub use crate::engine::{Installed, install, muted_sites};
+pub use crate::engine::{Installed, install, is_throttle_set, muted_sites};
 #[doc(hidden)]
-pub use crate::engine::{may_listen, rehearsal, watch_backends};
+pub use crate::engine::{may_listen, watch_backends};
 pub use range_backend::{
     Backend, Field, Fields, Integer, Integers, Kind, Metadata, ReentrancyGuard, Token, Value,
     Values, thread_id,

@@ -1,6 +1,6 @@
 //! The installed backends, and the route from a site to one of them.
 
-use super::callsite::{Callsite, RouteKey, SiteState};
+use super::callsite::{RouteKey, SiteState};
 use super::route::{GENERATION, Listener, Route};
 use super::settings;
 use core::any::Any;
@@ -12,7 +12,7 @@ use range_backend::support::atomic_ref::AtomicRef;
 use range_backend::support::guards::ErrnoGuard;
 use range_backend::support::map::{Map, address};
 use range_backend::support::{arena, heap, os};
-use range_backend::{Backend, Fields, Kind, Metadata, ReentrancyGuard, Token, Values};
+use range_backend::{Backend, Fields, Kind, Metadata, RawCalls, ReentrancyGuard, Token, Values};
 
 /// A [`Backend`] whose type is forgotten.
 pub trait AnyBackend: Any + Sync {
@@ -31,6 +31,9 @@ impl<B: Backend> AnyBackend for B {
             .with_follower(self.follower(&registered.site));
         Some(match self.raw_calls(&registered.site) {
             Some(calls) => route.with_calls(calls),
+            None if registered.kind == Kind::PushPop && self.guards_itself(&registered.site) => {
+                route.with_unguarded_calls(registered.unguarded_calls())
+            }
             None => route,
         })
     }
@@ -59,7 +62,32 @@ struct Registered<B: Backend> {
     kind: Kind,
 }
 
+impl<B: Backend> Registered<B> {
+    fn unguarded_calls(&'static self) -> RawCalls {
+        // SAFETY: the context is this `&'static Self`, and the backend's methods are safe on any thread.
+        unsafe {
+            RawCalls::new([ptr::from_ref(self).cast(), ptr::null()], Self::raw_begin, Self::raw_end)
+        }
+    }
+
+    unsafe extern "system-unwind" fn raw_begin(context: *const (), _: *const ()) -> Token {
+        // SAFETY: as in `unguarded_calls`.
+        let Self { backend, site, .. } = unsafe { &*context.cast() };
+        Backend::begin(*backend, site, const { &Values::new() })
+    }
+
+    unsafe extern "system-unwind" fn raw_end(context: *const (), token: Token) {
+        // SAFETY: as in `unguarded_calls`.
+        let Self { backend, site, .. } = unsafe { &*context.cast() };
+        Backend::end(*backend, site, token);
+    }
+}
+
 impl<B: Backend> Listener for Registered<B> {
+    fn refused(&self) {
+        self.backend.refused(&self.site);
+    }
+
     fn listening(&self, all: &'static Route) -> Option<&'static Route> {
         self.backend.is_listening_to(&self.site).then_some(all)
     }
@@ -165,16 +193,6 @@ pub fn watch_backends(watcher: &'static fn()) {
 
 fn tell_watcher() {
     WATCHER.get().inspect(|watcher| watcher());
-}
-
-/// Gives a function that opens and ends a range, in this backend alone. range-trace times that.
-pub fn rehearsal<B: Backend>(
-    backend: &'static B,
-    metadata: &'static Metadata,
-) -> Option<impl Fn() + Copy + Send> {
-    let route = AnyBackend::route(backend, metadata, GENERATION.load(Relaxed))?;
-    let site = arena::leak(Callsite::routed(arena::leak(route.with_slot(route.follower?.slot()))));
-    Some(move || site.around(|| ()))
 }
 
 /// This handler comes after that of the settings, so the child has let go of their lock by then.

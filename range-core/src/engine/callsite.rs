@@ -37,18 +37,10 @@ pub struct SiteState {
 /// Tells the routes of one site apart. The numbers are addresses, but for `generation`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum RouteKey {
-    Backend {
-        slot: usize,
-        generation: usize,
-    },
-    Pair {
-        outer: usize,
-        inner: usize,
-    },
+    Backend { slot: usize, generation: usize },
+    Pair { outer: usize, inner: usize },
     Timed(usize),
     Synced(usize),
-    /// A route to the recorder alone, with this slot.
-    Recorded(usize, u16),
 }
 
 /// Tells the instances of one site apart.
@@ -67,11 +59,6 @@ pub static SITES: Map<&SiteState> = Map::new();
 impl Callsite {
     pub const fn new(declaration: Declaration) -> Self {
         Self { gate: const { Gate::new(&UNRESOLVED) }, state: AtomicRef::empty(), declaration }
-    }
-
-    /// A site that is in no list of gates, and so keeps this route for good.
-    pub(super) fn routed(route: &'static Route) -> Self {
-        Self { gate: Gate::new(route), ..Self::new(Declaration::of(*route.metadata)) }
     }
 
     /// A site that goes by the name of `generic` too, in a filter.
@@ -116,9 +103,7 @@ impl SiteState {
         let hash = hash_number(match key {
             RouteKey::Backend { slot: first, generation: second }
             | RouteKey::Pair { outer: first, inner: second } => first ^ second.rotate_left(20),
-            RouteKey::Timed(inner) | RouteKey::Synced(inner) | RouteKey::Recorded(inner, _) => {
-                inner
-            }
+            RouteKey::Timed(inner) | RouteKey::Synced(inner) => inner,
         });
         let (_, route) =
             self.routes.find_or_add(hash, |known| known.0 == key, || (key, Once::new()));

@@ -4,8 +4,6 @@ use super::route::OpenRange;
 use crate::marked::form::Form;
 use core::marker::PhantomData;
 use range_backend::Kind;
-use range_backend::support::counting;
-use range_backend::support::guards::Seal;
 
 /// A range that ends when this is dropped.
 ///
@@ -44,21 +42,16 @@ impl<F: Form> Drop for Open<F> {
 #[inline(never)]
 fn end<F: Form>(range: OpenRange) {
     match F::KIND {
-        Kind::PushPop if range.route.slot != 0 => end_counted(range),
+        Kind::PushPop if range.route.guards_itself => range.end_unguarded(),
+        Kind::PushPop => end_guarded::<F>(range),
         _ => range.end(),
     }
 }
 
+/// It is a function of its own, so that the end of a range that needs no guard saves no register.
 #[inline(never)]
-fn end_counted(range: OpenRange) {
-    if !counting::is_over(range.token) && !counting::try_end(range.token) {
-        end_recorded(range);
-    }
-}
-
-#[inline(never)]
-fn end_recorded(range: OpenRange) {
-    let _seal = Seal::enter();
+#[expect(clippy::extra_unused_type_parameters)]
+fn end_guarded<F>(range: OpenRange) {
     range.end();
 }
 

@@ -56,6 +56,11 @@ impl Listener for Pair {
         }
     }
 
+    fn refused(&self) {
+        self.outer.refuse();
+        self.inner.refuse();
+    }
+
     fn begin(&self, values: &Values<'_>) -> Token {
         let outer = EndOnDrop(self.outer.begin_with(values));
         let inner = self.inner.begin_with(values);
@@ -109,6 +114,10 @@ fn call_sync_hook() {
 impl Listener for Synced {
     fn listening(&self, _: &'static Route) -> Option<&'static Route> {
         synced(self.site, self.next.listening()?)
+    }
+
+    fn refused(&self) {
+        self.next.refuse();
     }
 
     fn begin(&self, values: &Values<'_>) -> Token {

@@ -35,7 +35,7 @@ mod settings;
 mod throttle;
 mod tokens;
 
-pub use backends::{Installed, install, rehearsal, watch_backends};
+pub use backends::{Installed, install, watch_backends};
 pub use callsite::{Callsite, CallsiteRef};
 pub use guard::{Guard, Target};
 pub use life::Life;
@@ -49,7 +49,7 @@ pub use range_backend::support::follower::Id;
 pub use route::OpenRange;
 pub use saved::{Saved, current_poll};
 pub use settings::{is_enabled, set_filter, set_sync};
-pub use throttle::{muted_sites, set_throttle};
+pub use throttle::{is_throttle_set, muted_sites, set_throttle};
 
 pub const IS_LIVE: bool = true;
 

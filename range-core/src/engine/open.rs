@@ -15,10 +15,9 @@ use super::guard::Open;
 use super::route::{NO_VALUES, OpenRange, Route};
 use crate::marked::form::{Form, PushPop};
 use core::fmt::Arguments;
-use range_backend::support::counting;
 use range_backend::support::follower::Id;
-use range_backend::support::guards::{ErrnoGuard, Seal, is_guarded};
-use range_backend::{Field, Payload, ReentrancyGuard, Values};
+use range_backend::support::guards::{ErrnoGuard, is_guarded};
+use range_backend::{Field, Kind, Payload, ReentrancyGuard, Values};
 
 /// A site whose gate was not null, with what was in that.
 #[derive(Clone, Copy)]
@@ -56,8 +55,10 @@ impl Active {
     #[cold]
     #[inline(never)]
     pub fn open<F: Form>(self) -> Open<F> {
+        let is_unguarded = matches!(F::KIND, Kind::PushPop) && self.route.guards_itself;
         Open::new(match self.route {
-            Route { slot: 1.., .. } => count_or_record(self.route),
+            route if is_unguarded && is_guarded() => route.refuse(),
+            route if is_unguarded => route.begin(),
             Route { must_ask: true, .. } => self.ask_and_begin(),
             _ => begin_raw::<F>(self.route),
         })
@@ -102,7 +103,7 @@ impl Active {
     #[inline]
     pub(super) fn if_listening<R>(self, work: impl FnOnce(&'static Route) -> R) -> Option<R> {
         let Some(_guard) = ReentrancyGuard::try_enter() else {
-            Seal::refuses();
+            self.route.refuse();
             return None;
         };
         let _errno = ErrnoGuard::save();
@@ -115,27 +116,6 @@ impl Active {
 #[expect(clippy::extra_unused_type_parameters)]
 fn begin_raw<F>(route: &'static Route) -> OpenRange {
     ReentrancyGuard::try_enter().map_or(OpenRange::NOWHERE, |_guard| route.begin())
-}
-
-/// It is a function of its own, so that a counted call saves only one register.
-#[inline(never)]
-fn count_or_record(route: &'static Route) -> OpenRange {
-    match if is_guarded() { None } else { counting::try_begin(route.slot) } {
-        Some(token) => OpenRange { token, route },
-        None => record(route),
-    }
-}
-
-/// The recorder puts `errno` back by itself, in the few places where it makes a system call.
-#[cold]
-#[inline(never)]
-fn record(route: &'static Route) -> OpenRange {
-    if is_guarded() {
-        Seal::refuses();
-        return OpenRange::NOWHERE;
-    }
-    let _seal = Seal::enter();
-    route.listening().map_or(OpenRange::NOWHERE, |route| route.begin_with(&NO_VALUES))
 }
 
 type Deliver<'a> = dyn FnMut(&'static Callsite, &'static Route, &Values<'_>) + 'a;

@@ -1,7 +1,7 @@
 //! Picks the route of a site, at its first call after the settings have changed.
 
 use super::backends::any_installed;
-use super::callsite::{Callsite, RouteKey, SITES, SiteState};
+use super::callsite::{Callsite, SITES};
 use super::listeners::{synced, to_all_backends};
 use super::profilers::install_announced;
 use super::route::{Route, UNRESOLVED};
@@ -13,7 +13,7 @@ use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 use range_backend::support::heap::Box;
 use range_backend::support::map::{address, hash_number};
-use range_backend::support::{counting, os};
+use range_backend::support::os;
 use range_backend::{Kind, ReentrancyGuard};
 
 impl Callsite {
@@ -57,9 +57,6 @@ impl Callsite {
 
         let mut route = to_all_backends(site)?;
         let is_synced = self.declaration.syncs && has_sync_hook;
-        if !is_throttled && !is_synced {
-            return with_slot(site, route);
-        }
         // The ranges of a site with instances are theirs, and are timed there.
         if is_throttled && site.metadata().kind() == Kind::PushPop && !site.subject.has_instances {
             route = timed(self, route)?;
@@ -69,16 +66,6 @@ impl Callsite {
         }
         Some(route)
     }
-}
-
-/// If `route` leads to the recorder alone, the same with a slot in which the engine may count calls.
-fn with_slot(site: &'static SiteState, route: &'static Route) -> Option<&'static Route> {
-    let slot = route.follower.filter(|_| route.is_direct).map_or(0, |follower| follower.slot());
-    if slot == 0 {
-        return Some(route);
-    }
-    let slot = if counting::IS_ALLOWED.load(Relaxed) { slot } else { counting::NEVER_COUNTED };
-    site.route(RouteKey::Recorded(address(route), slot), &|| Some(route.with_slot(slot)))
 }
 
 /// Arranges a warning for each entry of `NVTX_RANGE_FILTER` that matched nothing, and is likely a typo.

@@ -23,10 +23,8 @@ pub struct Route {
     calls: RawCalls,
     /// Whether `listener` has to be asked before each range.
     pub must_ask: bool,
-    /// Whether it leads to one backend, through no other route.
-    pub is_direct: bool,
-    /// Where the engine may count a call, if this leads to the recorder alone. Otherwise zero.
-    pub slot: u16,
+    /// Whether `calls` need no guards, and ask the backend for themselves.
+    pub guards_itself: bool,
     pub follower: Option<&'static dyn Follower>,
     pub generation: usize,
     pub metadata: &'static Metadata,
@@ -48,6 +46,8 @@ pub trait Listener: Sync {
 
     fn end(&self, token: Token);
 
+    fn refused(&self) {}
+
     /// The token that the route's follower gave to the range.
     fn follower_token(&self, token: Token) -> Token {
         token
@@ -60,25 +60,29 @@ impl Route {
         generation: usize,
         listener: &'static L,
     ) -> Self {
-        unsafe fn begin<L: Listener>(listener: *const ()) -> Token {
+        unsafe extern "system-unwind" fn begin<L: Listener>(
+            listener: *const (),
+            _: *const (),
+        ) -> Token {
             let _errno = ErrnoGuard::save();
             // SAFETY: the context is the `&'static L` below.
             unsafe { &*listener.cast::<L>() }.begin(&NO_VALUES)
         }
 
-        unsafe fn end<L: Listener>(listener: *const (), token: Token) {
+        unsafe extern "system-unwind" fn end<L: Listener>(listener: *const (), token: Token) {
             let _errno = ErrnoGuard::save();
             // SAFETY: the context is the `&'static L` below.
             unsafe { &*listener.cast::<L>() }.end(token);
         }
 
         // SAFETY: both functions only call safe methods of the listener, which is `Sync`.
-        let calls = unsafe { RawCalls::new(ptr::from_ref(listener).cast(), begin::<L>, end::<L>) };
+        let calls = unsafe {
+            RawCalls::new([ptr::from_ref(listener).cast(), ptr::null()], begin::<L>, end::<L>)
+        };
         Self {
             calls,
             must_ask: true,
-            is_direct: true,
-            slot: 0,
+            guards_itself: false,
             follower: None,
             generation,
             metadata,
@@ -93,19 +97,25 @@ impl Route {
 
     /// A route to `listener`, which passes its ranges on to this one.
     pub fn behind<L: Listener>(&self, listener: &'static L) -> Self {
-        Self {
-            is_direct: false,
-            follower: self.follower,
-            ..Self::new(self.metadata, self.generation, listener)
-        }
+        Self { follower: self.follower, ..Self::new(self.metadata, self.generation, listener) }
     }
 
     pub fn with_follower(self, follower: Option<&'static dyn Follower>) -> Self {
         Self { follower, ..self }
     }
 
-    pub fn with_slot(&self, slot: u16) -> Self {
-        Self { slot, ..*self }
+    pub fn with_unguarded_calls(self, calls: RawCalls) -> Self {
+        Self { calls, guards_itself: true, ..self }
+    }
+
+    /// Tells the backends of a range that this thread's guard keeps from them.
+    #[cold]
+    #[inline(never)]
+    pub fn refuse(&self) -> OpenRange {
+        if self.is_current() {
+            self.listener.refused();
+        }
+        OpenRange::NOWHERE
     }
 
     #[inline(always)]
@@ -170,6 +180,13 @@ impl OpenRange {
     pub(super) fn end(self) {
         if self.route.is_current() {
             let _guard = ReentrancyGuard::enter();
+            self.route.calls.end(self.token);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn end_unguarded(self) {
+        if self.route.is_current() {
             self.route.calls.end(self.token);
         }
     }

@@ -15,7 +15,7 @@ use range_backend::ReentrancyGuard;
 use range_backend::support::guards::ErrnoGuard;
 use range_backend::support::heap::{Box, System, Vec};
 use range_backend::support::once::Once;
-use range_backend::support::{counting, os};
+use range_backend::support::os;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub struct Settings {
@@ -42,6 +42,8 @@ static SETTINGS: Mutex<Settings> = Mutex::new(Settings {
 
 /// It is written under the lock, and read without it.
 static IS_ENABLED: AtomicBool = AtomicBool::new(false);
+
+pub static IS_THROTTLE_SET: AtomicBool = AtomicBool::new(false);
 
 std::thread_local! {
     /// Whether this thread has the lock, or is waiting for it.
@@ -104,7 +106,7 @@ fn read_environment() {
         settings.is_filter_from_environment = filter.is_some();
         settings.filter = filter;
         settings.throttle = throttle.unwrap_or_default();
-        counting::IS_ALLOWED.store(throttle.is_none(), Relaxed);
+        IS_THROTTLE_SET.store(throttle.is_some(), Relaxed);
         IS_ENABLED.store(!is_disabled, Relaxed);
         true
     });

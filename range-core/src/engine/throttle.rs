@@ -11,8 +11,8 @@ use super::tokens::{pack, peek, unpack};
 use core::ptr;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
+use range_backend::support::arena;
 use range_backend::support::map::address;
-use range_backend::support::{arena, counting};
 use range_backend::{Fields, Metadata, Token, Values};
 use std::time::Instant;
 use std::vec::Vec;
@@ -20,9 +20,20 @@ use std::vec::Vec;
 pub fn set_throttle(least: Option<Duration>) {
     settings::change(|settings| {
         settings.throttle = least.unwrap_or_default();
-        counting::IS_ALLOWED.store(false, Relaxed);
+        settings::IS_THROTTLE_SET.store(true, Relaxed);
         SITES.for_each(&mut |site| site.meter.clear());
     });
+}
+
+/// Whether the user has set the throttle, even if to `off`. A backend should then leave no call untimed.
+///
+/// ```
+/// range_core::set_throttle(None);
+/// assert!(range_core::backend::is_throttle_set());
+/// ```
+#[must_use]
+pub fn is_throttle_set() -> bool {
+    settings::IS_THROTTLE_SET.load(Relaxed)
 }
 
 /// The sites that the throttle has muted.
@@ -81,6 +92,10 @@ impl Listener for Timed {
     fn listening(&self, all: &'static Route) -> Option<&'static Route> {
         let next = self.next.listening()?;
         if ptr::eq(next, self.next) { Some(all) } else { timed(self.site, next) }
+    }
+
+    fn refused(&self) {
+        self.next.refuse();
     }
 
     fn begin(&self, values: &Values<'_>) -> Token {

@@ -6,15 +6,25 @@ use range_backend::support::slab::Slab;
 /// The pairs of tokens that don't fit in one.
 static LARGE_TOKENS: Slab<[Token; 2]> = Slab::new();
 
-/// In a packed token, the lowest bit says that the rest is one of [`LARGE_TOKENS`]. Otherwise the
-/// second token has the bits from this one up, and the first those between.
-const SECOND_SHIFT: u32 = 17;
+// The lowest two bits of a packed token say what the rest is.
+/// The second token has the bits from [`SECOND_SHIFT`] up, and the first those between.
+const BOTH: u64 = 0;
+/// One of [`LARGE_TOKENS`].
+const LARGE: u64 = 1;
+/// One token, while the other is zero.
+const FIRST: u64 = 2;
+const SECOND: u64 = 3;
 
-/// Most tokens are small, and then threads share nothing for it.
+const SECOND_SHIFT: u32 = 18;
+
+/// Most tokens are small, or have a zero beside them, and then threads share nothing for it.
 pub fn pack(tokens: [Token; 2]) -> Token {
-    let [Token(first), Token(second)] = tokens;
-    let packed = Token(second << SECOND_SHIFT | first << 1);
-    if split(packed) == tokens { packed } else { Token(LARGE_TOKENS.insert(tokens).0 << 1 | 1) }
+    let packed = Token(match tokens.map(|Token(number)| number) {
+        [0, second] => second << 2 | SECOND,
+        [first, 0] => first << 2 | FIRST,
+        [first, second] => second << SECOND_SHIFT | first << 2 | BOTH,
+    });
+    if split(packed) == tokens { packed } else { Token(LARGE_TOKENS.insert(tokens).0 << 2 | LARGE) }
 }
 
 /// The two tokens of a range that stays open.
@@ -28,11 +38,16 @@ pub fn unpack(packed: Token) -> [Token; 2] {
 }
 
 fn large(Token(packed): Token) -> Option<Token> {
-    (packed & 1 == 1).then_some(Token(packed >> 1))
+    (packed & 3 == LARGE).then_some(Token(packed >> 2))
 }
 
 fn split(Token(packed): Token) -> [Token; 2] {
-    [Token((packed % (1 << SECOND_SHIFT)) >> 1), Token(packed >> SECOND_SHIFT)]
+    match packed & 3 {
+        FIRST => [packed >> 2, 0],
+        SECOND => [0, packed >> 2],
+        _ => [(packed % (1 << SECOND_SHIFT)) >> 2, packed >> SECOND_SHIFT],
+    }
+    .map(Token)
 }
 
 #[test]

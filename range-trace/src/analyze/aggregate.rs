@@ -9,7 +9,7 @@ use super::launches::Launches;
 use super::query::{Details, Query};
 use super::slowest::{Focus, Slowest};
 use super::totals::Totals;
-use super::tree::{PathId, Place, Tree};
+use super::tree::{Place, Tree};
 use crate::event::{Fields, Obstacle, Thread, Time, Values, set_field};
 use crate::report::Counter;
 use crate::site::{Meaning, Site};
@@ -77,8 +77,6 @@ pub struct Aggregate {
     pub by_field: ByField,
     /// Each has the time of its last sample. The key is the row.
     pub counters: BTreeMap<LabelId, (Counter, Time)>,
-    /// How many marks, samples and starts each site has had, by the path that they were in.
-    pub unnested: FxHashMap<(Option<PathId>, usize), (&'static Site, u64)>,
     pub slowest: Option<Slowest>,
     pub within: Option<String>,
     pub details: Details,
@@ -86,9 +84,11 @@ pub struct Aggregate {
     pub pid: u32,
     pub muted: BTreeSet<String>,
     pub waited: u64,
-    /// What all the events are estimated to have cost.
+    /// What all the events cost, by files that say what a range did.
     pub overhead: u64,
     pub lost_ranges: u64,
+    /// How many ranges ended before one inside them.
+    pub out_of_order: u64,
     pub has_reached_limit: bool,
     pub launches: Launches,
     /// By the row that launched them, and their name.
@@ -125,14 +125,16 @@ impl Aggregate {
         label: LabelId,
         thread: ThreadSlot,
         parent: Option<&Account>,
+        is_stray: bool,
     ) -> Account {
         let parent = parent.filter(|parent| parent.is_wanted);
         let is_wanted = self.wants(parent)
             || self.within.as_ref().is_some_and(|name| self.labels[label].is_called(name));
-        let place = self.tree.place(parent.map(|parent| parent.place), label, &self.labels);
+        let place =
+            self.tree.place(parent.map(|parent| parent.place), label, is_stray, &self.labels);
         let outer = parent.and_then(|parent| parent.focus.as_ref());
         let slowest = self.slowest.as_ref().filter(|_| is_wanted);
-        let focus = slowest.and_then(|slowest| slowest.focus(outer, label, &self.labels));
+        let focus = slowest.and_then(|slowest| slowest.focus(outer, label, is_stray, &self.labels));
         Account {
             place,
             thread,
@@ -151,7 +153,7 @@ impl Aggregate {
         labels.splice(..0, account.place.is_recursive.then_some(account.place.label));
         let adopted = labels.iter().rfold(None, |parent, &label| {
             let label = self.labels.adopt(&old.labels[label]);
-            Some(self.account(label, thread, parent.as_ref()))
+            Some(self.account(label, thread, parent.as_ref(), false))
         });
         adopted.expect("a path has a label")
     }
@@ -195,8 +197,12 @@ impl Aggregate {
             self.details.add(self.labels[place.label].row, self.pid, call, repeats.row);
         }
         let path = &mut self.tree.paths[place.path as usize];
-        let is_repeat = call.task.is_none() && (place.is_recursive || path.is_stray && repeats.row);
-        path.totals.add(call, is_repeat);
+        if path.is_stray && call.task.is_none() && (place.is_recursive || repeats.row) {
+            path.totals.add(call, true);
+            path.totals.has_time_elsewhere = true;
+        } else {
+            path.totals.add(call, call.task.is_none() && place.is_recursive);
+        }
         self.add_to(groups.row, call, repeats.row);
         self.add_to(groups.row_of_thread, call, repeats.row);
         self.add_to(groups.thread, call, repeats.thread);
@@ -257,5 +263,5 @@ impl Aggregate {
 #[inline]
 pub fn cost_of(values: &Values, recorded: &Fields, clock: &ProcessClock) -> u64 {
     let has_text = values.name.is_some() || !values.fields.is_empty() || !recorded.is_empty();
-    clock.process.costs.range.saturating_mul(if has_text { 3 } else { 1 })
+    clock.process.range_cost.saturating_mul(if has_text { 3 } else { 1 })
 }

@@ -6,7 +6,7 @@ pub struct Lost {
     /// In waits for this crate, and for the GPU.
     pub waited: u64,
     pub for_gpu: u64,
-    /// An estimate of what the events themselves cost.
+    /// What the events themselves cost, by a file that says what a range did.
     pub overhead: u64,
 }
 
@@ -21,19 +21,22 @@ impl std::ops::AddAssign for Lost {
 
 #[derive(Clone, Copy, Default)]
 pub struct Call {
-    /// One, or zero if the call has been counted already.
+    /// One, or zero if the call is counted elsewhere, or any number of calls that were only counted.
     pub calls: u64,
     /// From its beginning to its end, if it was timed.
     pub elapsed: Option<u64>,
-    /// Calls that were only counted, and an estimate of the time of each.
-    pub untimed: u64,
-    pub each: u64,
+    /// Otherwise, how long it is known to have lasted.
+    pub longest: u64,
     /// What it adds to `Row::total`.
-    pub total: u64,
-    /// That, less what was lost within it. Either this or `self_time` may be below zero for one call:
-    /// a sample's parent pays for all the calls that the sample stands for.
+    pub total: i64,
+    /// That, less the waits within it. All three are below zero where time is moved to another row.
     pub time: i64,
     pub self_time: i64,
+    /// The squares of the standard errors of those two, as far as they come from samples.
+    pub variance: f64,
+    pub self_variance: f64,
+    /// Whether samples have moved time out of its self time.
+    pub is_self_sampled: bool,
     /// Within it, at any depth.
     pub lost: Lost,
     /// When it began and ended, by the analysis's [clock](super::clock).

@@ -49,12 +49,7 @@ impl ProcessClock {
         began >= self.to || ended <= self.from && self.from > 0
     }
 
-    /// How many of the nanoseconds before `time` are in the window.
-    pub fn within(&self, nanos: u64, time: Time) -> u64 {
-        nanos.min(time - self.from)
-    }
-
-    /// Whether the recorder's cost is taken out, and overlapping calls count once.
+    /// Whether overlapping calls count once, and start/end ranges have parents.
     #[inline]
     pub fn is_corrected(&self) -> bool {
         self.process.revision > 0

@@ -53,7 +53,7 @@ impl Aggregate {
         }
         let place = *launch.place.get_or_insert_with(|| {
             let label = self.labels.find(if is_known { &OUTSIDE } else { &UNSEEN }, None, false);
-            let account = self.account(label, launch.thread, None);
+            let account = self.account(label, launch.thread, None, false);
             self.add(&account, &Call { calls: 1, ..Call::default() });
             account.place
         });
@@ -79,7 +79,7 @@ impl Aggregate {
         let call = Call {
             calls: 1,
             elapsed: Some(work.nanos),
-            total: work.nanos,
+            total: work.nanos as i64,
             time: work.nanos as i64,
             payload: values.payload.map(to_float),
             ..Call::default()

@@ -2,7 +2,8 @@
 //!
 //! The [`pipeline`] pairs the ends of each range: [`stack`] has the push/pop ones, and [`task`] the
 //! start/end ones and the futures. Each that ends becomes a [`call`], which [`aggregate`] adds to the
-//! [`totals`] of its [`tree`] path, its row, its thread and its fields. Work on a GPU comes long after
+//! [`totals`] of its [`tree`] path, its row, its thread and its fields. So is what [`counted`] has of
+//! the calls that were not timed. Work on a GPU comes long after
 //! its range may have ended: [`launches`] remembers that, and [`device`] adds it to the same totals.
 
 mod aggregate;
@@ -10,12 +11,13 @@ mod busy;
 mod by_field;
 mod call;
 mod clock;
+mod counted;
 mod coverage;
 mod device;
-mod floods;
 mod histogram;
 mod labels;
 mod launches;
+mod ledger;
 mod origin;
 mod pipeline;
 mod query;

@@ -47,7 +47,7 @@ impl Details {
             }
             Self::Progress(rows) => {
                 let on_host = if is_repeat { 0.0 } else { time as f64 - call.lost.for_gpu as f64 };
-                rows.entry(row).or_default().add(call.calls + call.untimed, on_host);
+                rows.entry(row).or_default().add(call.calls, on_host);
             }
         }
     }

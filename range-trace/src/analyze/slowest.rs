@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, Weak};
 pub struct Focus {
     tree: Arc<Mutex<Tree>>,
     place: Place,
-    is_root: bool,
+    pub is_root: bool,
 }
 
 /// The same for a launch, which outlives the call and must not keep its tree.
@@ -59,13 +59,24 @@ impl Slowest {
     }
 
     /// The focus of a range whose parent has `parent`.
-    pub fn focus(&self, parent: Option<&Focus>, label: LabelId, labels: &Labels) -> Option<Focus> {
+    pub fn focus(
+        &self,
+        parent: Option<&Focus>,
+        label: LabelId,
+        is_stray: bool,
+        labels: &Labels,
+    ) -> Option<Focus> {
         let tree = match parent {
             Some(parent) => Arc::clone(&parent.tree),
             None if labels[label].is_called(&self.name) => Arc::default(),
             None => return None,
         };
-        let place = lock(&tree).place(parent.map(|parent| parent.place), label, labels);
+        let place = lock(&tree).place(
+            parent.map(|parent| parent.place),
+            label,
+            is_stray && parent.is_some(),
+            labels,
+        );
         Some(Focus { tree, place, is_root: parent.is_none() })
     }
 
@@ -76,13 +87,6 @@ impl Slowest {
         call: &Call,
         describe: impl FnOnce() -> (Fields, u32, u64),
     ) {
-        // One call of the range is not those that it stands for.
-        let alone = Call { calls: 1, untimed: 0, total: call.elapsed.unwrap_or_default(), ..*call };
-        let call = &if focus.is_root && (call.untimed > 0 || call.calls == 0) {
-            Call { time: alone.total as i64, ..alone }
-        } else {
-            *call
-        };
         lock(&focus.tree).paths[focus.place.path as usize]
             .totals
             .add(call, focus.place.is_recursive);

@@ -1,36 +1,16 @@
 //! One thread's open push/pop ranges, and the arithmetic of each as it ends.
-//!
-//! A sample stands for the calls of its site that were only counted. Its time is multiplied by their
-//! number, but not the part of it that went on ranges which are recorded whole: those add their own
-//! exact time to whichever counted call they are inside.
 
 use super::aggregate::{Account, Aggregate, GroupId, Repeats, ThreadSlot, cost_of};
 use super::by_field::{Counted, Enclosing};
 use super::call::{Call, Lost};
 use super::clock::ProcessClock;
 use super::launches::Scope;
-use crate::event::{Fields, Id, NO_VALUES, Role, Thread, Time, Untimed, Values, to_float};
+use super::ledger::Ledger;
+use crate::event::{Fields, Id, NO_VALUES, Role, Thread, Time, Values, to_float};
 use crate::site::{Meaning, Site};
 use crate::write::Slice;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-
-/// A sample is seldom run, so it meets cold caches and branches. That adds about this much of a
-/// whole range's cost to its time, until the samples of the very shortest sites say how much.
-const COLD_PERCENT: u64 = 60;
-
-/// A site whose samples take less than this much of that cost can't be told from one that takes no
-/// time. Its own time is left in its caller's, as it would be if it were inlined.
-const RESOLUTION_PERCENT: u64 = 140;
-
-/// No sample adds more than this share of the run so far. One that the system interrupted would
-/// otherwise be multiplied by thousands.
-const MOST_SHARE_OF_SAMPLE: u64 = 200;
-/// But each may add the cost of this many ranges, which is more than the usual gap between samples.
-const LEAST_BUDGET: u64 = 4096;
-
-/// A counted call that has been seen to last this many nanoseconds is taken to be timed.
-const LONG: u64 = 1_000_000;
 
 /// An open push/pop range.
 #[derive(Clone)]
@@ -53,8 +33,8 @@ pub struct Frame {
     in_children: i64,
     /// Within it so far.
     lost: Lost,
-    /// How much of it has gone on ranges that are recorded whole.
-    in_whole_ranges: u64,
+    /// How much of its self time samples have found in counted calls.
+    pub sampled: i64,
     counted: Vec<Counted>,
 }
 
@@ -74,7 +54,7 @@ impl Frame {
             began_at: clock.read(began),
             in_children: 0,
             lost: Lost::default(),
-            in_whole_ranges: 0,
+            sampled: 0,
             counted: Vec::new(),
         }
     }
@@ -97,85 +77,44 @@ impl Frame {
             .flat_map(|(row, category)| [row].into_iter().chain(category.into_iter().flatten()))
     }
 
-    /// The call that ends at `time`, what recording it cost, and how much of it is known exactly.
-    /// `is_too_short` is for a sampled site that is below the [resolution](RESOLUTION_PERCENT).
+    /// The time up to `time` that no child has, be that timed or sampled.
+    pub fn self_time_by(&self, time: Time, clock: &ProcessClock) -> i64 {
+        self.to_call(time, clock).self_time.saturating_sub(self.sampled)
+    }
+
+    /// The call that ends at `time`.
     #[inline]
-    fn to_call(
-        &self,
-        time: Time,
-        lasted: u64,
-        is_too_short: bool,
-        cold_percent: u64,
-        clock: &ProcessClock,
-    ) -> (Call, u64, u64) {
-        let costs = clock.process.costs;
+    fn to_call(&self, time: Time, clock: &ProcessClock) -> Call {
+        if let Role::Caller = self.role {
+            let (time, lost) = (self.in_children, self.lost);
+            let total = time.saturating_add_unsigned(lost.waited);
+            return Call {
+                total,
+                time,
+                lost,
+                longest: total as u64,
+                is_estimate: true,
+                ..Call::default()
+            };
+        }
         let ended_at = clock.read(time).max(self.began_at);
         let elapsed = time.saturating_sub(self.began);
-        let mut gross = ended_at - self.began_at;
-        let mut cost = cost_of(self.values(), &self.recorded, clock);
-        let mut inside = costs.inside;
-        let mut exact = gross.saturating_add(cost.saturating_sub(inside));
-        let mut call = Call {
+        let time = ((ended_at - self.began_at) as i64).saturating_sub_unsigned(self.lost.waited);
+        let is_for_gpu = self.site.meaning == Meaning::DeviceWait;
+        Call {
             calls: 1,
             elapsed: Some(elapsed),
-            total: elapsed,
-            lost: self.lost,
-            interval: Some((self.began_at, ended_at)),
+            total: elapsed as i64,
+            time,
+            self_time: time.saturating_sub(self.in_children),
+            lost: Lost {
+                for_gpu: if is_for_gpu { time.max(0) as u64 } else { self.lost.for_gpu },
+                ..self.lost
+            },
+            interval: clock.is_corrected().then_some((self.began_at, ended_at)),
             payload: self.values().payload.map(to_float),
             ..Call::default()
-        };
-        match self.role {
-            Role::Call { .. } | Role::Poll(_) => {}
-            Role::Sample(Untimed { calls, payload }) => {
-                let budget = (clock.elapsed() / MOST_SHARE_OF_SAMPLE)
-                    .max(LEAST_BUDGET.saturating_mul(costs.range));
-                let own = gross.saturating_sub(self.in_whole_ranges);
-                call.each = own
-                    .saturating_sub(costs.range.saturating_mul(cold_percent) / 100)
-                    .min(budget / calls.max(1));
-                call.each *= u64::from(!is_too_short);
-                call.untimed = calls;
-                call.total = call.total.saturating_add(calls * call.each);
-                call.payload = call.payload.map(|own| own + payload);
-                call.is_estimate = calls > 0;
-                gross = gross.saturating_add(calls * call.each);
-                let each = if is_too_short { costs.counted } else { costs.framed };
-                cost = cost.saturating_add((calls as f64 * each) as u64);
-                exact = self.in_whole_ranges;
-            }
-            Role::Caller => {
-                let known =
-                    Some(clock.within(lasted, time).max(elapsed)).filter(|&nanos| nanos >= LONG);
-                let began_at =
-                    known.map(|nanos| clock.read(time.saturating_sub(nanos)).min(ended_at));
-                gross =
-                    began_at.map_or(0, |began_at| ended_at - began_at).max(self.in_whole_ranges);
-                call = Call {
-                    calls: 0,
-                    elapsed: known,
-                    total: known.unwrap_or(gross),
-                    is_estimate: true,
-                    ..call
-                };
-                call.interval = began_at.map(|began_at| (began_at, ended_at));
-                inside = 0;
-                exact = gross;
-            }
         }
-        let overhead =
-            if clock.is_corrected() { self.lost.overhead.saturating_add(inside) } else { 0 };
-        call.interval = call.interval.filter(|_| clock.is_corrected());
-        call.time = (gross as i64)
-            .saturating_sub_unsigned(self.lost.waited)
-            .saturating_sub_unsigned(overhead);
-        if is_too_short && (call.untimed > 0 || call.elapsed.is_none()) {
-            call.time = self.in_children;
-        }
-        call.self_time = call.time.saturating_sub(self.in_children);
-        if self.site.meaning == Meaning::DeviceWait {
-            call.lost.for_gpu = call.time.max(0) as u64;
-        }
-        (call, cost, exact)
     }
 }
 
@@ -188,17 +127,6 @@ impl Enclosing for Frame {
     fn counted(&mut self) -> &mut Vec<Counted> {
         &mut self.counted
     }
-}
-
-/// Where a site's samples on one thread go, and the sums that give their mean.
-#[derive(Clone)]
-struct Sampled {
-    account: Account,
-    parent: Option<Account>,
-    calls: u64,
-    nanos: u64,
-    /// A running mean of the samples' own times, in percent of a range's cost.
-    recent: u64,
 }
 
 #[derive(Clone, Default)]
@@ -215,10 +143,7 @@ pub struct Stack {
     pub popped: Time,
     /// All that this thread has lost.
     pub lost: Lost,
-    /// By the site's index.
-    sampled: FxHashMap<usize, Sampled>,
-    /// 256 times a running mean that takes the place of [`COLD_PERCENT`].
-    cold: Option<u64>,
+    pub ledger: Ledger,
 }
 
 impl Stack {
@@ -264,7 +189,6 @@ impl Stack {
         &mut self,
         depth: usize,
         time: Time,
-        lasted: u64,
         clock: &ProcessClock,
         aggregate: &mut Aggregate,
     ) -> Call {
@@ -278,29 +202,23 @@ impl Stack {
         for group in frame.groups() {
             *self.open.entry(group).or_default() -= 1;
         }
-        let (call, lost, exact) = match &frame.account {
+        let (call, lost) = match &frame.account {
             Some(account) if !account.is_wanted || clock.is_outside(frame.began, time) => {
                 Default::default()
             }
             Some(account) => {
-                let sampled = matches!(frame.role, Role::Sample(_) | Role::Caller)
-                    .then(|| self.sampled.get(&frame.site.index))
-                    .flatten();
-                let is_too_short =
-                    sampled.is_some_and(|sampled| sampled.recent < RESOLUTION_PERCENT);
-                let (call, cost, exact) = frame.to_call(
-                    time,
-                    lasted,
-                    is_too_short,
-                    self.cold.map_or(COLD_PERCENT, |cold| cold / 256),
-                    clock,
-                );
+                let call = frame.to_call(time, clock);
+                self.ledger.add(account.place.path, call.self_time);
                 if let Role::Poll(_) = frame.role {
                     // Its future is one call, but this thread was at it only now.
                     let busy = Call { time: call.time, interval: call.interval, ..Call::default() };
                     aggregate.add_to(account.groups.thread, &busy, account.repeats.thread);
                 } else {
                     aggregate.add(account, &call);
+                    // Those totals have had the samples' time moved already.
+                    let is_self_sampled = frame.sampled > 0;
+                    let self_time = call.self_time.saturating_sub(frame.sampled);
+                    let call = Call { self_time, is_self_sampled, ..call };
                     let fields = [&frame.values().fields, &frame.recorded];
                     aggregate.add_to_slowest(
                         account,
@@ -316,41 +234,18 @@ impl Stack {
                         aggregate.by_field.add(fields, row, &call, frame.counted.clone(), outer);
                     }
                 }
-                if let Role::Sample(_) = frame.role {
-                    let own =
-                        time.saturating_sub(frame.began).saturating_sub(frame.in_whole_ranges);
-                    // An interrupt must not lift a site above the resolution for long.
-                    let percent = (own.saturating_mul(100) / clock.process.costs.range.max(1))
-                        .min(16 * RESOLUTION_PERCENT);
-                    if is_too_short && percent < 3 * RESOLUTION_PERCENT {
-                        self.cold =
-                            Some(self.cold.unwrap_or(256 * COLD_PERCENT) * 255 / 256 + percent);
-                    }
-                    let old = self.sampled.get(&frame.site.index);
-                    let weight = call.untimed.max(1);
-                    let sampled = Sampled {
-                        account: account.clone(),
-                        parent: outer.last().and_then(|parent| parent.account.clone()),
-                        calls: old.map_or(0, |old| old.calls) + weight,
-                        nanos: old.map_or(0, |old| old.nanos).saturating_add(weight * call.each),
-                        recent: old.map_or(percent.min(2 * RESOLUTION_PERCENT), |old| {
-                            (31 * old.recent + percent) / 32
-                        }),
-                    };
-                    self.sampled.insert(frame.site.index, sampled);
-                }
-                (call, Lost { overhead: cost, ..Lost::default() }, exact)
+                let overhead = cost_of(frame.values(), &frame.recorded, clock);
+                (call, Lost { overhead, ..Lost::default() })
             }
             None => {
                 let waited = clock.read(time).saturating_sub(frame.began_at);
                 aggregate.waited = aggregate.waited.saturating_add(waited);
-                (Call::default(), Lost { waited, ..Lost::default() }, waited)
+                (Call::default(), Lost { waited, ..Lost::default() })
             }
         };
         if let Some(parent) = outer.last_mut() {
             parent.in_children =
                 parent.in_children.saturating_add(call.time.saturating_sub(overlap));
-            parent.in_whole_ranges = parent.in_whole_ranges.saturating_add(exact);
             parent.lost += call.lost;
         }
         self.lose(lost, depth, aggregate);
@@ -371,42 +266,13 @@ impl Stack {
         aggregate.overhead = aggregate.overhead.saturating_add(lost.overhead);
     }
 
-    /// Adds counted calls where the site's last sample went, at the mean of its samples.
-    pub fn add_untimed(
-        &mut self,
-        site: &'static Site,
-        untimed: Untimed,
-        aggregate: &mut Aggregate,
-    ) {
-        let sampled = self.sampled.get(&site.index).cloned().unwrap_or_else(|| {
-            let label = aggregate.labels.find(site, None, false);
-            let slot = self.slot(aggregate);
-            Sampled {
-                account: aggregate.account(label, slot, None),
-                parent: None,
-                calls: 1,
-                nanos: 0,
-                recent: 0,
-            }
-        });
-        let each = sampled.nanos / sampled.calls;
-        let total = untimed.calls.saturating_mul(each);
-        let payload = Some(untimed.payload).filter(|&sum| sum != 0.0);
-        let time = total as i64;
-        let call = Call {
-            untimed: untimed.calls,
-            each,
-            total,
-            time,
-            self_time: time,
-            payload,
-            is_estimate: true,
-            ..Call::default()
-        };
-        aggregate.add(&sampled.account, &call);
-        sampled.parent.inspect(|parent| {
-            aggregate.add(parent, &Call { self_time: time.saturating_neg(), ..Call::default() })
-        });
+    /// Takes away the ranges from this depth on, which count for nothing, and gives their accounts.
+    pub fn abandon(&mut self, depth: usize) -> Vec<Account> {
+        let frames = self.frames.split_off(depth);
+        for group in frames.iter().flat_map(Frame::groups) {
+            *self.open.entry(group).or_default() -= 1;
+        }
+        frames.into_iter().filter_map(|frame| frame.account).collect()
     }
 
     /// Moves to `aggregate` from `old`. The open ranges begin again at `time`.
@@ -420,12 +286,11 @@ impl Stack {
         let frames = std::mem::take(&mut self.frames);
         *self = Self { thread: std::mem::take(&mut self.thread), ..Self::default() };
         for frame in frames {
-            let role = if let Role::Sample(_) = frame.role { Role::PLAIN } else { frame.role };
             let slot = self.slot(aggregate);
             let account = frame.account.map(|account| aggregate.adopt(old, &account, slot));
             // Its payload is in the totals that went before.
             let values = frame.values.map(|values| Box::new(Values { payload: None, ..*values }));
-            let Frame { site, task, recorded, slice, .. } = frame;
+            let Frame { site, role, task, recorded, slice, .. } = frame;
             self.push(Frame {
                 account,
                 task,

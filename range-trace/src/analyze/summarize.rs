@@ -22,6 +22,8 @@ struct Summarizer<'a> {
     aggregate: &'a Aggregate,
     clocks: &'a [&'a ProcessClock],
     wall: Duration,
+    /// Whether any process is from a release that estimated what recording cost.
+    has_overhead: bool,
     /// How many rows have each name that is told from others by its module.
     namesakes: FxHashMap<&'a str, usize>,
 }
@@ -39,6 +41,9 @@ impl Aggregate {
             aggregate: self,
             clocks,
             wall: sum(ProcessClock::elapsed),
+            has_overhead: clocks
+                .iter()
+                .any(|clock| clock.process.range_cost > 0 || !clock.is_corrected()),
             namesakes: FxHashMap::default(),
         };
         let groups =
@@ -102,15 +107,14 @@ impl Aggregate {
             fields.into_iter().map(|(name, rows)| (name, Breakdown::new(rows, summarizer.wall)));
         let fields = fields.collect();
 
-        let range_cost =
-            clocks.iter().map(|clock| clock.process.costs.range).max().unwrap_or_default();
         let notes = Notes {
             wall: summarizer.wall,
             switched_off: sum(ProcessClock::switched_off),
             processes: stretches().count(),
             waited: Duration::from_nanos(self.waited),
-            overhead: summarizer.is_corrected().then(|| Duration::from_nanos(self.overhead)),
-            range_cost: Duration::from_nanos(range_cost),
+            overhead: summarizer.has_overhead.then(|| Duration::from_nanos(self.overhead)),
+            has_parents: summarizer.is_corrected(),
+            out_of_order: self.out_of_order,
             lost: self.lost_ranges,
             gpu: GpuNotes {
                 busy: Duration::from_nanos(self.busy.nanos),
@@ -120,10 +124,8 @@ impl Aggregate {
                 obstacles: self.gpu_obstacles.iter().copied().collect(),
             },
             unfinished,
-            filter: clocks.first().map(|clock| clock.process.filter.clone()).unwrap_or_default(),
             muted: self.muted.iter().cloned().collect(),
             has_reached_limit: self.has_reached_limit,
-            floods: self.floods(&rows, range_cost, summarizer.wall),
         };
         let kernels = Breakdown::new(summarizer.kernels(&rows), summarizer.wall);
         let mut rows = summarizer.with_details(rows);
@@ -147,7 +149,10 @@ impl Summarizer<'_> {
     }
 
     fn numbers(&self, totals: &Totals) -> Row {
-        totals.row(self.is_corrected().then_some(self.wall))
+        Row {
+            has_overhead: self.has_overhead,
+            ..totals.row(self.is_corrected().then_some(self.wall))
+        }
     }
 
     fn row(&self, label: LabelId, totals: &Totals) -> Row {
@@ -236,18 +241,7 @@ impl Summarizer<'_> {
         for path in &tree.paths {
             let parent =
                 path.parent.map(|parent| parent as usize + 1).or(path.is_stray.then_some(0));
-            let mut row = self.row(path.label, &path.totals);
-            // An estimate may come out above the call that it is part of.
-            if let Some((_, above)) = parent
-                .filter(|_| row.is_estimated && !path.is_stray)
-                .map(|parent| &branches[parent])
-                && !above.is_async()
-                && !above.is_estimated
-                && above.calls > 0
-            {
-                row.limit_time(above.time);
-            }
-            branches.push((parent, row));
+            branches.push((parent, self.row(path.label, &path.totals)));
         }
         branches
     }
@@ -257,12 +251,15 @@ impl Summarizer<'_> {
         let calls = self.aggregate.slowest.iter().flat_map(|slowest| slowest.calls.iter().rev());
         Vec::from_iter(calls.map(|(&(nanos, _), call)| {
             let time = Duration::from_nanos(nanos);
+            // The counts of calls that were not timed are not kept for each call around them.
+            let mut branches = self.tree(&lock(&call.tree));
+            branches.iter_mut().for_each(|(_, row)| row.lacks_calls = row.is_estimated);
             SlowCall {
                 time,
                 start: Duration::from_nanos(call.start),
                 thread: self.thread_name(call.thread),
                 fields: call.fields.clone(),
-                tree: Breakdown::new(self.tree(&lock(&call.tree)), time),
+                tree: Breakdown::new(branches, time),
             }
         }))
     }

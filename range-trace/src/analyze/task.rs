@@ -41,6 +41,8 @@ pub struct Task {
     idle_since: u64,
     times: TaskTimes,
     self_time: i64,
+    /// How much of that samples have found in counted calls.
+    sampled: i64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,6 +84,7 @@ impl Task {
             idle_since: now,
             times: TaskTimes::default(),
             self_time: 0,
+            sampled: 0,
         }
     }
 
@@ -93,7 +96,7 @@ impl Task {
         self.last_poll_ended = self.last_poll_ended.map(|_| time);
         self.lost = Lost::default();
         self.times = TaskTimes::default();
-        self.self_time = 0;
+        (self.self_time, self.sampled) = (0, 0);
     }
 
     /// One of its polls or children begins.
@@ -111,7 +114,8 @@ impl Task {
         self.idle_since = now;
     }
 
-    pub fn add_poll(&mut self, poll: &Call, ended: Time) {
+    pub fn add_poll(&mut self, poll: &Call, sampled: i64, ended: Time) {
+        self.sampled = self.sampled.saturating_add(sampled);
         self.times.polls += poll.calls;
         self.times.busy = self.times.busy.saturating_add(poll.time);
         self.self_time = self.self_time.saturating_add(poll.self_time);
@@ -129,12 +133,11 @@ impl Task {
         let elapsed = time - self.began;
         let gross = ended_at - self.began_at;
         self.times.waiting = self.times.waiting.min(gross);
-        let overhead = if clock.is_corrected() { lost.overhead } else { 0 };
         let call = Call {
             calls: 1,
             elapsed: Some(elapsed),
-            total: elapsed,
-            time: gross.saturating_sub(lost.waited).saturating_sub(overhead) as i64,
+            total: elapsed as i64,
+            time: gross.saturating_sub(lost.waited) as i64,
             self_time: if self.is_future { self.self_time } else { self.times.waiting as i64 },
             lost,
             interval: clock.is_corrected().then_some((self.began_at, ended_at)),
@@ -145,6 +148,8 @@ impl Task {
         // A thread's own time has the polls that ran on it, and not the lives that began there.
         self.account.repeats.thread = self.is_future;
         aggregate.add(&self.account, &call);
+        // The totals above have had the samples' time moved already.
+        let call = Call { self_time: call.self_time.saturating_sub(self.sampled).max(0), ..call };
         let fields = [&self.values.fields, &self.recorded];
         aggregate.add_to_slowest(
             &self.account,

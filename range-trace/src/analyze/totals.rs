@@ -3,6 +3,7 @@
 use super::call::Call;
 use super::coverage::Coverage;
 use super::histogram::Histogram;
+use crate::event::SAMPLE_GAP;
 use crate::report::Row;
 use std::time::Duration;
 
@@ -23,6 +24,13 @@ pub struct Totals {
     /// The sum of the payloads, and the time of the calls that had one.
     payload: Option<(f64, i128)>,
     pub is_estimated: bool,
+    /// Whether any of the calls were only counted, and whether any had such calls inside them.
+    has_counted: bool,
+    is_self_sampled: bool,
+    variance: f64,
+    self_variance: f64,
+    /// Whether these are strays inside calls of their row, which have their `time`.
+    pub has_time_elsewhere: bool,
     has_tasks: bool,
     polls: u64,
     busy: i128,
@@ -36,7 +44,7 @@ impl Totals {
     /// `is_repeat` says that the call is inside another on its thread that these totals will get.
     #[inline]
     pub fn add(&mut self, call: &Call, is_repeat: bool) {
-        self.calls += call.calls + call.untimed;
+        self.calls += call.calls;
         self.total += i128::from(call.total);
         self.self_time += i128::from(call.self_time);
         self.waited += i128::from(call.lost.waited);
@@ -44,10 +52,9 @@ impl Totals {
             self.max = self.max.max(elapsed);
             self.times.add(elapsed, 1);
         }
-        if call.untimed > 0 {
-            self.times.add(call.each, call.untimed);
+        if call.is_estimate || call.is_self_sampled || call.self_variance > 0.0 {
+            self.add_estimate(call, is_repeat);
         }
-        self.is_estimated |= call.is_estimate;
         if !is_repeat {
             self.time += i128::from(call.time);
             self.overhead += i128::from(call.lost.overhead);
@@ -64,6 +71,16 @@ impl Totals {
             self.waiting += i128::from(task.waiting);
         }
         self.add_payload(call.payload.map(|payload| (payload, call.time.into())));
+    }
+
+    #[cold]
+    fn add_estimate(&mut self, call: &Call, is_repeat: bool) {
+        self.is_estimated |= call.is_estimate;
+        self.has_counted |= call.is_estimate;
+        self.is_self_sampled |= call.is_self_sampled;
+        self.max = self.max.max(call.longest);
+        self.variance += if is_repeat { 0.0 } else { call.variance };
+        self.self_variance += call.self_variance;
     }
 
     /// Adds a call of which these totals may have some time already, and gives how much was new.
@@ -94,6 +111,11 @@ impl Totals {
         self.overhead += other.overhead;
         self.max = self.max.max(other.max);
         self.times.merge(&other.times);
+        self.has_counted |= other.has_counted;
+        self.is_self_sampled |= other.is_self_sampled;
+        self.variance += other.variance;
+        self.self_variance += other.self_variance;
+        self.has_time_elsewhere |= other.has_time_elsewhere;
         self.has_tasks |= other.has_tasks;
         self.polls += other.polls;
         self.busy += other.busy;
@@ -118,7 +140,13 @@ impl Totals {
             1 => self.max,
             _ => self.times.percentile(percent).min(self.max),
         };
-        let summed = duration(self.time);
+        let time = if self.has_time_elsewhere { self.time.max(self.self_time) } else { self.time };
+        let summed = duration(time);
+        // Even a path that no sample has found may have had the time between two of them.
+        let gap = SAMPLE_GAP as f64;
+        let error = |variance: f64| duration((variance + gap * gap).sqrt() as i128);
+        let tiled = if self.is_self_sampled { self.self_time.max(0) as f64 * gap } else { 0.0 };
+        let mean = (self.total / i128::from(self.calls.max(1))).clamp(0, u64::MAX.into()) as u64;
         let covered = i128::from(self.coverage.covered());
         let once = if covered < self.lengths {
             summed.mul_f64(covered as f64 / self.lengths as f64)
@@ -129,8 +157,10 @@ impl Totals {
         Row {
             calls: self.calls,
             total: duration(self.total),
-            // In recursion, the error in what was taken out of other rows may add up to more.
-            self_time: duration(self.self_time.min(self.time)),
+            self_time: duration(self.self_time.min(time)),
+            time_error: self.has_counted.then(|| error(self.variance)),
+            self_error: (self.has_counted || self.is_self_sampled)
+                .then(|| error(self.self_variance.max(tiled))),
             time: if self.has_tasks { on_wall } else { summed },
             summed,
             on_wall,
@@ -140,11 +170,12 @@ impl Totals {
             } else {
                 self.overhead.min(self.time)
             }),
-            has_overhead_in_time: wall.is_none(),
             p50: Duration::from_nanos(percentile(50)),
             p99: Duration::from_nanos(percentile(99)),
-            max: Duration::from_nanos(self.max),
-            payload: self.payload.map(|(sum, time)| (sum, duration(time))),
+            max: Duration::from_nanos(if self.has_counted { self.max.max(mean) } else { self.max }),
+            payload: self
+                .payload
+                .map(|(sum, time)| (sum, if self.has_counted { summed } else { duration(time) })),
             is_estimated: self.is_estimated,
             polls: self.polls,
             busy: duration(self.busy),
@@ -157,7 +188,6 @@ impl Totals {
     }
 }
 
-/// An estimate may have taken a sum below zero.
 fn duration(nanos: i128) -> Duration {
     let nanos = nanos.max(0);
     Duration::new((nanos / 1_000_000_000) as u64, (nanos % 1_000_000_000) as u32)

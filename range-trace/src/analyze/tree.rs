@@ -39,13 +39,25 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// The place of a range that is the child of one at `parent`.
+    /// The place of a range that is the child of one at `parent`. `is_stray` says that
+    /// callers between the two are missing.
     #[inline]
-    pub fn place(&mut self, parent: Option<Place>, label: LabelId, labels: &Labels) -> Place {
+    pub fn place(
+        &mut self,
+        parent: Option<Place>,
+        label: LabelId,
+        is_stray: bool,
+        labels: &Labels,
+    ) -> Place {
         match parent {
-            Some(parent) if parent.label == label => Place { is_recursive: true, ..parent },
+            Some(parent) if parent.label == label && !is_stray => {
+                Place { is_recursive: true, ..parent }
+            }
             _ => Place {
-                path: self.path(parent.map(|parent| parent.path), label, labels),
+                path: match is_stray {
+                    true => self.add(None, label, true, labels),
+                    false => self.path(parent.map(|parent| parent.path), label, labels),
+                },
                 label,
                 is_recursive: false,
             },
@@ -56,15 +68,22 @@ impl Tree {
     fn path(&mut self, parent: Option<PathId>, label: LabelId, labels: &Labels) -> PathId {
         let own = &labels[label];
         let known = self.ids.get(&(parent, own.row, [own.is_start_end, false]));
-        known.copied().unwrap_or_else(|| self.add(parent, label, labels))
+        known.copied().unwrap_or_else(|| self.add(parent, label, false, labels))
     }
 
     #[cold]
-    fn add(&mut self, parent: Option<PathId>, label: LabelId, labels: &Labels) -> PathId {
+    fn add(
+        &mut self,
+        parent: Option<PathId>,
+        label: LabelId,
+        is_stray: bool,
+        labels: &Labels,
+    ) -> PathId {
         let above = parent.map(|parent| &self.paths[parent as usize]);
-        let is_stray = above.is_some_and(|above| {
-            above.is_stray || above.depth + 1 == MOST_DEPTH || self.paths.len() >= MOST_PATHS
-        });
+        let is_stray = is_stray
+            || above.is_some_and(|above| {
+                above.is_stray || above.depth + 1 == MOST_DEPTH || self.paths.len() >= MOST_PATHS
+            });
         let depth = above.filter(|_| !is_stray).map_or(0, |above| above.depth + 1);
         let parent = parent.filter(|_| !is_stray);
         let key = (parent, labels[label].row, [labels[label].is_start_end, is_stray]);

@@ -1,6 +1,6 @@
 //! A process has one recording from `record` at a time.
 
-use super::backend::RECORDER;
+use super::host::PROBE;
 use super::hub::Hub;
 use crate::lock::lock;
 use range_core::backend::{self, Installed, ReentrancyGuard};
@@ -16,7 +16,7 @@ pub struct Claim {
 impl Claim {
     pub fn new(path: &Path) -> io::Result<Self> {
         // Only a backend that has been installed hears of a `fork`, which the hub needs.
-        let _installed = backend::install(&RECORDER);
+        let _installed = backend::install(&PROBE);
         let mut claim = lock(&Hub::get().claim);
         if let Some(first) = &*claim {
             let [path, first] = [path, first].map(Path::display);

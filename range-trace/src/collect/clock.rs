@@ -1,48 +1,10 @@
 //! Marked code reads the processor's counter. Its ticks become wall-clock time later.
 
 use crate::event::Time;
-use range_backend::support::counting::{FIRST_TICK, HAS_FRAME, TICK};
 use std::sync::LazyLock;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
 pub static CLOCK: LazyLock<quanta::Clock> = LazyLock::new(quanta::Clock::new);
-
-/// What a plain range costs, in ticks. Until that is known it is zero, and no site is sampled.
-pub static RANGE_TICKS: AtomicU64 = AtomicU64::new(0);
-
-/// How often the collector beats. A counted call reads no clock, but sees how many beats it spans.
-pub const BEAT: Duration = Duration::from_millis(1);
-
-/// The ticks of the latest beats, by their number.
-static BEATS: [AtomicU64; 4096] = [const { AtomicU64::new(0) }; 4096];
-
-fn beat_of(token: u64) -> u64 {
-    ((token & !HAS_FRAME) - FIRST_TICK) / 4
-}
-
-/// Beats, if it is time to. Only one thread at a time may call this.
-pub fn beat() {
-    let last = beat_of(TICK.load(Relaxed));
-    let now = CLOCK.raw();
-    if CLOCK.delta(BEATS[last as usize % BEATS.len()].load(Relaxed), now) >= BEAT {
-        BEATS[(last + 1) as usize % BEATS.len()].store(now, Relaxed);
-        TICK.fetch_add(4, Release);
-    }
-}
-
-/// If a counted call with this token has spanned two beats, the ticks of the first.
-pub fn began_by(token: u64) -> Option<u64> {
-    let first = beat_of(token) + 1;
-    let last = beat_of(TICK.load(Acquire));
-    let ticks_of = |beat: u64| BEATS[beat as usize % BEATS.len()].load(Relaxed);
-    let oldest = first.max(last.saturating_sub(BEATS.len() as u64 / 2));
-    // Beats that are forgotten are taken to have been as far apart as the later ones.
-    let apart =
-        ticks_of(last).saturating_sub(ticks_of(oldest)).checked_div(last.checked_sub(oldest)?)?;
-    Some(ticks_of(oldest).saturating_sub((oldest - first) * apart))
-}
 
 /// Over fewer nanoseconds, the error in reading two clocks would outweigh their drift.
 const LEAST_TO_STEER: f64 = 4e7;
@@ -83,6 +45,12 @@ impl Timeline {
         let time =
             wall.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
         Self { began: time, began_instant, ticks, time, rate, true_time: time }
+    }
+
+    /// A line on which each tick is a nanosecond.
+    #[cfg(test)]
+    pub fn of_nanos() -> Self {
+        Self { began: 0, ticks: 0, time: 0, rate: MANY_TICKS as i64, ..Self::new() }
     }
 
     #[inline]

@@ -1,83 +1,23 @@
-//! Turns [words](super::words) back into events.
+//! Turns the probe's [words] back into events.
 
 use super::listener::Listener;
-use super::log::Cursor;
-use super::words::{self, BOOL, FLOAT, SIGNED, TEXT, UNSIGNED, UNSIGNED_LIST};
+use super::member::{Member, Open};
 use crate::event::{
-    Ending, Id, NO_VALUES, Role, Sink, State, Step, Target, Thread, ThreadKey, Untimed, Values,
-    Work, set_field,
+    Ending, Id, Role, Sink, State, Step, Target, ThreadKey, Values, Work, set_field,
 };
 use crate::site::{Site, intern};
 use crate::value::Value;
 use range_backend::Payload;
+use range_probe::words::{self, BOOL, FLOAT, SIGNED, TEXT, UNSIGNED, UNSIGNED_LIST};
 use std::collections::BTreeMap;
-use std::sync::atomic::Ordering::Relaxed;
-
-/// What the collector knows of one thread.
-pub struct Member {
-    pub cursor: Cursor,
-    pub thread: Thread,
-    /// The tokens of its open push/pop ranges, the innermost last.
-    tokens: Vec<u16>,
-    /// By the site's index, the counted calls that the listeners have had.
-    counted: BTreeMap<usize, (&'static Site, Untimed)>,
-}
-
-impl Member {
-    pub fn new(cursor: Cursor) -> Self {
-        let key =
-            ThreadKey { pid: std::process::id(), number: cursor.log.thread_number.load(Relaxed) };
-        Self {
-            cursor,
-            thread: Thread { key, ..Thread::default() },
-            tokens: Vec::new(),
-            counted: BTreeMap::new(),
-        }
-    }
-
-    /// How many open ranges are inside the one with this token.
-    #[inline]
-    fn inner(&self, token: u16) -> Option<usize> {
-        self.tokens.iter().rev().position(|&open| open == token)
-    }
-
-    pub fn add_untimed_calls(&mut self, ticks: u64, listeners: &mut [Listener]) {
-        for (site, known) in self.counted.values_mut() {
-            let verdict = self.cursor.log.sampler.verdict(site.index as u16);
-            let new = verdict.map(|verdict| newly_counted(known, verdict.counted()));
-            if let Some(new) = new.filter(|new| new.calls > 0) {
-                send(listeners, Step::Untimed(site, new), self.thread.key, ticks, &NO_VALUES);
-            }
-        }
-    }
-
-    pub fn withdraw_allowances(&self) {
-        let verdicts =
-            self.counted.keys().filter_map(|&index| self.cursor.log.sampler.verdict(index as u16));
-        verdicts.for_each(|verdict| verdict.withdraw_allowance());
-    }
-}
-
-/// What a running total has beyond what is `known`, which it then replaces.
-fn newly_counted(known: &mut Untimed, (calls, payload): (u64, f64)) -> Untimed {
-    if calls <= known.calls {
-        return Untimed::default();
-    }
-    let before = std::mem::replace(known, Untimed { calls, payload });
-    Untimed { calls: calls - before.calls, payload: payload - before.payload }
-}
-
-#[inline(always)]
-fn send(listeners: &mut [Listener], step: Step, thread: ThreadKey, ticks: u64, values: &Values) {
-    listeners.iter_mut().for_each(|listener| listener.event(step, thread, ticks, values));
-}
 
 /// What comes before an event's head, beside its values.
 #[derive(Default)]
 struct Extras {
     id: Id,
     parent: Option<Id>,
-    lasted: u64,
+    /// The path of the counted call that the event is inside, or zero.
+    caller: u32,
     counted: (u64, f64),
 }
 
@@ -133,8 +73,19 @@ impl Decoder {
             self.read_value(words, &mut extras);
         }
         let &[head, ticks] = take(words, 2) else { unreachable!() };
-        if let Some(step) = self.step(head, ticks, &extras, member, listeners) {
-            send(listeners, step, member.thread.key, ticks, &self.values);
+        member.take_samples(ticks, listeners);
+        let callers = if extras.caller == 0 {
+            0
+        } else {
+            member.open_callers(extras.caller, ticks, listeners)
+        };
+        let step = self.step(head, ticks, &extras, member, listeners);
+        step.inspect(|&step| member.send(step, ticks, &self.values, listeners));
+        if let Some(Step::Push(..)) = step {
+            let id = if head as u8 == words::PUSH { head >> 8 } else { 0 };
+            member.open.push(Open { id, node: words::node_of(id), callers });
+        } else {
+            member.close_callers(callers, 0, ticks, listeners);
         }
         if has_values {
             self.values.name = None;
@@ -152,36 +103,31 @@ impl Decoder {
         member: &mut Member,
         listeners: &mut [Listener],
     ) -> Option<Step> {
-        let Extras { id, parent, lasted, counted } = *extras;
+        let Extras { id, parent, counted, .. } = *extras;
         let number = head >> 8;
-        let token = number as u16;
-        let mut site = || self.site((number >> 16) as usize);
+        let mut site = || self.site(number as usize);
         Some(match head as u8 {
-            tag @ (words::PUSH | words::PUSH_SAMPLE | words::PUSH_CALLER) => {
-                let site = site()?;
-                member.tokens.push(token);
-                Step::Push(
-                    site,
-                    match tag {
-                        words::PUSH if id == 0 => Role::Call { parent },
-                        words::PUSH => Role::Poll(id),
-                        words::PUSH_CALLER => Role::Caller,
-                        _ => {
-                            let (_, known) = member
-                                .counted
-                                .entry(site.index)
-                                .or_insert((site, Untimed::default()));
-                            Role::Sample(newly_counted(known, counted))
-                        }
-                    },
-                )
+            words::PUSH => {
+                let node = member.cursor.memory().node(words::node_of(number))?;
+                // The open ranges are all its callers, unless the thread has counted calls.
+                let is_stray = node.is_stray() && member.cursor.counted().next().is_some();
+                let role = match (id, parent) {
+                    (0, None) if is_stray => Role::Stray,
+                    (0, _) => Role::Call { parent },
+                    _ => Role::Poll(id),
+                };
+                Step::Push(self.site(node.site() as usize)?, role)
             }
+            words::PUSH_OWN => Step::Push(site()?, Role::PLAIN),
             words::POP => {
-                let inner = member.inner(token)?;
-                member.tokens.remove(member.tokens.len() - 1 - inner);
-                Step::Pop { inner, lasted }
+                member.pop(number, ticks, listeners);
+                return None;
             }
-            words::RECORD_PUSHED => Step::Record(Target::Pushed { inner: member.inner(token)? }),
+            words::COUNTED => {
+                member.add_count((number as u32, counted), ticks, listeners);
+                return None;
+            }
+            words::RECORD_PUSHED => Step::Record(Target::Pushed { inner: member.inner(number)? }),
             words::START => Step::Start { site: site()?, id, parent },
             words::CREATE => Step::Create { site: site()?, id, parent },
             words::MARK => Step::Mark(site()?),
@@ -196,13 +142,8 @@ impl Decoder {
                 self.values.payload = (launch & 1 == 1).then_some(Payload::Unsigned(bytes));
                 let [launch, device, stream] = [launch >> 1, place >> 32, place].map(|n| n as u32);
                 let step = Step::Work(site, Work { launch, device, stream, nanos });
-                send(
-                    listeners,
-                    step,
-                    ThreadKey { number: 0, ..member.thread.key },
-                    began,
-                    &self.values,
-                );
+                let thread = ThreadKey { number: 0, ..member.thread.key };
+                listeners.iter_mut().for_each(|one| one.event(step, thread, began, &self.values));
                 return None;
             }
             words::THREAD => {
@@ -234,8 +175,8 @@ impl Decoder {
         match tag {
             words::ID => extras.id = number(),
             words::PARENT => extras.parent = Some(number()),
-            words::LASTED => extras.lasted = number(),
-            words::COUNTED => extras.counted = (number(), f64::from_bits(take(words, 1)[0])),
+            words::CALLER => extras.caller = number() as u32,
+            words::CALLS => extras.counted = (number(), f64::from_bits(take(words, 1)[0])),
             words::WORK_DATA => {
                 let count = number();
                 self.work.copy_from_slice(take(words, count));

@@ -18,7 +18,7 @@ const PAUSE: Duration = Duration::from_millis(10);
 fn close(hub: &Hub, mut patience: Duration, is_urgent: bool) -> bool {
     let is_done = || hub.is_closed.load(Acquire) || !hub.is_running.load(Relaxed);
     while !is_done() && !patience.is_zero() {
-        hub.pool.has_work.ring();
+        hub.room.has_work.ring();
         wait_until(PAUSE, is_done);
         if is_urgent || IS_WRITING.load(Relaxed) == 0 {
             patience = patience.saturating_sub(PAUSE);

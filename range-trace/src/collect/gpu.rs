@@ -7,19 +7,17 @@
 use super::clock::{self, CLOCK};
 use super::gpu_link::{PATIENCE, Request};
 use super::hub::Hub;
-use super::sampler::MUST_FRAME;
-use super::this_thread::ThisThread;
-use super::words::{self, Body, site_head};
 use crate::event::State;
 use crate::lock::lock;
 use crate::os::{self, signals};
-use crate::site::Site;
+use crate::site::{DEVICE_WAIT, Site};
 use range_backend::support::cuda::CAPTURES;
-use range_backend::support::guards::{ErrnoGuard, Seal};
+use range_backend::support::guards::ErrnoGuard;
 use range_backend::support::os::at_exit;
 use range_backend::support::text::leak;
 use range_backend::{ReentrancyGuard, flag};
 use range_backend_cupti::{self as cupti, Cupti, Flush, Listener, Obstacle, Rivals, Work};
+use range_probe::ThisThread;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -56,8 +54,7 @@ pub fn watch(hub: &'static Hub) {
 fn attach(rivals: Rivals) -> Result<Cupti, Obstacle> {
     let cupti = Cupti::attach::<Logs>(rivals);
     if cupti.is_ok() {
-        MUST_FRAME.store(true, Relaxed);
-        Hub::get().up_to_date(|collector, ticks| collector.stop_sampling(ticks));
+        Hub::get().up_to_date(|collector, ticks| collector.time_again(ticks));
     }
     at_exit(close);
     cupti
@@ -146,11 +143,11 @@ fn site_of(symbol: &[u8]) -> &'static Site {
 struct Logs;
 
 impl Logs {
-    fn with_thread(work: impl FnOnce(&'static Hub, ThisThread)) {
+    fn with_thread(work: impl FnOnce(&'static Hub, ThisThread<Hub>)) {
         let hub = Hub::get();
-        if hub.is_listening.load(Relaxed) && !Seal::refuses() {
-            let _guards = (Seal::enter(), ErrnoGuard::save());
-            work(hub, ThisThread::get(hub));
+        if hub.memory.is_listening() {
+            let _errno = ErrnoGuard::save();
+            ThisThread::with(hub, |thread| work(hub, thread));
         }
     }
 }
@@ -169,7 +166,9 @@ impl Listener for Logs {
     }
 
     fn waited(since: u64) {
-        Self::with_thread(|_, thread| thread.add_device_wait(clock::steady_ticks(since)));
+        Self::with_thread(|_, thread| {
+            thread.add_wait(DEVICE_WAIT.index as u32, clock::steady_ticks(since))
+        });
     }
 
     fn finished(work: &Work<'_>) {
@@ -183,11 +182,10 @@ impl Listener for Logs {
         ];
         Self::with_thread(|hub, thread| {
             // While the process ends, the collector is waiting for this thread.
-            if hub.closing.load(Relaxed) == 0 && !hub.pool.wait_for_room() {
+            if hub.closing.load(Relaxed) == 0 && !hub.room.wait(&hub.memory) {
                 return Self::dropped(1);
             }
-            let body = Body { work: Some(words), ..Body::default() };
-            thread.log.put_with(&body, site_head(words::WORK, site.index, 0), || CLOCK.raw());
+            thread.add_work(site.index as u32, words);
         });
     }
 

@@ -1,6 +1,6 @@
 //! How the rest of the recorder reaches the thread that has CUPTI.
 
-use super::pool::Bell;
+use super::bell::Bell;
 use crate::event::{Obstacle, State};
 use crate::lock::lock;
 use range_backend::support::os::wait_until;

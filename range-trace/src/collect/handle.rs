@@ -1,9 +1,9 @@
 //! The owner's end of a listener.
 
-use super::backend::RECORDER;
+use super::clock::{CLOCK, Timeline};
 use super::collector::Collector;
-use super::costs::costs;
 use super::gpu;
+use super::host::PROBE;
 use super::hub::Hub;
 use super::listener::Listener;
 use crate::analyze::Pipeline;
@@ -13,6 +13,7 @@ use crate::report::Summary;
 use crate::write::TraceFile;
 use range_backend_cupti::Flush;
 use range_core::backend::{self, Installed, ReentrancyGuard};
+use std::sync::LazyLock;
 use std::{io, mem, process};
 
 /// Sends this process's events to a pipeline, until it is finished or dropped.
@@ -51,25 +52,26 @@ impl Listening {
     /// Also gives the result of starting the hub's thread.
     fn new(file: Option<TraceFile>) -> (Self, io::Result<()>) {
         // What takes a while comes before the wall time begins.
+        LazyLock::force(&CLOCK);
         let process = Process {
             revision: REVISION,
             pid: process::id(),
             name: os::program_name(),
             host: os::host_name(),
-            costs: costs(),
             muted: backend::muted_sites().iter().map(|site| site.name().into()).collect(),
             filter: os::variable("NVTX_RANGE_FILTER").unwrap_or_default(),
             ..Process::default()
         };
         // The backend is installed before the hub is used, since only then does it hear of a `fork`.
-        let _installed = backend::install(&RECORDER);
+        let _installed = backend::install(&PROBE);
         let hub = Hub::get();
         let thread = hub.need_thread();
         gpu::watch(hub);
         let id = hub.up_to_date(|collector, ticks| {
             // Each listener gets the first calls of every site whole.
-            collector.stop_sampling(ticks);
-            let mut listener = Listener::new(Pipeline::new(file), process, collector.threads());
+            collector.time_again(ticks);
+            let mut listener =
+                Listener::new(Pipeline::new(file), Timeline::new(), process, collector.threads());
             if !range_core::is_enabled() {
                 listener.state(State::SwitchedOff, ticks);
             }
@@ -123,7 +125,7 @@ impl Listening {
 
     pub fn reset(&self) {
         self.with_collector(|collector, ticks| {
-            collector.stop_sampling(ticks);
+            collector.time_again(ticks);
             self.listener(collector)
                 .map(|listener| listener.pipeline.reset(listener.timeline.time(ticks)))
         });

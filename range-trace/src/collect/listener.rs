@@ -18,11 +18,11 @@ pub struct Listener {
 impl Listener {
     pub fn new<'a>(
         mut pipeline: Pipeline,
+        timeline: Timeline,
         process: Process,
         threads: impl Iterator<Item = &'a Thread>,
     ) -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
-        let timeline = Timeline::new();
         let pid = process.pid;
         pipeline.process(&Process { began: timeline.began, has_wall_clock: true, ..process });
         threads.for_each(|thread| pipeline.thread(thread));

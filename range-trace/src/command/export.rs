@@ -14,24 +14,25 @@ pub fn nanos(time: Duration) -> u64 {
 }
 
 pub fn record(row: &Row) -> Record {
+    let if_known = |time, is_known: bool| json!(is_known.then(|| nanos(time)));
     let mut record = vec![
         ("name", json!(row.name)),
         ("domain", json!(row.domain)),
         ("module", json!(row.module)),
         ("depth", json!(row.depth)),
-        ("calls", json!(row.calls)),
+        ("calls", json!((!row.lacks_calls).then_some(row.calls))),
         ("polls", json!(row.polls)),
-        ("total_ns", json!(nanos(row.total))),
-        ("time_ns", json!(nanos(row.time))),
-        ("self_ns", json!((!row.is_start_end).then(|| nanos(row.self_time)))),
+        ("total_ns", if_known(row.total, row.knows_time() || row.has_overhead)),
+        ("time_ns", if_known(row.time, row.knows_time())),
+        ("self_ns", if_known(row.self_time, row.knows_self_time())),
         ("busy_ns", json!((row.polls > 0).then(|| nanos(row.busy)))),
         ("waiting_ns", json!(row.is_async().then(|| nanos(row.waiting)))),
         ("gpu_ns", json!(nanos(row.gpu_time))),
         ("gpu_self_ns", json!(nanos(row.gpu_self_time))),
-        ("overhead_ns", json!(nanos(row.overhead))),
-        ("mean_ns", json!(nanos(row.mean()))),
-        ("p50_ns", json!(nanos(row.p50))),
-        ("p99_ns", json!(nanos(row.p99))),
+        ("overhead_ns", if_known(row.overhead, row.has_overhead)),
+        ("mean_ns", if_known(row.mean(), row.knows_time() && !row.lacks_calls)),
+        ("p50_ns", if_known(row.p50, row.knows_each_call())),
+        ("p99_ns", if_known(row.p99, row.knows_each_call())),
         ("max_ns", json!(nanos(row.max))),
         ("at_once", json!(row.at_once())),
         ("payload_sum", json!(row.payload_sum())),
@@ -39,6 +40,8 @@ pub fn record(row: &Row) -> Record {
         ("is_merged", json!(row.is_merged)),
         ("file", json!(row.source.map(|(file, _)| file))),
         ("line", json!(row.source.map(|(_, line)| line))),
+        ("time_error_ns", json!(row.time_error.map(nanos))),
+        ("self_error_ns", json!(row.self_error.map(nanos))),
     ];
     record.extend(row.spread.iter().flat_map(|spread| {
         [
@@ -66,7 +69,8 @@ pub fn to_json(summary: &Summary, view: &Breakdown) -> Value {
     json!({
         "rows": rows_to_json(view), "counters": Vec::from_iter(counters),
         "wall_ns": nanos(summary.wall_time()), "waited_ns": nanos(summary.waited()),
-        "overhead_ns": nanos(summary.overhead()), "lost": summary.lost(),
+        "overhead_ns": summary.notes.overhead.map(nanos), "lost": summary.lost(),
+        "out_of_order": summary.notes.out_of_order,
         "unfinished": summary.unfinished(), "muted": summary.muted(),
         "gpu_busy_ns": nanos(summary.notes.gpu.busy), "gpu_dropped": summary.notes.gpu.dropped,
         "gpu_launches_without_work": summary.notes.gpu.launches_without_work,

@@ -4,6 +4,7 @@ mod file;
 mod json;
 mod perfetto;
 mod receiver;
+mod revision_1;
 
 pub use file::{Alignment, Contents, Format};
 pub use receiver::{Outcome, Receiver};

@@ -1,9 +1,11 @@
 //! Makes one stream of events out of what the readers find in any number of files.
 
+use super::revision_1::{Timing, Upgrade};
 use crate::analyze::Pipeline;
+use crate::call_path::CallPath;
 use crate::event::{
-    Ending, Event, Id, NO_VALUES, Process, Role, Sink, State, Step, Target, Thread, ThreadKey,
-    Time, Untimed, Values, Work, to_float,
+    Counted, Ending, Event, Id, NO_VALUES, Process, REVISION, Role, Sink, State, Step, Target,
+    Thread, ThreadKey, Time, Values, Work, to_float,
 };
 use crate::site::{MUTED, OWN_DOMAIN, Site};
 use crate::value::Value;
@@ -77,6 +79,9 @@ pub struct Receiver<'a> {
     namesakes: FxHashMap<u32, u32>,
     /// The processes of this file that are ours, by their ids in the stream, with their revisions.
     revisions: FxHashMap<u32, u32>,
+    upgrades: FxHashMap<u32, Upgrade>,
+    /// The paths of counted calls, by their process and their id in the file.
+    paths: FxHashMap<(u32, u64), &'static CallPath>,
     /// The threads that the sink has heard of, or the latest ones.
     threads: FxHashSet<ThreadKey>,
     /// For each open slice of a process, by its link, the id that the file gives it, if any, and that in the stream.
@@ -132,11 +137,22 @@ impl Tags {
         })
     }
 
-    fn untimed(&self) -> Option<Untimed> {
+    /// `None` if they say nothing of counted calls.
+    fn counted(&self) -> Option<Counted> {
         let payload = self.0[Tag::UntimedPayload as usize].as_ref().and_then(Value::to_payload);
-        // No sample stands for more, so a greater number is damage.
-        let calls = self.number(Tag::UntimedCalls)?.min(u32::MAX.into());
-        Some(Untimed { calls, payload: payload.map_or(0.0, to_float) })
+        // No note stands for more, so a greater number is damage.
+        let number = |tag| self.number(tag).unwrap_or_default().min(1 << 48);
+        [Tag::UntimedCalls, Tag::Sampled, Tag::Lasted].into_iter().any(|tag| self.has(tag)).then(
+            || Counted {
+                inner: number(Tag::Inner).try_into().unwrap_or(u32::MAX),
+                is_in_callers: self.has(Tag::InCallers),
+                calls: number(Tag::UntimedCalls).min(1 << 36),
+                payload: payload.map_or(0.0, to_float),
+                nanos: number(Tag::Sampled),
+                error: number(Tag::SamplingError),
+                longest: number(Tag::Lasted),
+            },
+        )
     }
 }
 
@@ -153,6 +169,8 @@ impl<'a> Receiver<'a> {
             used_pids: FxHashSet::default(),
             namesakes: FxHashMap::default(),
             revisions: FxHashMap::default(),
+            upgrades: FxHashMap::default(),
+            paths: FxHashMap::default(),
             threads: FxHashSet::default(),
             links: FxHashMap::default(),
             ids: FxHashMap::default(),
@@ -171,6 +189,8 @@ impl<'a> Receiver<'a> {
         self.unknown = 0;
         self.pids.clear();
         self.revisions.clear();
+        self.upgrades.clear();
+        self.paths.clear();
         self.threads.clear();
         self.links.clear();
         self.ids.clear();
@@ -214,6 +234,10 @@ impl<'a> Receiver<'a> {
             process.name.strip_suffix(&[host, &process.host].concat()).unwrap_or(&process.name);
         process.title = format!("{}: {name}{host}{} (pid {own})", self.path, process.host);
         self.revisions.extend(is_ours.then_some((process.pid, process.revision)));
+        if process.revision == 1 {
+            self.upgrades.insert(process.pid, Upgrade::new(&process));
+            process.revision = REVISION;
+        }
         if self.is_one_of_several
             && !process.host.is_empty()
             && !process.name.ends_with(&process.host)
@@ -296,10 +320,7 @@ impl<'a> Receiver<'a> {
 
         let inner = tags.number(Tag::Inner).unwrap_or_default() as usize;
         let ending = match (phase, tags.number(Tag::Drops)) {
-            (Phase::Pop, _) => Some((
-                Target::Pushed { inner },
-                Step::Pop { inner, lasted: tags.number(Tag::Lasted).unwrap_or_default() },
-            )),
+            (Phase::Pop, _) => Some((Target::Pushed { inner }, Step::Pop { inner })),
             (Phase::End(link), _) => {
                 let Some((own, id)) = self.links.remove(&(pid, link)) else { return };
                 own.and_then(|own| self.ids.remove(&(pid, own)));
@@ -320,15 +341,32 @@ impl<'a> Receiver<'a> {
                 let step = Step::StillOpen(target);
                 self.sink.event(&Event { step, thread, time, values: &NO_VALUES });
             }
-            return self.sink.event(&Event { step, thread, time, values: &NO_VALUES });
+            self.sink.event(&Event { step, thread, time, values: &NO_VALUES });
+            let lasted = tags.counted().map_or(0, |counted| counted.longest);
+            let upgrade = self.upgrades.get_mut(&pid).filter(|_| matches!(phase, Phase::Pop));
+            if let Some(step) = upgrade.and_then(|upgrade| upgrade.pop(thread, inner, lasted, time))
+            {
+                self.sink.event(&Event { step, thread, time, values: &NO_VALUES });
+            }
+            return;
         }
         let (site, name) = self.site(&stored);
         if let (Some(Value::Text(file)), Some(line)) =
             (&tags.0[Tag::File as usize], tags.number(Tag::Line))
         {
             _ = site.source.set((self.intern(file), line as u32));
-        } else if let Some(step) = self.beginning(phase, pid, site, &tags) {
+        } else if let Some(step) = self.beginning(phase, thread, site, &tags) {
             let values = &self.values(name, stored.args, false);
+            if let (Step::Push(_, role), Some(upgrade)) = (step, self.upgrades.get_mut(&pid)) {
+                let timing = match (role, tags.counted()) {
+                    (Role::Caller, _) => Timing::Caller,
+                    (_, Some(counted)) => Timing::Sample(counted),
+                    _ => Timing::Whole {
+                        has_text: values.name.is_some() || !values.fields.is_empty(),
+                    },
+                };
+                upgrade.push(thread, site, timing, time);
+            }
             self.sink.event(&Event { step, thread, time, values });
         }
     }
@@ -337,10 +375,17 @@ impl<'a> Receiver<'a> {
     fn beginning(
         &mut self,
         phase: Phase,
-        pid: u32,
+        thread: ThreadKey,
         site: &'static Site,
         tags: &Tags,
     ) -> Option<Step> {
+        let pid = thread.pid;
+        if let (Phase::Note, Some(id)) = (phase, tags.number(Tag::Path)) {
+            let parent = tags.number(Tag::ParentPath).and_then(|id| self.paths.get(&(pid, id)));
+            let path = CallPath::of(parent.copied(), site, tags.has(Tag::Stray));
+            self.paths.insert((pid, id), path);
+            return Some(Step::Counted(path, tags.counted()?));
+        }
         let known = |tag| self.ids.get(&(pid, tags.number(tag)?)).copied();
         let [parent, polled, lived] = [Tag::Parent, Tag::PollOf, Tag::LifeOf].map(known);
         let own = tags.number(Tag::Id);
@@ -349,8 +394,8 @@ impl<'a> Receiver<'a> {
             self.ids.extend(own.map(|own| ((pid, own), self.last_id)));
             self.last_id
         };
-        Some(match (phase, tags.untimed()) {
-            (Phase::Push, Some(untimed)) => Step::Push(site, Role::Sample(untimed)),
+        Some(match (phase, tags.counted()) {
+            (Phase::Push, _) if tags.has(Tag::Stray) => Step::Push(site, Role::Stray),
             (Phase::Push, _) if tags.has(Tag::NotTimed) => Step::Push(site, Role::Caller),
             (Phase::Push, _) => Step::Push(site, polled.map_or(Role::Call { parent }, Role::Poll)),
             // The first poll says that the life has begun. This slice is for its end.
@@ -363,7 +408,7 @@ impl<'a> Receiver<'a> {
                 self.links.insert((pid, link), (own, id));
                 Step::Start { site, id, parent }
             }
-            (Phase::Note, Some(untimed)) => Step::Untimed(site, untimed),
+            (Phase::Note, Some(counted)) => self.upgrades.get(&pid)?.rest(thread, site, counted),
             (Phase::Note, _) => Step::Create { site, id: new_id(), parent },
             (Phase::Counter, _) => Step::Counter(site),
             (Phase::Mark | Phase::Pop | Phase::End(_), _) => Step::Mark(site),

@@ -79,11 +79,11 @@ impl Breakdown {
 
     fn outline(mut branches: Vec<(Option<usize>, Row)>, by: Option<Order>) -> Vec<Row> {
         // A row with no calls may still have some under it: its own ended before the totals were reset.
-        let mut is_shown = Vec::from_iter(
-            branches
-                .iter()
-                .map(|(_, row)| row.calls > 0 || row.is_heading && !row.gpu_time.is_zero()),
-        );
+        let mut is_shown = Vec::from_iter(branches.iter().map(|(_, row)| {
+            row.calls > 0
+                || row.is_estimated && !row.summed.is_zero()
+                || row.is_heading && !row.gpu_time.is_zero()
+        }));
         for (at, (parent, _)) in branches.iter().enumerate().rev() {
             parent.filter(|_| is_shown[at]).inspect(|&parent| is_shown[parent] = true);
         }

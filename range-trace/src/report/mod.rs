@@ -11,7 +11,7 @@ mod units;
 
 pub use breakdown::Breakdown;
 pub use counter::Counter;
-pub(crate) use notes::{Flood, GpuNotes, Notes, Unfinished};
+pub(crate) use notes::{GpuNotes, Notes, Unfinished};
 pub(crate) use progress::Progress;
 pub use row::Row;
 pub(crate) use row::{NAMES_PER_SITE, Spread};

@@ -9,9 +9,6 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
-/// The throttle lets this many calls of a site through.
-const THROTTLE_BATCH: u64 = 1000;
-
 const MOST_UNFINISHED_NAMES: usize = 5;
 
 #[derive(Clone, Debug)]
@@ -21,20 +18,18 @@ pub struct Notes {
     pub switched_off: Duration,
     pub processes: usize,
     pub waited: Duration,
-    /// What recording cost, unless the file is too old for that to be taken out.
+    /// What recording cost, if the files are from a release that said.
     pub overhead: Option<Duration>,
-    /// What one timed call cost, in the process where that was most.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
-    pub range_cost: Duration,
+    /// Whether start/end ranges have parents, which they lack in a file of revision 0.
+    pub has_parents: bool,
+    /// How many ranges ended before one inside them.
+    pub out_of_order: u64,
     /// How many ranges could not be recorded.
     pub lost: u64,
     pub unfinished: Unfinished,
     pub gpu: GpuNotes,
-    /// The `NVTX_RANGE_FILTER` of the run, which a cure has to keep.
-    pub filter: String,
     pub muted: Vec<String>,
     pub has_reached_limit: bool,
-    pub floods: Vec<Flood>,
 }
 
 #[derive(Clone, Debug)]
@@ -67,44 +62,7 @@ impl Unfinished {
     }
 }
 
-/// A site whose ranges distort the rows around them.
-#[derive(Clone, Debug)]
-pub struct Flood {
-    /// The name or template, as the filter matches it.
-    pub name: &'static str,
-    pub calls: u64,
-    /// `None` for what the throttle never mutes.
-    pub mean: Option<Duration>,
-    /// Whether some of its calls are long, and take a real share of the wall time.
-    pub has_slow_calls: bool,
-}
-
 impl Notes {
-    fn write_cure(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self.overhead {
-            Some(_) => "\noverhead: each row so marked is in doubt, as so much of it was the cost of the ranges inside it.",
-            None => "\noverhead: over a tenth of each row so marked is the cost of the ranges inside it.",
-        })?;
-        // A star stands in for whatever the filter or a shell would take as syntax.
-        let is_syntax = |c: char| c.is_control() || "'\",".contains(c);
-        let entry = |flood: &Flood| format!("-name={}", flood.name.replace(is_syntax, "*"));
-        let old = Some(self.filter.replace('\'', r"'\''")).filter(|filter| !filter.is_empty());
-        let entries =
-            Vec::from_iter(old.into_iter().chain(self.floods.iter().map(entry))).join(",");
-        write!(f, " Run with\n  NVTX_RANGE_FILTER='{}'", Printable(&entries))?;
-        let muted =
-            self.floods.iter().map(|flood| flood.mean.filter(|_| flood.calls > 5 * THROTTLE_BATCH));
-        if let Some(slowest) =
-            muted.collect::<Option<Vec<_>>>().and_then(|means| means.into_iter().max())
-        {
-            write!(f, "\n  or NVTX_RANGE_THROTTLE={}us", 2 * slowest.as_micros() + 2)?;
-        }
-        self.floods.iter().filter(|flood| flood.has_slow_calls).try_for_each(|flood| {
-            let name = Printable(flood.name);
-            write!(f, "\n  That also hides the slow calls of {name}. To keep them, give its mark a `when`.")
-        })
-    }
-
     /// Whether the events stop before the program did.
     #[cfg(feature = "cli")]
     pub fn is_cut_short(&self) -> bool {
@@ -183,13 +141,6 @@ impl Notes {
                 Human(waited)
             )?;
         }
-        if let Some(overhead) = self.overhead.filter(|overhead| !overhead.is_zero()) {
-            write!(
-                f,
-                "\nrecording cost about {}; `time` and `self` leave that out",
-                Human(overhead)
-            )?;
-        }
         if !self.waited.is_zero() {
             write!(
                 f,
@@ -198,7 +149,7 @@ impl Notes {
             )?;
         }
         if shown.clone().any(|row| row.is_estimated && !row.is_heading) {
-            f.write_str("\nestimated: each call was counted, and a sample was timed; NVTX_RANGE_THROTTLE=off times them all")?;
+            f.write_str("\nestimated: every call was counted, and their time was sampled by the clock; NVTX_RANGE_THROTTLE=off times each one")?;
         }
         let is_unexplained = |row: &&Row| {
             row.is_start_end
@@ -206,15 +157,19 @@ impl Notes {
                 && row.on_wall > self.wall / 10
                 && row.waiting > row.summed.mul_f64(0.9)
         };
-        if let Some(row) = shown.clone().find(is_unexplained).filter(|_| self.overhead.is_some()) {
+        if let Some(row) = shown.clone().find(is_unexplained).filter(|_| self.has_parents) {
             write!(
                 f,
                 "\nnothing shows inside {}; for an `async fn`, add `per_poll`, and for a guard, `parent =` on its parts",
                 Title(row)
             )?;
         }
-        if shown.clone().any(Row::is_distorted) && !self.floods.is_empty() {
-            self.write_cure(f)?;
+        if self.out_of_order > 0 {
+            write!(
+                f,
+                "\n{} ranges ended out of order, as under coroutines; each has its own time, but its place in the tree may mislead",
+                self.out_of_order
+            )?;
         }
         self.gaps().iter().try_for_each(|gap| write!(f, "\n{gap}"))
     }

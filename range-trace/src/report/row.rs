@@ -34,13 +34,13 @@ pub struct Row {
     pub calls: u64,
     /// The sum of their times. A recursive call counts again, as it does in Nsight.
     pub total: Duration,
-    /// `total`, with recursion counted once, and without what recording cost inside them.
+    /// `total`, with recursion counted once, and without the waits for this crate.
     ///
     /// For futures and start/end ranges, it is the time in which any of them was running.
     pub time: Duration,
     /// `time`, less the time in the push/pop ranges and polls inside them. For a future, it is part of `busy`.
     pub self_time: Duration,
-    /// An estimate of what recording the ranges inside them cost, which has been taken out of `time`.
+    /// What recording the ranges inside them cost, by a file from a release that estimated that. Otherwise zero.
     pub overhead: Duration,
     /// The time in the polls of futures.
     pub busy: Duration,
@@ -53,14 +53,18 @@ pub struct Row {
     pub gpu_time: Duration,
     /// `gpu_time`, less what the ranges inside them launched.
     pub gpu_self_time: Duration,
-    /// Whether the times come from a sample of the calls, which were too short to time them all.
+    /// Whether some calls were too short to time, so that samples by the clock give their time. `calls` is still exact.
     /// In [`by_field`](crate::Summary::by_field), it says that some calls may be in the row of the lighter values.
     pub is_estimated: bool,
-    /// The median of their times, within 2%.
+    /// The standard error of `time`, if that comes from samples. A `time` below twice this says little.
+    pub time_error: Option<Duration>,
+    /// The same for `self_time`, which samples of the ranges inside them affect too.
+    pub self_error: Option<Duration>,
+    /// The median of their times, within 2%. In an estimated row, it is that of the timed calls alone, as is `p99`.
     pub p50: Duration,
     /// The time that 99% of them don't exceed, within 2%.
     pub p99: Duration,
-    /// The longest of them.
+    /// The longest of them. In an estimated row, it is the longest that is known.
     pub max: Duration,
     /// Whether this row stands for a site's formatted names beyond its first 10,000.
     pub is_merged: bool,
@@ -77,8 +81,10 @@ pub struct Row {
     /// The sum of their times with recursion counted once, and how much of the wall time that took.
     pub(crate) summed: Duration,
     pub(crate) on_wall: Duration,
-    /// Whether it is from a file of revision 0.
-    pub(crate) has_overhead_in_time: bool,
+    /// Whether `calls` leaves out those that were only counted, as in the tree of one slow call.
+    pub(crate) lacks_calls: bool,
+    /// Whether it is from a file that gives `overhead` a meaning.
+    pub(crate) has_overhead: bool,
     /// Whether another row has the same name.
     pub(crate) has_namesake: bool,
     pub(crate) is_muted: bool,
@@ -143,18 +149,17 @@ impl Row {
         }
     }
 
-    /// What share of the measured time went on recording.
-    pub(crate) fn overhead_share(&self) -> f64 {
-        self.overhead.div_duration_f64(if self.has_overhead_in_time {
-            self.time
-        } else {
-            self.summed + self.overhead
-        })
+    /// Whether there are enough samples to give `time`, and so `total` and the mean.
+    pub(crate) fn knows_time(&self) -> bool {
+        self.time_error.is_none_or(|error| self.summed >= 2 * error)
     }
 
-    /// The estimate of overhead is good to a fifth or so. Once it is taken out, it has to be large to matter.
-    pub(crate) fn is_distorted(&self) -> bool {
-        !self.is_estimated
-            && self.overhead_share() > if self.has_overhead_in_time { 0.1 } else { 0.5 }
+    pub(crate) fn knows_self_time(&self) -> bool {
+        !self.is_start_end && self.self_error.is_none_or(|error| self.self_time >= 2 * error)
+    }
+
+    /// Whether every call was timed, as percentiles need.
+    pub(crate) fn knows_each_call(&self) -> bool {
+        self.time_error.is_none()
     }
 }

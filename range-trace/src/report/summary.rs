@@ -144,7 +144,7 @@ impl Summary {
         self.notes.waited
     }
 
-    /// An estimate of what recording cost, which has been taken out of each row's `time` and `self_time`.
+    /// What recording cost, by a file from a release that estimated that. Otherwise zero: nothing is taken out of any time.
     #[must_use]
     pub fn overhead(&self) -> Duration {
         self.notes.overhead.unwrap_or_default()

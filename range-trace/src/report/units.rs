@@ -5,6 +5,9 @@ use std::time::Duration;
 
 pub struct Human(pub Duration);
 
+/// A time, and its standard error as a share of it. It gets only the digits that are worth reading.
+pub struct Rough(pub Duration, pub f64);
+
 /// A count or a rate.
 pub struct Scaled(pub f64);
 
@@ -21,6 +24,22 @@ impl Display for Human {
         let nanos = self.0.as_nanos() as f64;
         let text = in_units(nanos, &[(" s", 1e9), (" ms", 1e6), (" µs", 1e3)]);
         f.pad(&text.unwrap_or_else(|| format!("{nanos} ns")))
+    }
+}
+
+impl Display for Rough {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let nanos = self.0.as_nanos() as f64;
+        // The last digit is the one that the error begins in.
+        let step = 10_f64.powf((nanos * self.1).log10().floor());
+        if step.is_nan() || step < 1.0 || step * 100.0 <= nanos {
+            return Human(self.0).fmt(f);
+        }
+        let nanos = (nanos / step).round() * step;
+        let units = [(" s", 1e9), (" ms", 1e6), (" µs", 1e3)];
+        let (unit, size) =
+            units.into_iter().find(|(_, size)| nanos >= *size).unwrap_or((" ns", 1.0));
+        f.pad(&format!("{:.*}{unit}", usize::from(step < size * 0.99), nanos / size))
     }
 }
 
@@ -51,4 +70,10 @@ fn small_counts_are_exact() {
     let values = [0.0, -4096.0, 0.25, 2.5, 123_456.0, -7.5e9, 1e-5, 1e20, f64::NAN];
     let expected = ["0", "-4096", "0.250", "2.50", "123k", "-7.50G", "1.00e-5", "1.00e20", "NaN"];
     assert_eq!(values.map(|value| Scaled(value).to_string()), expected);
+}
+
+#[test]
+fn a_sampled_time_has_no_more_digits_than_its_error_allows() {
+    let rough = |doubt| Rough(Duration::from_nanos(2_345_678), doubt).to_string();
+    assert_eq!([0.0, 0.005, 0.1, 0.45].map(rough), ["2.35 ms", "2.35 ms", "2.3 ms", "2 ms"]);
 }

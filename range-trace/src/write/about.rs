@@ -14,18 +14,24 @@ pub struct About {
     /// When the recording began. It is text, because a reader's numbers may be too short for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unix_ns: Option<String>,
+    /// Older releases measured what a range cost, and the part of that between its own ends.
+    #[serde(skip_serializing_if = "is_zero")]
     pub range_cost_ns: u64,
+    #[serde(skip_serializing_if = "is_zero")]
     pub range_inside_ns: u64,
-    pub counted_cost_ns: [f64; 2],
     pub muted: Vec<String>,
     pub filter: String,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub shares_clock: bool,
 }
 
+fn is_zero(number: &u64) -> bool {
+    *number == 0
+}
+
 impl About {
     pub fn of(process: &Process) -> Self {
-        let Process { revision, name, host, costs, muted, filter, began, has_wall_clock, .. } =
+        let Process { revision, name, host, muted, filter, began, has_wall_clock, .. } =
             process.clone();
         Self {
             revision,
@@ -33,9 +39,8 @@ impl About {
             host,
             os_pid: process.pid,
             unix_ns: has_wall_clock.then(|| began.to_string()),
-            range_cost_ns: costs.range,
-            range_inside_ns: costs.inside,
-            counted_cost_ns: [costs.counted, costs.framed],
+            range_cost_ns: process.range_cost,
+            range_inside_ns: process.inside_cost,
             muted,
             filter,
             shares_clock: process.shares_clock,
@@ -54,12 +59,8 @@ impl About {
             began: wall.unwrap_or(otherwise),
             has_wall_clock: wall.is_some(),
             host,
-            costs: crate::event::Costs {
-                range: self.range_cost_ns,
-                inside: self.range_inside_ns,
-                counted: self.counted_cost_ns[0],
-                framed: self.counted_cost_ns[1],
-            },
+            range_cost: self.range_cost_ns,
+            inside_cost: self.range_inside_ns,
             muted,
             filter,
             shares_clock: self.shares_clock,

@@ -25,13 +25,14 @@ pub enum Tag {
     LifeOf,
     /// On a note: the id of a future that has gone with no poll.
     Drops,
-    /// How many counted calls a sample or a note stands for, and the sum of their payloads.
+    /// On a note, or on a sample of revision 1: a number of counted calls, and the sum of their payloads.
     UntimedCalls,
     UntimedPayload,
-    /// The slice is only a part of a counted call, whose end may say how many nanoseconds it lasted.
+    /// The slice is only a part of a counted call, whose end in revision 1 may say how long it lasted.
     NotTimed,
+    /// The nanoseconds of that, of work on a GPU, or of one slow call of a path.
     Lasted,
-    /// On an end: how many ranges inside this one go on.
+    /// On an end: how many ranges inside this one go on. With a path: how many open ranges it is not under.
     Inner,
     /// The end or the beginning is only where such a range was cut for the timeline.
     Continues,
@@ -50,6 +51,16 @@ pub enum Tag {
     ExpectsWork,
     /// The event is the program's, although its domain is that of range-trace's own events.
     NotOurs,
+    /// On a note: the id of a path of counted calls that ends in its site, and that of the path one shorter.
+    Path,
+    ParentPath,
+    /// Callers are missing above this path or slice.
+    Stray,
+    /// The nanoseconds that samples have found in a path, and their standard error.
+    Sampled,
+    SamplingError,
+    /// The totals of the path's callers have those nanoseconds already.
+    InCallers,
 }
 
 impl Tag {
@@ -58,12 +69,14 @@ impl Tag {
     pub fn since(self) -> u32 {
         match self {
             Self::StillOpen | Self::OddSample => 0,
+            Self::Path | Self::ParentPath | Self::Stray => 2,
+            Self::Sampled | Self::SamplingError | Self::InCallers => 2,
             _ => 1,
         }
     }
 }
 
-pub const TAGS: [(Tag, &str); 20] = [
+pub const TAGS: [(Tag, &str); 26] = [
     (Tag::Id, "range id"),
     (Tag::Parent, "parent range"),
     (Tag::PollOf, "poll of"),
@@ -84,6 +97,12 @@ pub const TAGS: [(Tag, &str); 20] = [
     (Tag::OddSample, "counter value"),
     (Tag::ExpectsWork, "launch expects work"),
     (Tag::NotOurs, "not from range-trace"),
+    (Tag::Path, "path id"),
+    (Tag::ParentPath, "parent path"),
+    (Tag::Stray, "callers missing"),
+    (Tag::Sampled, "sampled ns"),
+    (Tag::SamplingError, "sampling error ns"),
+    (Tag::InCallers, "in callers already"),
 ];
 
 /// Whether `name` is that of one of the format's own args, with any number of escapes before it.

@@ -109,7 +109,7 @@ const BEFORE_EXEC: &str = "it is this process's trace from before its `exec`";
 struct Found<'a> {
     path: &'a Path,
     length: u64,
-    /// The text before the key `range_cost_ns`, which both formats have in their JSON about the process.
+    /// The text before the key `muted`, which both formats have in their JSON about the process.
     /// `None` if it is no trace of ours.
     about: Option<String>,
 }
@@ -118,7 +118,7 @@ impl<'a> Found<'a> {
     fn at(path: &'a Path, length: u64) -> Self {
         let head =
             text_at(path, 0).filter(|head| head.starts_with(['[', '\n'])).unwrap_or_default();
-        let about = head.split_once("\"range_cost_ns\":").map(|(about, _)| about.into());
+        let about = head.split_once("\"muted\":").map(|(about, _)| about.into());
         Self { path, length, about }
     }
 

@@ -6,14 +6,16 @@ use super::output::Output;
 use super::streams::Streams;
 use super::writer::{Arrow, End, Entry, Shape, Writer, Written, arrow_id};
 use super::{gzip, json, perfetto};
+use crate::call_path::CallPath;
 use crate::event::{
-    Event, Fields, Id, NO_VALUES, Process, Role, State, Step, Thread, ThreadKey, Time, Untimed,
+    Counted, Event, Fields, Id, NO_VALUES, Process, Role, State, Step, Thread, ThreadKey, Time,
     Values, Work,
 };
 use crate::os;
 use crate::site::{LAUNCH, LIMIT, Site};
 use crate::value::Value;
 use range_core::Payload;
+use rustc_hash::FxHashSet;
 use std::path::Path;
 use std::{io, mem};
 
@@ -52,6 +54,8 @@ pub struct TraceFile {
     streams: Streams,
     /// By each site's index, whether the file has said where it is.
     is_located: Vec<bool>,
+    /// The paths that the file has named, each with its process.
+    paths: FxHashSet<(u32, u64)>,
     limit: Option<u64>,
     /// The bytes that are set aside for the ends of the open ranges, and for the finish.
     reserved: u64,
@@ -112,6 +116,7 @@ impl TraceFile {
             out,
             streams: Streams::default(),
             is_located: Vec::new(),
+            paths: FxHashSet::default(),
             limit,
             reserved: 2 * EVENT,
             latest: 0,
@@ -154,7 +159,7 @@ impl TraceFile {
         let tags = match role {
             Role::Call { parent: None } | Role::Poll(_) => Vec::new(),
             Role::Call { parent: Some(id) } => vec![(Tag::Parent, Value::Unsigned(id))],
-            Role::Sample(untimed) => tags_of(untimed),
+            Role::Stray => vec![(Tag::Stray, Value::Bool(true))],
             Role::Caller => vec![(Tag::NotTimed, Value::Bool(true))],
         };
         self.begin(&Entry {
@@ -237,8 +242,17 @@ impl TraceFile {
         self.write(&Entry { shape: Shape::Note, site, thread, time, values, tags, source: None });
     }
 
-    pub fn untimed(&mut self, event: &Event<'_>, site: &'static Site, untimed: Untimed) {
-        self.write(&Entry { tags: &tags_of(untimed), ..entry(Shape::Note, event, site) });
+    /// Writes a note for the path, after one for each of its callers that the file has not named yet.
+    pub fn counted(&mut self, event: &Event<'_>, path: &'static CallPath, counted: Counted) {
+        for step in path.downwards() {
+            let is_last = step.id == path.id;
+            if self.paths.insert((event.thread.pid, step.id)) || is_last {
+                let tags = &tags_of(step, if is_last { counted } else { Counted::default() });
+                let entry = &Entry { tags, ..entry(Shape::Note, event, step.site) };
+                self.locate(entry);
+                self.write(entry);
+            }
+        }
     }
 
     pub fn launch(&mut self, event: &Event<'_>, id: u32, expects_work: bool) {
@@ -283,9 +297,7 @@ impl TraceFile {
 
     #[inline]
     fn begin(&mut self, entry: &Entry<'_>) -> Slice {
-        if self.is_located.get(entry.site.index) != Some(&true) {
-            self.locate(entry);
-        }
+        self.locate(entry);
         let Some(link) = self.write(entry) else { return Slice::Absent };
         let name = entry.values.name.as_deref();
         self.reserved += most_bytes_of_end(entry.site, name);
@@ -298,8 +310,16 @@ impl TraceFile {
         })
     }
 
-    #[cold]
+    /// Says where the entry's site is in the source, unless the file has.
+    #[inline]
     fn locate(&mut self, entry: &Entry<'_>) {
+        if self.is_located.get(entry.site.index) != Some(&true) {
+            self.write_location(entry);
+        }
+    }
+
+    #[cold]
+    fn write_location(&mut self, entry: &Entry<'_>) {
         let index = entry.site.index;
         self.is_located.resize(self.is_located.len().max(index + 1), false);
         self.is_located[index] = true;
@@ -345,13 +365,10 @@ impl TraceFile {
         time: Time,
         recorded: &Fields,
         inner: usize,
-        lasted: u64,
     ) {
         self.resume(&mut slice, thread, time);
-        let numbers = [(Tag::Inner, inner as u64), (Tag::Lasted, lasted)]
-            .into_iter()
-            .filter(|(_, number)| *number > 0);
-        let tags = Vec::from_iter(numbers.map(|(tag, number)| (tag, Value::Unsigned(number))));
+        let tags =
+            Vec::from_iter((inner > 0).then_some((Tag::Inner, Value::Unsigned(inner as u64))));
         if let Slice::Open(written) = &slice {
             self.write_end(End { written, thread, time, recorded, tags: &tags });
         }
@@ -501,7 +518,25 @@ fn ids(id: Id, parent: Option<Id>) -> Vec<(Tag, Value)> {
         .collect()
 }
 
-fn tags_of(Untimed { calls, payload }: Untimed) -> Vec<(Tag, Value)> {
-    let payload = (payload != 0.0).then_some((Tag::UntimedPayload, Value::Float(payload)));
-    [(Tag::UntimedCalls, Value::Unsigned(calls))].into_iter().chain(payload).collect()
+fn tags_of(path: &CallPath, counted: Counted) -> Vec<(Tag, Value)> {
+    let numbers = [
+        (Tag::Path, path.id),
+        (Tag::ParentPath, path.parent.map_or(0, |parent| parent.id)),
+        (Tag::Inner, counted.inner.into()),
+        (Tag::UntimedCalls, counted.calls),
+        (Tag::Sampled, counted.nanos),
+        (Tag::SamplingError, counted.error),
+        (Tag::Lasted, counted.longest),
+    ];
+    let numbers = numbers.into_iter().filter(|(_, number)| *number > 0);
+    let flags = [(Tag::Stray, path.is_stray), (Tag::InCallers, counted.is_in_callers)];
+    let flags =
+        flags.into_iter().filter_map(|(tag, is_set)| is_set.then_some((tag, Value::Bool(true))));
+    let payload =
+        (counted.payload != 0.0).then_some((Tag::UntimedPayload, Value::Float(counted.payload)));
+    numbers
+        .map(|(tag, number)| (tag, Value::Unsigned(number)))
+        .chain(flags)
+        .chain(payload)
+        .collect()
 }

@@ -126,24 +126,21 @@ fn a_range_that_some_runs_lack_has_their_mean_calls_and_time() {
 }
 
 #[test]
-fn a_sampled_range_is_in_doubt_by_what_a_range_costs() {
-    // A range costs 50 ns, and each sample stands for 1,000 calls.
-    let write = |file: &str, nanos: f64| {
-        let costs = json!({"revision": 1, "name": "app", "range_cost_ns": 50});
-        let event = |ph, name, ts: f64, args: &Value| json!({"ph": ph, "name": name, "ts": ts, "pid": 1, "tid": 1, "args": args});
-        let mut events = vec![event("M", "process_name", 0.0, &costs)];
-        for start in (1..=100).map(|sample| f64::from(sample) * 1000.0) {
-            events.push(event("B", "get", start, &json!({"untimed calls": 999})));
-            events.push(event("E", "get", start + nanos / 1000.0, &json!({})));
-        }
-        events.push(event("M", "range_trace_finish", 101_000.0, &json!({})));
+fn a_sampled_range_is_in_doubt_by_its_sampling_error() {
+    // The 100 notes together have an error of 1 ms.
+    let write = |file: &str, micros: u64| {
+        let event = |name, ts: u64, args| json!({"ph": "M", "name": name, "range": "get", "ts": ts, "pid": 1, "tid": 1, "args": args});
+        let mut events = vec![event("process_name", 0, json!({"revision": 2, "os_pid": 1}))];
+        let note = json!({"path id": 1, "untimed calls": 1000, "sampled ns": micros * 1000, "sampling error ns": 100_000});
+        events.extend((1..=100).map(|at| event("range_trace_note", at * 1000, note.clone())));
+        events.push(event("range_trace_finish", 101_000, json!({})));
         let lines = Vec::from_iter(events.iter().map(Value::to_string));
         std::fs::write(scratch(file), format!("[\n{}\n]\n", lines.join(",\n"))).unwrap();
     };
-    write("old", 150.0);
-    write("biased", 190.0);
-    write("slower", 210.0);
-    assert_eq!(verdicts("old biased"), ["get noise"]);
+    write("old", 150);
+    write("unlucky", 190);
+    write("slower", 210);
+    assert_eq!(verdicts("old unlucky"), ["get noise"]);
     assert_eq!(verdicts("old slower"), ["get failed"]);
 }
 

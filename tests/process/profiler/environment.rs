@@ -32,45 +32,6 @@ fn the_report_comes_at_exit_and_leads_to_the_slow_layer() {
     assert_eq!(warning, "range-core: ignoring NVTX_RANGE_REPORT=\"tree\": write 1 or 0\n");
 }
 
-/// The report of a run, had each range cost a millisecond. No load on this machine can hide that.
-fn report_of_dear_ranges(cases: &str, filter: &str) -> String {
-    let mut program = profiled()(cases);
-    program.env("NVTX_RANGE_FILTER", filter);
-    let file = traced(program, "dear.json");
-    let trace = fs::read_to_string(&file).unwrap();
-    let (before, after) = trace.split_once("\"range_cost_ns\":").unwrap();
-    assert!(!after.starts_with('0'));
-    let after = after.trim_start_matches(char::is_numeric);
-    fs::write(file, format!("{before}\"range_cost_ns\":1000000{after}")).unwrap();
-    range_trace("report dear.json --tree").succeeds().out
-}
-
-#[test]
-fn the_report_names_a_cure_for_overhead_which_works() {
-    let printed = report_of_dear_ranges("flood=2000", "");
-    assert!(printed.contains("  flood (overhead "), "{printed}");
-    let filter = printed.split("NVTX_RANGE_FILTER='").nth(1).unwrap().split('\'').next().unwrap();
-    assert_eq!(filter, "-name=tiny");
-    let cured = report_of_dear_ranges("flood=2000", filter);
-    assert!(cured.contains("  flood\n") && !cured.contains("overhead"), "{cured}");
-
-    // A second cure keeps the first. The throttle is none for marks.
-    let printed = report_of_dear_ranges("flood=2000 marks=2000", filter);
-    assert!(
-        printed.contains("FILTER='-name=tiny,-name=tick'\n") && !printed.contains("THROTTLE"),
-        "{printed}"
-    );
-}
-
-#[test]
-fn a_cure_that_would_hide_the_bottleneck_says_so() {
-    let printed = report_of_dear_ranges("mixed=2000", "");
-    assert!(
-        printed.contains("'-name=op'") && printed.contains("hides the slow calls of op."),
-        "{printed}"
-    );
-}
-
 #[test]
 fn a_file_has_the_open_ranges_and_odd_values_that_the_report_at_exit_has() {
     let profiled = profiled();

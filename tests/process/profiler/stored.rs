@@ -1,4 +1,5 @@
 //! Files that earlier releases wrote. `reports.json` has what the last of them reported for each.
+//! For revision 1 it has the calls and totals, and not the times that had an estimated cost taken out.
 
 use super::{range_trace, report};
 use crate::support::{ROOT, Run, scratch};
@@ -45,7 +46,12 @@ fn every_view_has_the_numbers_that_it_had() {
 #[test]
 fn so_has_a_copy_in_the_formats_of_today() {
     let reports = stored_reports();
-    for (old, new) in [("trace-2.json", "copy.pftrace"), ("trace-1.pftrace", "copy.json")] {
+    for (old, new) in [
+        ("trace-2.json", "copy.pftrace"),
+        ("trace-1.pftrace", "copy.json"),
+        ("revision-1.json", "second.pftrace"),
+        ("revision-1.pftrace", "second.json"),
+    ] {
         range_trace(&format!("merge {old} -o {new}")).succeeds();
         assert_includes(&report(&format!("--tree {new}")), &reports[&format!("--tree {old}")], new);
     }

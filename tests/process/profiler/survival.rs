@@ -131,7 +131,7 @@ fn a_library_that_is_loaded_as_python_loads_one_records_and_reports() {
         .env("NVTX_RANGE_TRACE", folder.join("app.json"))
         .env("NVTX_RANGE_REPORT", "1");
     let report = host.succeeds().err;
-    assert!(report.contains("  loaded\n") && report.contains("recording cost about"), "{report}");
+    assert!(report.contains("  loaded\n") && report.contains("wall time: "), "{report}");
     assert_eq!(ranges_in(&folder), ["loaded"]);
 }
 

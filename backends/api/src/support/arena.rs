@@ -5,8 +5,8 @@
 
 use core::alloc::Layout;
 use core::ptr::{self, NonNull};
+use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{AcqRel, Acquire};
-use core::sync::atomic::{AtomicPtr, AtomicU64};
 
 /// The size of a chunk, which is also the alignment of its end.
 const CHUNK: usize = 64 * 1024;
@@ -32,10 +32,9 @@ pub fn leak_bytes(bytes: &[u8]) -> &'static [u8] {
     }
 }
 
-/// Words that are all zero. A page of them takes no memory until it is used.
-pub fn zeroed_words<const N: usize>() -> &'static [AtomicU64; N] {
-    // SAFETY: the chunks are zeroed and aligned, and nothing else will ever have them.
-    unsafe { &*new_chunks(size_of::<[AtomicU64; N]>()).cast() }
+/// Bytes that are all zero, aligned to 64 KB. A page of them takes no memory until it is used.
+pub fn zeroed(size: usize) -> *mut u8 {
+    new_chunks(size)
 }
 
 fn allocate(layout: Layout) -> NonNull<u8> {

@@ -11,10 +11,6 @@ pub trait Follower: Sync {
     fn record(&self, future: Id, fields: Fields<'_>);
 
     fn end(&self, future: Id, when: Ending);
-
-    /// The site's [slot](super::counting), if it is push/pop. The backend then promises to call no
-    /// marked code from `begin` and `end`.
-    fn slot(&self) -> u16;
 }
 
 /// When a future's time stops.

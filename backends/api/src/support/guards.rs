@@ -1,20 +1,24 @@
 //! The guards that keep the engine and its backends from disturbing marked code.
 
-use super::thread_state::THREAD;
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicU64, compiler_fence};
+use core::sync::atomic::{AtomicU32, compiler_fence};
+
+std::thread_local! {
+    /// How many `ReentrancyGuard`s live here. It has no destructor, so it is there for as long as the thread runs.
+    static GUARDS: AtomicU32 = const { AtomicU32::new(0) };
+}
 
 #[inline(always)]
 fn guards() -> u32 {
-    THREAD.with(|thread| thread.guards.load(Relaxed))
+    GUARDS.with(|guards| guards.load(Relaxed))
 }
 
 /// A signal handler reads the count, so the compiler must not move guarded work across a change of it.
 #[inline(always)]
 fn add_guards(count: u32) {
     compiler_fence(SeqCst);
-    THREAD.with(|thread| thread.guards.store(guards().wrapping_add(count), Relaxed));
+    GUARDS.with(|own| own.store(guards().wrapping_add(count), Relaxed));
     compiler_fence(SeqCst);
 }
 
@@ -46,7 +50,12 @@ impl ReentrancyGuard {
     #[inline]
     #[must_use]
     pub fn try_enter() -> Option<Self> {
-        if is_guarded() { None } else { Some(Self::enter()) }
+        if is_guarded() {
+            return None;
+        }
+        GUARDS.with(|guards| guards.store(1, Relaxed));
+        compiler_fence(SeqCst);
+        Some(Self(PhantomData))
     }
 }
 
@@ -54,41 +63,6 @@ impl Drop for ReentrancyGuard {
     #[inline]
     fn drop(&mut self) {
         add_guards(1_u32.wrapping_neg());
-    }
-}
-
-const SEALED: u32 = 1 << 24;
-
-/// How many ranges were refused under a [`Seal`].
-pub static REFUSED: AtomicU64 = AtomicU64::new(0);
-
-/// A `ReentrancyGuard` around code that calls nothing marked. A range that it refuses comes from a
-/// signal handler, and is one that the user wanted.
-pub struct Seal(PhantomData<*const ()>);
-
-impl Seal {
-    #[inline]
-    #[must_use]
-    pub fn enter() -> Self {
-        add_guards(SEALED);
-        Self(PhantomData)
-    }
-
-    /// Counts a range as [`REFUSED`] if this thread is sealed, and says whether it is.
-    #[inline]
-    pub fn refuses() -> bool {
-        let is_sealed = guards() >= SEALED;
-        if is_sealed {
-            REFUSED.fetch_add(1, Relaxed);
-        }
-        is_sealed
-    }
-}
-
-impl Drop for Seal {
-    #[inline]
-    fn drop(&mut self) {
-        add_guards(SEALED.wrapping_neg());
     }
 }
 

@@ -5,7 +5,6 @@
 
 pub mod arena;
 pub mod atomic_ref;
-pub mod counting;
 pub mod cuda;
 pub mod follower;
 pub mod guards;
@@ -18,4 +17,3 @@ pub mod os;
 pub mod profilers;
 pub mod slab;
 pub mod text;
-pub mod thread_state;

@@ -51,20 +51,25 @@ impl Pipeline {
         values: &Values,
         is_start_end: bool,
         parent: Option<Id>,
+        is_stray: bool,
     ) -> (Account, Option<Id>, Origin) {
         let label = self.aggregate.labels.find(site, values.name.as_deref(), is_start_end);
         let slot = self.stack.slot(&mut self.aggregate);
         if let Some((id, task)) = parent.and_then(|id| Some((id, self.tasks.get_mut(&id)?))) {
             task.has_children = true;
             return (
-                self.aggregate.account(label, slot, Some(&task.account)),
+                self.aggregate.account(label, slot, Some(&task.account), false),
                 Some(id),
                 Origin::Task(id),
             );
         }
         let outer = self.stack.innermost().filter(|_| !is_start_end || self.clock.is_corrected());
-        let account =
-            self.aggregate.account(label, slot, outer.and_then(|frame| frame.account.as_ref()));
+        let account = self.aggregate.account(
+            label,
+            slot,
+            outer.and_then(|frame| frame.account.as_ref()),
+            is_stray,
+        );
         (
             account,
             outer.and_then(|frame| frame.task),
@@ -81,7 +86,8 @@ impl Pipeline {
         } else if site.meaning != Meaning::Wait {
             let parent = if let Role::Call { parent } = role { parent } else { None };
             let account;
-            (account, frame.task, origin) = self.place(site, event.values, false, parent);
+            (account, frame.task, origin) =
+                self.place(site, event.values, false, parent, matches!(role, Role::Stray));
             frame.account = Some(account);
             frame.values = (!event.values.is_empty()).then(|| Box::new(event.values.clone()));
             if parent.is_some() {
@@ -104,7 +110,7 @@ impl Pipeline {
     }
 
     #[inline]
-    fn pop(&mut self, event: &Event<'_>, inner: usize, lasted: u64) {
+    fn pop(&mut self, event: &Event<'_>, inner: usize) {
         let Some(depth) = self.stack.frames.len().checked_sub(inner.saturating_add(1)) else {
             return;
         };
@@ -120,28 +126,22 @@ impl Pipeline {
                 .rev()
                 .filter(|_| is_open)
                 .for_each(|frame| file.suspend(&mut frame.slice, event.thread, time));
-            file.pop(
-                mem::take(&mut frame.slice),
-                event.thread,
-                time,
-                &frame.recorded,
-                inner,
-                lasted,
-            );
+            file.pop(mem::take(&mut frame.slice), event.thread, time, &frame.recorded, inner);
             let resumed = inside.len().saturating_sub(MOST_RESUMED);
             inside[resumed..]
                 .iter_mut()
                 .filter(|_| is_open)
                 .for_each(|frame| file.resume(&mut frame.slice, event.thread, time));
         }
-        let role = frame.role;
-        let call = self.stack.pop(depth, time, lasted, &self.clock, &mut self.aggregate);
+        let (role, sampled) = (frame.role, frame.sampled);
+        self.aggregate.out_of_order += u64::from(inner > 0 && !matches!(role, Role::Caller));
+        let call = self.stack.pop(depth, time, &self.clock, &mut self.aggregate);
         if let Role::Poll(id) | Role::Call { parent: Some(id) } = role
             && let Some(task) = self.tasks.get_mut(&id)
         {
             task.rest(self.clock.read(time));
             if let Role::Poll(_) = role {
-                task.add_poll(&call, time);
+                task.add_poll(&call, sampled, time);
             }
         }
     }
@@ -153,13 +153,10 @@ impl Pipeline {
     }
 
     /// Books the cost of an event that is no push/pop range to the ranges around it.
-    pub(super) fn charge(&mut self, site: &'static Site, &Event { time, values, .. }: &Event<'_>) {
+    pub(super) fn charge(&mut self, &Event { time, values, .. }: &Event<'_>) {
         if !self.wants(time) {
             return;
         }
-        let path =
-            self.stack.frames.last().and_then(|frame| Some(frame.account.as_ref()?.place.path));
-        self.aggregate.unnested.entry((path, site.index)).or_insert((site, 0)).1 += 1;
         let lost = Lost { overhead: cost_of(values, &Vec::new(), &self.clock), ..Lost::default() };
         self.stack.lose(lost, self.stack.frames.len(), &mut self.aggregate);
     }
@@ -175,16 +172,16 @@ impl Pipeline {
             Step::Record(target) => self.record(target, &values.fields),
             Step::StillOpen(target) => self.note_still_open(target),
             Step::Mark(site) | Step::Counter(site) => {
-                self.charge(site, event);
+                self.charge(event);
                 let sample =
                     values.payload.filter(|_| matches!(step, Step::Counter(_)) && self.wants(time));
                 self.aggregate.add_instant(site, sample.map(to_float), values, time);
                 self.file.iter_mut().for_each(|file| file.instant(event, site));
             }
-            Step::Untimed(..) if self.clock.is_outside(time, time) => {}
-            Step::Untimed(site, untimed) => {
-                self.stack.add_untimed(site, untimed, &mut self.aggregate);
-                self.file.iter_mut().for_each(|file| file.untimed(event, site, untimed));
+            Step::Counted(..) if self.clock.is_outside(time, time) => {}
+            Step::Counted(path, counted) => {
+                self.stack.add_counted(path, counted, time, &self.clock, &mut self.aggregate);
+                self.file.iter_mut().for_each(|file| file.counted(event, path, counted));
             }
             Step::Launch { id, expects_work } => {
                 let mut launch = origin::launch(
@@ -238,6 +235,11 @@ impl Pipeline {
             self.event(&Event { step: Step::StillOpen(target), thread, time, values: &NO_VALUES });
             self.event(&Event { step, thread, time, values: &NO_VALUES });
         }
+        self.switch_process(pid);
+        let stacks = self.stacks.values_mut().chain([&mut self.stack]);
+        for stack in stacks.filter(|stack| stack.thread.key.pid == pid) {
+            mem::take(&mut stack.ledger).settle(&self.clock, &mut self.aggregate);
+        }
     }
 }
 
@@ -276,7 +278,7 @@ impl Sink for Pipeline {
                 role,
             ),
             Step::Push(site, role) => self.push(event, site, role),
-            Step::Pop { inner, lasted } => self.pop(event, inner, lasted),
+            Step::Pop { inner } => self.pop(event, inner),
             _ => self.other(event),
         }
     }
@@ -298,6 +300,9 @@ impl Sink for Pipeline {
             }
             State::Lost(count) => {
                 self.aggregate.lost_ranges = self.aggregate.lost_ranges.saturating_add(count)
+            }
+            State::OutOfOrder(count) => {
+                self.aggregate.out_of_order = self.aggregate.out_of_order.saturating_add(count)
             }
             State::GpuDropped(count) => {
                 self.aggregate.gpu_dropped = self.aggregate.gpu_dropped.saturating_add(count)

@@ -139,7 +139,7 @@ impl Pipeline {
     pub fn forget_thread(&mut self, thread: ThreadKey) {
         self.switch_to(thread);
         if self.stack.frames.is_empty() {
-            *self.stack = Stack::default();
+            mem::take(&mut *self.stack).ledger.settle(&self.clock, &mut self.aggregate);
         }
     }
 

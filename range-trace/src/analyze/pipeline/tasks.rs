@@ -76,8 +76,8 @@ impl Pipeline {
         if self.tasks.contains_key(&id) {
             return;
         }
-        self.charge(site, event);
-        let (account, outer, origin) = self.place(site, event.values, !is_future, parent);
+        self.charge(event);
+        let (account, outer, origin) = self.place(site, event.values, !is_future, parent, false);
         let mut task = Box::new(Task::new(site, account, event.thread, event.time, &self.clock));
         task.is_future = is_future;
         task.parent = outer;

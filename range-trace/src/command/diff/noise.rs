@@ -101,12 +101,14 @@ pub fn within_runs<'a>(old: &'a Summary, new: &'a Summary) -> FxHashMap<Key<'a>,
         by_depth[path.depth] += f64::max(inside, noise * on_host(path) / whole.max(1.0));
         *inherited.entry(key(path)).or_default() += inside;
     }
+    let new_rows = FxHashMap::from_iter(new.rows().iter().map(|row| (key(row), row)));
     let most = MOST_OF_RUN * old.wall_time().as_nanos() as f64;
     let whole = |(key, (noise, _)): (Key<'a>, (f64, f64))| {
-        // Up to a range's cost is taken off each sample. An error in that is the same in all its calls.
-        let sampled = old_rows.get(&key).filter(|row| row.is_estimated).map_or(0, |row| row.calls);
-        let bias = sampled as f64 * old.notes.range_cost.as_nanos() as f64;
-        (key, noise.max(bias).max(inherited.get(&key).copied().unwrap_or_default()).min(most))
+        let error = |rows: &FxHashMap<Key<'_>, &Row>| {
+            rows.get(&key).and_then(|row| row.time_error).unwrap_or_default().as_nanos() as f64
+        };
+        let chance = ERRORS_WITHIN_RUNS * error(&old_rows).hypot(error(&new_rows));
+        (key, noise.max(inherited.get(&key).copied().unwrap_or_default()).min(most).max(chance))
     };
     own.into_iter().map(whole).collect()
 }

@@ -92,7 +92,9 @@ impl Raw {
 
     /// Whether it begins the events of a process that range-trace recorded.
     pub fn is_our_process(&self) -> bool {
-        self.ph == "M" && self.name() == "process_name" && self.args["range_cost_ns"].is_u64()
+        self.ph == "M"
+            && self.name() == "process_name"
+            && ["range_cost_ns", "os_pid"].iter().any(|key| self.args[key].is_u64())
     }
 }
 

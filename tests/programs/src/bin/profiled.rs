@@ -116,16 +116,6 @@ fn main() {
             ("flood", calls) => {
                 nvtx_block!("flood", { (0..calls).for_each(|_| nvtx_block!("tiny", {})) })
             }
-            ("marks", count) => {
-                nvtx_block!("marks", { (0..count).for_each(|_| nvtx_mark!("tick")) })
-            }
-            ("mixed", calls) => {
-                let op = |millis: Option<u64>| {
-                    nvtx_block!("op", { millis.map(Duration::from_millis).map(thread::sleep) })
-                };
-                nvtx_block!("prepare", { (0..calls).for_each(|_| _ = op(None)) });
-                op(Some(1000));
-            }
             ("odd", _) => {
                 for loss in [1.0, f64::INFINITY, f64::NAN] {
                     nvtx_counter!("loss", loss, domain = "train");

@@ -2,73 +2,100 @@
 //!
 //! A *head* is a word with a tag in its low byte and a number above that. An event is the heads of
 //! its values, each followed by any data, then a head that says what happened, and then the ticks.
+//!
+//! ```
+//! use range_probe::words;
+//! assert_eq!(words::ticks_of_first(&[words::ID.into(), words::MARK.into(), 7]), Some(7));
+//! ```
 
-use range_core::Payload;
-use range_core::backend::{self, Fields, Values};
+use crate::node::Position;
+use range_backend::{Fields, Payload, Value, Values};
 
-// What happened. The number is a site's index above a 16-bit token, or just one of the two.
+/// A timed call begins. The number is an id for the call, which has its [path](node_of).
 pub const PUSH: u8 = 0;
-pub const PUSH_SAMPLE: u8 = 1;
-pub const PUSH_CALLER: u8 = 2;
-pub const POP: u8 = 3;
-pub const RECORD_PUSHED: u8 = 4;
+/// A range of the host's begins, which is in no path. The number is its site, and its id is zero.
+pub const PUSH_OWN: u8 = 1;
+/// The call with this id ends.
+pub const POP: u8 = 2;
+/// The call with this id gets more fields.
+pub const RECORD_PUSHED: u8 = 3;
+/// The path with this index has counted [`CALLS`].
+pub const COUNTED: u8 = 4;
+/// A start/end range of this site begins.
 pub const START: u8 = 5;
+/// A future of this site is made.
 pub const CREATE: u8 = 6;
+/// A mark of this site.
 pub const MARK: u8 = 7;
+/// A sample of the counter of this site.
 pub const COUNTER: u8 = 8;
-// The number is an id.
+/// The start/end range or future with this id ends.
 pub const END: u8 = 9;
+/// The future with this id is dropped, and its time stops with its last poll.
 pub const END_WITH_LAST_POLL: u8 = 10;
+/// The start/end range or future with this id gets more fields.
 pub const RECORD: u8 = 11;
-/// The number is the operating system's id for the thread.
+/// The thread is named. The number is the operating system's id for it.
 pub const THREAD: u8 = 12;
-/// The number says whether ranges are on now.
+/// Ranges are switched. The number says whether they are on now.
 pub const SWITCH: u8 = 13;
-/// The number is CUPTI's for the launch.
+/// A launch on a GPU. The number is CUPTI's for it, below a bit that says whether work has to follow.
 pub const LAUNCH: u8 = 14;
-/// The number is as for a mark.
+/// Work on a GPU, of this site.
 pub const WORK: u8 = 15;
 
-/// The first tag of a value. For these four, the number is the value.
+/// The first tag of a value. The number is the id of a start/end range or a future.
 pub const ID: u8 = 16;
+/// The number is the id of the range that `parent =` named.
 pub const PARENT: u8 = 17;
-pub const LASTED: u8 = 18;
-/// How many calls of the site this thread has ever counted. The sum of their payloads follows.
-pub const COUNTED: u8 = 19;
-// The number is the length of the text that follows. A field's name is followed by its value.
+/// The event is inside a counted call of the path with this index.
+pub const CALLER: u8 = 18;
+/// How many calls the path has ever counted. The sum of their payloads follows.
+pub const CALLS: u8 = 19;
+/// A formatted name of this length follows.
 pub const NAME: u8 = 20;
+/// A field's name of this length follows, and then its value.
 pub const FIELD: u8 = 21;
+/// A field's text of this length follows.
 pub const TEXT: u8 = 22;
-// The number is how many words follow. Outside a field, one of the first three is the payload.
+/// From this tag on, the number is how many words follow. Outside a field, a number is the payload.
 pub const UNSIGNED: u8 = 23;
+/// An `i64`.
 pub const SIGNED: u8 = 24;
+/// An `f64`.
 pub const FLOAT: u8 = 25;
+/// A `bool`.
 pub const BOOL: u8 = 26;
+/// A list of `u64`.
 pub const UNSIGNED_LIST: u8 = 27;
+/// A list of `i64`.
 pub const SIGNED_LIST: u8 = 28;
 /// Of [`WORK`]: its launch above a bit that says if it has bytes, its device above its stream, the
 /// ticks when it began, its nanoseconds, and its bytes.
 pub const WORK_DATA: u8 = 29;
 
 #[inline]
-pub const fn head(tag: u8, number: u64) -> u64 {
+pub(crate) const fn head(tag: u8, number: u64) -> u64 {
     number << 8 | tag as u64
 }
 
+/// The index of the path of the timed call with this id.
 #[inline]
-pub const fn site_head(tag: u8, site: usize, token: u16) -> u64 {
-    head(tag, (site as u64) << 16 | token as u64)
+#[must_use]
+pub fn node_of(call: u64) -> u32 {
+    Position(call as u32 % (1 << Position::BITS)).node()
 }
 
 /// The ticks of the event that `words` start with, if they have one.
 #[inline]
+#[must_use]
 pub fn ticks_of_first(mut words: &[u64]) -> Option<u64> {
     loop {
         let first = *words.first()?;
         let data = match first as u8 {
             ..ID => return Some(words[1]),
-            ID..COUNTED => 0,
-            COUNTED => 1,
+            ID..CALLS => 0,
+            CALLS => 1,
             NAME..UNSIGNED => (first >> 8).div_ceil(8),
             _ => first >> 8,
         };
@@ -78,10 +105,10 @@ pub fn ticks_of_first(mut words: &[u64]) -> Option<u64> {
 
 /// The values of one event, before they are words. Zero stands for none.
 #[derive(Default)]
-pub struct Body<'a> {
+pub(crate) struct Body<'a> {
     pub id: u64,
     pub parent: u64,
-    pub lasted: u64,
+    pub caller: u64,
     pub counted: Option<(u64, f64)>,
     pub work: Option<[u64; 5]>,
     pub name: Option<&'a str>,
@@ -97,13 +124,13 @@ impl<'a> Body<'a> {
 
     #[inline]
     pub fn write(&self, put: &mut impl FnMut(u64)) {
-        for (tag, number) in [(ID, self.id), (PARENT, self.parent), (LASTED, self.lasted)] {
+        for (tag, number) in [(ID, self.id), (PARENT, self.parent), (CALLER, self.caller)] {
             if number != 0 {
                 put(head(tag, number));
             }
         }
         if let Some((calls, payload)) = self.counted {
-            put(head(COUNTED, calls));
+            put(head(CALLS, calls));
             put(payload.to_bits());
         }
         if let Some(work) = self.work {
@@ -119,9 +146,7 @@ impl<'a> Body<'a> {
                 None => {}
             }
             if values.has_fields() {
-                values
-                    .args()
-                    .for_each(|(name, text)| write_field(name, backend::Value::Text(text), put));
+                values.args().for_each(|(name, text)| write_field(name, Value::Text(text), put));
                 values.fields().for_each(|(name, value)| write_field(name, value, put));
             }
         }
@@ -146,15 +171,15 @@ fn write_text(tag: u8, text: &str, put: &mut impl FnMut(u64)) {
     }
 }
 
-fn write_field(name: &str, value: backend::Value<'_>, put: &mut impl FnMut(u64)) {
+fn write_field(name: &str, value: Value<'_>, put: &mut impl FnMut(u64)) {
     write_text(FIELD, name, put);
     match value {
-        backend::Value::Unsigned(n) => write_number(UNSIGNED, n, put),
-        backend::Value::Signed(n) => write_number(SIGNED, n as u64, put),
-        backend::Value::Float(n) => write_number(FLOAT, n.to_bits(), put),
-        backend::Value::Bool(is_true) => write_number(BOOL, is_true.into(), put),
-        backend::Value::Text(text) => write_text(TEXT, text, put),
-        backend::Value::Integers(all) => {
+        Value::Unsigned(n) => write_number(UNSIGNED, n, put),
+        Value::Signed(n) => write_number(SIGNED, n as u64, put),
+        Value::Float(n) => write_number(FLOAT, n.to_bits(), put),
+        Value::Bool(is_true) => write_number(BOOL, is_true.into(), put),
+        Value::Text(text) => write_text(TEXT, text, put),
+        Value::Integers(all) => {
             let tag = if all.is_signed() { SIGNED_LIST } else { UNSIGNED_LIST };
             put(head(tag, all.iter().len() as u64));
             all.iter().for_each(|n| put(n as u64));

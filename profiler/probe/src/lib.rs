@@ -1,0 +1,59 @@
+//! The backend that runs on a profiled program's threads. It only writes to [`Memory`].
+//!
+//! Each thread has a table of the call paths that it has run, and a *position*, which is the path that it
+//! is in now. A push/pop range looks up (position, site), and makes that path the position until it ends.
+//!
+//! | A call of a path that is | Costs | Its time comes from |
+//! |---|---|---|
+//! | timed | two clock reads, and two events in the thread's log | those reads |
+//! | counted | an addition | a collector, which samples the position by the clock |
+//!
+//! The probe never calls the allocator and takes no lock, so a range may run in a signal handler or inside an
+//! allocator. Whatever needs the operating system is left to a [`Host`].
+//!
+//! ```
+//! use range_backend::{Backend, Kind, Metadata, Values};
+//! use range_probe::{Cursor, Host, Memory, Probe, words};
+//!
+//! struct Example(Memory);
+//! static EXAMPLE: Example = Example(Memory::new());
+//!
+//! impl Host for Example {
+//!     fn current() -> &'static Self { &EXAMPLE }
+//!     fn memory(&self) -> &Memory { &self.0 }
+//!     fn now(&self) -> u64 { 7 }
+//!     fn register(&self, _: &'static Metadata) -> u32 { 1 }
+//!     fn join(&self, _: &'static fn(), named: &mut dyn FnMut(u64, Option<&str>)) { named(1, None) }
+//! }
+//!
+//! static STEP: Metadata = Metadata::from_static("step", Kind::PushPop);
+//! let probe = Probe::<Example>::new();
+//! EXAMPLE.0.set_listening(true);
+//! let site = probe.register(&STEP).unwrap();
+//! probe.end(&site, probe.begin(&site, &Values::new()));
+//!
+//! let mut log = Vec::new();
+//! Cursor::of_new_thread(&EXAMPLE.0).unwrap().read(&mut log);
+//! let tags = Vec::from_iter(log.chunks(2).map(|event| event[0] as u8));
+//! assert_eq!(tags, [words::THREAD, words::PUSH, words::POP]);
+//! ```
+
+mod backend;
+mod cursor;
+mod host;
+mod judge;
+mod log;
+mod memory;
+mod node;
+mod paths;
+mod table;
+mod this_thread;
+pub mod words;
+
+pub use backend::{Probe, ProbeSite};
+pub use cursor::Cursor;
+pub use host::Host;
+pub use judge::SHORT;
+pub use memory::Memory;
+pub use node::{Node, Position};
+pub use this_thread::ThisThread;

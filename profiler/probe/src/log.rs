@@ -1,0 +1,112 @@
+//! One thread's events, in a chain of chunks. Only that thread writes, and only the collector reads.
+
+use crate::table::Item;
+use crate::words::Body;
+use range_backend::support::atomic_ref::AtomicRef;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+
+/// A chunk is 4 KB, which holds 127 plain ranges.
+pub const WORDS: usize = 511;
+
+#[repr(C)]
+pub struct Chunk {
+    /// The next of its log, or of the spare ones.
+    pub next: AtomicU32,
+    pub words: [AtomicU64; WORDS],
+}
+
+// SAFETY: it is made of integers.
+unsafe impl Item for Chunk {
+    fn link(&self) -> &AtomicU32 {
+        &self.next
+    }
+}
+
+/// Gives a chunk with its index, in return for one that is full.
+pub trait Supply: Copy {
+    fn next_chunk(self) -> (u32, &'static Chunk);
+}
+
+#[repr(C)]
+pub struct Log {
+    /// How many words belong to whole events.
+    pub published: AtomicU64,
+    /// The ticks of the last event.
+    pub latest: AtomicU64,
+    pub first: AtomicU32,
+    /// The chunk that is being written, and how many words that has. Only this thread reads them.
+    chunk: AtomicRef<Chunk>,
+    used: AtomicUsize,
+}
+
+impl Log {
+    pub fn open(&self, (index, chunk): (u32, &'static Chunk)) {
+        self.first.store(index, Relaxed);
+        self.chunk.set(Some(chunk));
+        self.used.store(0, Relaxed);
+        self.published.store(0, Relaxed);
+    }
+
+    /// Adds an event that has no values, and gives its ticks.
+    #[inline(always)]
+    pub fn put(&self, head: u64, ticks: impl FnOnce() -> u64, supply: impl Supply) -> u64 {
+        let used = self.used.load(Relaxed);
+        let Some([first, second]) =
+            self.chunk.get().and_then(|chunk| chunk.words.get(used..used + 2))
+        else {
+            return self.put_with(&Body::default(), head, ticks, supply);
+        };
+        self.used.store(used + 2, Relaxed);
+        first.store(head, Relaxed);
+        let ticks = ticks();
+        second.store(ticks, Relaxed);
+        self.publish(2, ticks)
+    }
+
+    /// Adds an event, and gives its ticks. It asks for those last, so a range doesn't pay for its own values.
+    #[inline(never)]
+    pub fn put_with(
+        &self,
+        body: &Body<'_>,
+        head: u64,
+        ticks: impl FnOnce() -> u64,
+        supply: impl Supply,
+    ) -> u64 {
+        let mut words = 0;
+        let mut put = |word| {
+            self.next_word(supply).store(word, Relaxed);
+            words += 1;
+        };
+        body.write(&mut put);
+        put(head);
+        let last = self.next_word(supply);
+        let ticks = ticks();
+        last.store(ticks, Relaxed);
+        self.publish(words + 1, ticks)
+    }
+
+    #[inline(always)]
+    fn publish(&self, words: u64, ticks: u64) -> u64 {
+        self.latest.store(ticks, Relaxed);
+        self.published.store(self.published.load(Relaxed) + words, Release);
+        ticks
+    }
+
+    #[inline]
+    fn next_word(&self, supply: impl Supply) -> &AtomicU64 {
+        let used = self.used.load(Relaxed);
+        self.used.store(used + 1, Relaxed);
+        let word = self.chunk.get().and_then(|chunk| chunk.words.get(used));
+        word.unwrap_or_else(|| self.add_chunk(supply))
+    }
+
+    #[cold]
+    fn add_chunk(&self, supply: impl Supply) -> &AtomicU64 {
+        let (index, new) = supply.next_chunk();
+        self.chunk.get().inspect(|full| full.next.store(index, Relaxed));
+        self.chunk.set(Some(new));
+        self.used.store(1, Relaxed);
+        &new.words[0]
+    }
+}

@@ -1,0 +1,166 @@
+//! One call path of one thread.
+
+use crate::table::Item;
+use range_backend::Payload;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
+
+// The modes of a node.
+pub const TIMED: u8 = 0;
+/// The path has launched work on a GPU, or its calls have values that say which row they belong in.
+pub const ALWAYS_TIMED: u8 = 1;
+/// The path is counted, and the thread's log has its latest count.
+pub const COUNTED: u8 = 2;
+/// The path is counted, and has had calls since its count was last logged.
+pub const COUNTING: u8 = 3;
+
+/// The path that a thread is in, and whether its innermost call is only counted.
+///
+/// ```
+/// assert_eq!(range_probe::Position::OUTSIDE.node(), 0);
+/// ```
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct Position(pub(crate) u32);
+
+impl Position {
+    /// No range is open.
+    pub const OUTSIDE: Self = Self(0);
+
+    pub(crate) const BITS: u32 = 25;
+
+    #[inline]
+    pub(crate) fn new(node: u32, is_counted: bool) -> Self {
+        Self(node << 1 | u32::from(is_counted))
+    }
+
+    /// The index of the path's [`Node`].
+    #[inline]
+    #[must_use]
+    pub fn node(self) -> u32 {
+        self.0 >> 1
+    }
+
+    /// Whether the innermost call reads no clock, so that only sampling can give its time.
+    #[inline]
+    #[must_use]
+    pub fn is_counted(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+/// A call path: a site, under the path of its caller. Only its own thread counts in it.
+#[repr(C, align(128))]
+pub struct Node {
+    pub(crate) calls: AtomicU64,
+    /// The bits of the sum of the counted calls' payloads.
+    pub(crate) payload: AtomicU64,
+    pub(crate) index: AtomicU32,
+    pub(crate) mode: AtomicU8,
+    pub(crate) depth: AtomicU8,
+    pub(crate) is_stray: AtomicBool,
+    pub(crate) parent: AtomicU32,
+    pub(crate) site: AtomicU32,
+    /// The next node in each of the thread's lists, and whether this one is in the last two.
+    pub(crate) next_in_bucket: AtomicU32,
+    pub(crate) next_counted: AtomicU32,
+    pub(crate) next_unlogged: AtomicU32,
+    pub(crate) has_been_counted: AtomicBool,
+    pub(crate) is_unlogged: AtomicBool,
+    /// When its outermost timed call began.
+    pub(crate) began: AtomicU64,
+    pub(crate) batch: Batch,
+}
+
+/// The timed calls since a path was last judged.
+#[repr(C)]
+pub struct Batch {
+    pub calls: AtomicU32,
+    /// How many of them were not directly inside another, and the ticks of those together.
+    pub outermost: AtomicU32,
+    pub ticks: AtomicU64,
+    /// When the first one ended, and how many calls its thread had timed by then.
+    pub since: AtomicU64,
+    pub pushes: AtomicU64,
+}
+
+// SAFETY: it is made of integers and flags.
+unsafe impl Item for Node {
+    fn link(&self) -> &AtomicU32 {
+        &self.next_in_bucket
+    }
+}
+
+impl Node {
+    /// Its index, for [`Memory::node`](crate::Memory::node).
+    #[inline]
+    pub fn index(&self) -> u32 {
+        self.index.load(Relaxed)
+    }
+
+    /// The index of its caller's node, or 0. For a [stray](Self::is_stray), it is that of some caller further out.
+    #[inline]
+    pub fn parent(&self) -> u32 {
+        self.parent.load(Relaxed)
+    }
+
+    /// What [`Host::register`](crate::Host::register) called its site.
+    #[inline]
+    pub fn site(&self) -> u32 {
+        self.site.load(Relaxed)
+    }
+
+    /// Whether it stands for calls that were too deep or too varied to get paths of their own.
+    #[inline]
+    pub fn is_stray(&self) -> bool {
+        self.is_stray.load(Relaxed)
+    }
+
+    /// How many calls have been counted and not timed, ever, and the sum of their payloads.
+    pub fn counted(&self) -> (u64, f64) {
+        (self.calls.load(Acquire), f64::from_bits(self.payload.load(Relaxed)))
+    }
+
+    /// Whether its next call will only be counted.
+    pub fn is_counted(&self) -> bool {
+        self.mode.load(Relaxed) >= COUNTED
+    }
+
+    /// Whether none of its calls will be counted any more.
+    pub fn is_always_timed(&self) -> bool {
+        self.mode.load(Relaxed) == ALWAYS_TIMED
+    }
+
+    /// Has its calls timed, until its thread judges it anew. Any thread may call this.
+    pub fn time_again(&self) {
+        _ = self.mode.fetch_update(Relaxed, Relaxed, |mode| (mode >= COUNTED).then_some(TIMED));
+    }
+
+    /// Only its own thread may call this.
+    #[inline(always)]
+    pub(crate) fn count(&self, payload: Option<Payload>) {
+        if let Some(payload) = payload {
+            let payload = match payload {
+                Payload::Unsigned(n) => n as f64,
+                Payload::Signed(n) => n as f64,
+                Payload::Float(n) => n,
+            };
+            self.payload.store((self.counted().1 + payload).to_bits(), Relaxed);
+        }
+        self.calls.store(self.calls.load(Relaxed) + 1, Release);
+    }
+
+    /// Makes a new or spare node that of this path.
+    pub(crate) fn init(&self, index: u32, parent: Option<&Self>, site: u32, is_stray: bool) {
+        self.index.store(index, Relaxed);
+        self.parent.store(parent.map_or(0, Self::index), Relaxed);
+        self.depth.store(parent.map_or(0, |parent| parent.depth.load(Relaxed)) + 1, Relaxed);
+        self.site.store(site, Relaxed);
+        self.is_stray.store(is_stray, Relaxed);
+        self.mode.store(TIMED, Relaxed);
+        self.calls.store(0, Relaxed);
+        self.payload.store(0, Relaxed);
+        self.has_been_counted.store(false, Relaxed);
+        self.is_unlogged.store(false, Relaxed);
+        self.batch.calls.store(0, Relaxed);
+    }
+}

@@ -1,0 +1,246 @@
+//! One thread's table of call paths.
+
+use crate::node::{COUNTED, COUNTING, Node, Position};
+use crate::table::Table;
+use range_backend::support::atomic_ref::AtomicRef;
+use std::iter::successors;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU32, AtomicU64, compiler_fence};
+
+/// A call that is deeper, or that would need a path after these, is a *stray*. It shares a node with the
+/// other calls of its site below the last caller that has a path. With twice as many nodes, it forgets that too.
+const MOST_DEPTH: u8 = 128;
+const MOST_PATHS: u32 = 1 << 16;
+
+/// With this many nodes in all threads together, every new path is a stray with no caller.
+const MOST_NODES: u32 = 1 << 21;
+
+const BUCKET_BITS: u32 = 12;
+
+#[repr(C)]
+pub struct Paths {
+    /// The position. While the thread looks up the path of a call, that call's site is above it, plus one.
+    position: AtomicU64,
+    len: AtomicU32,
+    /// The first of the nodes that have ever been counted, and of those whose count is not in the log.
+    counted: AtomicU32,
+    unlogged: AtomicU32,
+    /// The first node of each hash.
+    buckets: [AtomicU32; 1 << BUCKET_BITS],
+    cache: [Cached; 1 << BUCKET_BITS],
+}
+
+/// The latest answer of `find` for one hash. Only its own thread reads it.
+#[repr(C, align(32))]
+struct Cached {
+    call: AtomicU64,
+    node: AtomicRef<Node>,
+    /// The position inside a counted call. Having it here saves waiting for the node.
+    position: AtomicU32,
+}
+
+/// A site's number, in the forms that the lookup needs.
+#[derive(Clone, Copy)]
+pub struct SiteKey {
+    pub number: u32,
+    hash: u32,
+    above_position: u64,
+}
+
+impl SiteKey {
+    pub fn new(number: u32) -> Self {
+        let hash = hash(0, number) as u32;
+        Self { number, hash, above_position: (u64::from(number) + 1) << 32 }
+    }
+}
+
+/// Fibonacci hashing.
+fn hash(parent: u32, site: u32) -> usize {
+    let key = u64::from(parent) << 32 | u64::from(site);
+    (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - BUCKET_BITS)) as usize
+}
+
+impl Paths {
+    #[inline(always)]
+    pub fn position(&self) -> Position {
+        Position(self.position.load(Relaxed) as u32)
+    }
+
+    /// Whether this is the position, and no lookup is under way.
+    #[inline(always)]
+    pub fn is_at(&self, position: u64) -> bool {
+        self.position.load(Relaxed) == position
+    }
+
+    /// Whether a signal handler that asks has interrupted [`enter`](Self::enter).
+    #[inline(always)]
+    pub fn is_entering(&self) -> bool {
+        self.position.load(Relaxed) > u32::MAX.into()
+    }
+
+    #[inline(always)]
+    pub fn move_to(&self, position: Position) {
+        self.position.store(position.0.into(), Release);
+    }
+
+    /// The position as a collector takes it. A lookup is part of the cost of the call that it is for, so it is
+    /// already in that call's path. `true` says that the path has yet to count the call.
+    pub fn sample(&self, nodes: &Table<Node>) -> (Position, bool) {
+        let word = self.position.load(Acquire);
+        let position = Position(word as u32);
+        let site = ((word >> 32) as u32).checked_sub(1);
+        let callee =
+            site.and_then(|site| self.child(nodes.get(position.node()), site, false, nodes));
+        callee
+            .filter(|node| node.is_counted())
+            .map_or((position, false), |node| (Position::new(node.index(), true), true))
+    }
+
+    #[inline(always)]
+    fn entry(&self, from: Position, site: SiteKey) -> &Cached {
+        &self.cache[(from.0 ^ site.hash) as usize % self.cache.len()]
+    }
+
+    /// Moves into a call of `site` and has `count` count it, if its path is at hand and is being counted.
+    /// Gives the new position and the old one.
+    #[inline(always)]
+    pub fn enter(&self, site: SiteKey, count: impl FnOnce(&Node)) -> Option<[Position; 2]> {
+        let from = Position(self.position.load(Relaxed).try_into().ok()?);
+        let call = site.above_position | u64::from(from.0);
+        self.position.store(call, Relaxed);
+        compiler_fence(SeqCst);
+        let cached = self.entry(from, site);
+        let node = cached.node.get().filter(|_| cached.call.load(Relaxed) == call);
+        let Some(node) = node.filter(|node| node.mode.load(Relaxed) == COUNTING) else {
+            self.move_to(from);
+            return None;
+        };
+        count(node);
+        let own = Position(cached.position.load(Relaxed));
+        self.move_to(own);
+        Some([own, from])
+    }
+
+    /// The path of a call of `site` from this position. A site that calls itself stays in its path.
+    #[inline]
+    pub fn find(
+        &self,
+        from: Position,
+        site: SiteKey,
+        nodes: &Table<Node>,
+    ) -> Option<&'static Node> {
+        let (cached, call) = (self.entry(from, site), site.above_position | u64::from(from.0));
+        cached.node.get().filter(|_| cached.call.load(Relaxed) == call).or_else(|| {
+            let node = self.look_up(from.node(), site.number, nodes)?;
+            cached.call.store(call, Relaxed);
+            cached.node.set(Some(node));
+            cached.position.store(Position::new(node.index(), true).0, Relaxed);
+            Some(node)
+        })
+    }
+
+    #[inline(never)]
+    fn look_up(&self, from: u32, site: u32, nodes: &Table<Node>) -> Option<&'static Node> {
+        let caller = nodes.get(from);
+        let is_crowded = |most| self.len.load(Relaxed) >= most || nodes.in_use() >= MOST_NODES;
+        let child = |parent, is_stray, may_add: bool| {
+            self.child(parent, site, is_stray, nodes)
+                .or_else(|| may_add.then(|| self.add(parent, site, is_stray, nodes))?)
+        };
+        let (placed, has_room) = match caller {
+            Some(stray) if stray.is_stray() => (nodes.get(stray.parent()), false),
+            _ => (caller, caller.is_none_or(|caller| caller.depth.load(Relaxed) < MOST_DEPTH)),
+        };
+        caller
+            .filter(|caller| caller.site() == site)
+            .or_else(|| {
+                has_room.then(|| child(placed, false, from == 0 || !is_crowded(MOST_PATHS)))?
+            })
+            .or_else(|| child(placed, true, !is_crowded(2 * MOST_PATHS)))
+            .or_else(|| child(None, true, true))
+    }
+
+    fn child(
+        &self,
+        parent: Option<&Node>,
+        site: u32,
+        is_stray: bool,
+        nodes: &Table<Node>,
+    ) -> Option<&'static Node> {
+        let parent = parent.map_or(0, Node::index);
+        let first = nodes.get(self.buckets[hash(parent, site)].load(Acquire));
+        successors(first, |node| nodes.get(node.next_in_bucket.load(Relaxed)))
+            .find(|node| (node.parent(), node.site(), node.is_stray()) == (parent, site, is_stray))
+    }
+
+    #[cold]
+    fn add(
+        &self,
+        parent: Option<&Node>,
+        site: u32,
+        is_stray: bool,
+        nodes: &Table<Node>,
+    ) -> Option<&'static Node> {
+        let (index, node) = (nodes.in_use() < 1 << (Position::BITS - 2)).then(|| nodes.take())?;
+        node.init(index, parent, site, is_stray);
+        let bucket = &self.buckets[hash(node.parent(), site)];
+        node.next_in_bucket.store(bucket.load(Relaxed), Relaxed);
+        bucket.store(index, Release);
+        self.len.fetch_add(1, Relaxed);
+        Some(node)
+    }
+
+    /// Has the node's calls counted from now on.
+    pub fn begin_counting(&self, node: &Node) {
+        if !node.has_been_counted.swap(true, Relaxed) {
+            node.next_counted.store(self.counted.load(Relaxed), Relaxed);
+            self.counted.store(node.index(), Release);
+        }
+        node.mode.store(COUNTED, Relaxed);
+    }
+
+    /// The node is about to count a call, which a later [`take_unlogged`](Self::take_unlogged) has to find.
+    pub fn set_unlogged(&self, node: &Node) {
+        if !node.is_unlogged.swap(true, Relaxed) {
+            node.next_unlogged.store(self.unlogged.swap(node.index(), Relaxed), Relaxed);
+        }
+        _ = node.mode.compare_exchange(COUNTED, COUNTING, Relaxed, Relaxed);
+    }
+
+    /// One of the nodes that have counted calls since they were last taken.
+    #[inline]
+    pub fn take_unlogged(&self, nodes: &Table<Node>) -> Option<&'static Node> {
+        let first = self.unlogged.load(Relaxed);
+        let node = (first != 0).then(|| nodes.get(first))??;
+        self.unlogged.store(node.next_unlogged.load(Relaxed), Relaxed);
+        node.is_unlogged.store(false, Relaxed);
+        _ = node.mode.compare_exchange(COUNTING, COUNTED, Relaxed, Relaxed);
+        Some(node)
+    }
+
+    /// The nodes that have ever been counted, the latest first.
+    pub fn counted<'a>(
+        &self,
+        nodes: &'a Table<Node>,
+    ) -> impl Iterator<Item = &'static Node> + use<'a> {
+        let first = nodes.get(self.counted.load(Acquire));
+        successors(first, |node| nodes.get(node.next_counted.load(Relaxed)))
+    }
+
+    /// Gives back the nodes of a thread that has ended. A page that was never written stays untouched.
+    pub fn clear(&self, nodes: &Table<Node>) {
+        for bucket in self.buckets.iter().filter(|bucket| bucket.load(Relaxed) != 0) {
+            let mut next = bucket.swap(0, Relaxed);
+            while let Some(node) = nodes.get(next) {
+                next = node.next_in_bucket.load(Relaxed);
+                nodes.give_back(node.index());
+            }
+        }
+        let used = self.cache.iter().filter(|cached| cached.node.get().is_some());
+        used.for_each(|cached| cached.node.set(None));
+        self.move_to(Position::OUTSIDE);
+        for word in [&self.len, &self.counted, &self.unlogged] {
+            word.store(0, Relaxed);
+        }
+    }
+}
