@@ -33,7 +33,7 @@ fn main() {
 }
 "#;
 
-fn range_trace() -> PathBuf {
+pub fn range_trace() -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
     run(cargo.current_dir(HERE).args([
         "build",

@@ -3,6 +3,7 @@
 mod builds;
 mod calls;
 mod command;
+mod overlap;
 mod recorders;
 mod sites;
 mod whole_crate;
@@ -73,8 +74,14 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
 
 fn main() {
     // An argument keeps only the rows whose titles have it, and `recorders`, `layers`, `paired`,
-    // `whole`, `gate`, `memory` or `sites` only those tables.
+    // `whole`, `overlap`, `gate`, `memory` or `sites` only those tables.
     let only = std::env::args().nth(1).unwrap_or_default();
+    if "overlap".contains(&only) {
+        overlap::print();
+    }
+    if only == "overlap" {
+        return;
+    }
     let builds = Builds::new();
     let mut tables = ["Instructions", "Nanoseconds", "Allocations"].map(|title| {
         let states = "compiled out | skipped | idle | filtered out | muted | null tool | throttle on | nsys | recording | counted";

@@ -1,0 +1,184 @@
+//! How much of a default report's self time is where `perf` puts it in the build with no marks.
+
+use crate::builds::{HERE, run};
+use crate::command::range_trace;
+use crate::whole_crate::cargo_ranges;
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+const ROUNDS: usize = 5;
+
+/// Each published crate, its version, and a program that gives it the text of a Markdown page as `text`.
+const PROGRAMS: [(&str, &str, &str); 4] = [
+    (
+        "pulldown-cmark",
+        "0.13.0",
+        "for _ in 0..15_000 {
+            let parser = pulldown_cmark::Parser::new_ext(&text, pulldown_cmark::Options::all());
+            pulldown_cmark::html::push_html(black_box(&mut String::new()), parser);
+        }",
+    ),
+    (
+        "hexyl",
+        "0.16.0",
+        "let mut out = std::io::BufWriter::new(std::fs::File::create(\"/dev/null\").unwrap());
+        hexyl::PrinterBuilder::new(&mut out).build().print_all(text.repeat(6000).as_bytes()).unwrap();",
+    ),
+    (
+        "miniz_oxide",
+        "0.8.9",
+        "for _ in 0..4000 {
+            let packed = miniz_oxide::deflate::compress_to_vec(text.as_bytes(), 6);
+            black_box(miniz_oxide::inflate::decompress_to_vec(&packed).unwrap());
+        }",
+    ),
+    (
+        "roxmltree",
+        "0.20.0",
+        "let lines = text.lines().map(|line| line.replace('&', \"&amp;\").replace('<', \"&lt;\"));
+        let lines = String::from_iter(lines.map(|line| format!(\"<p n='{}'><b>{line}</b></p>\", line.len())));
+        let xml = format!(\"<page>{lines}</page>\");
+        for _ in 0..15_000 {
+            black_box(roxmltree::Document::parse(&xml).unwrap());
+        }",
+    ),
+];
+
+/// The name of a source file, and that of a function in it.
+type Function = (String, String);
+type Amounts = BTreeMap<Function, f64>;
+
+fn function(file: &Value, name: &str) -> Option<Function> {
+    let name = name.split('<').next()?.into();
+    Some((Path::new(file.as_str()?).file_name()?.to_str()?.into(), name))
+}
+
+/// The self time of each function in a trace. That of a closure goes to the function around it.
+fn self_times(command: &Path, trace: &Path) -> Amounts {
+    let (json, _) =
+        run(Command::new(command).args(["report", "--format=json", "--top=10000"]).arg(trace));
+    let mut times = Amounts::new();
+    for row in serde_json::from_str::<Value>(&json).unwrap()["rows"].as_array().unwrap() {
+        let name = row["name"].as_str().unwrap().rsplit("::").find(|part| !part.starts_with('{'));
+        if let Some(function) = function(&row["file"], name.unwrap()) {
+            *times.entry(function).or_default() += row["self_ns"].as_f64().unwrap_or_default();
+        }
+    }
+    times
+}
+
+/// Each of `perf`'s samples of the plain program, as its functions from the innermost, the inlined ones too.
+fn perf_stacks(folder: &Path) -> Vec<Vec<Function>> {
+    let program = folder.join("plain").canonicalize().unwrap();
+    let tool = |line: &str| {
+        let mut words = line.split(' ');
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words).current_dir(folder);
+        command
+    };
+    let hex = |text: &str| u64::from_str_radix(text.trim().trim_start_matches("0x"), 16).ok();
+    // perf gives offsets in the file, and the symbolizer takes addresses.
+    let (headers, _) = run(&mut tool("readelf --program-headers --wide plain"));
+    let code =
+        headers.lines().find(|line| line.contains("LOAD") && line.contains(" R E ")).unwrap();
+    let [offset, address] =
+        [1, 2].map(|column| code.split_whitespace().nth(column).and_then(hex).unwrap());
+
+    run(tool("perf record --output=samples --event=cpu-clock --freq=3000 --call-graph=dwarf,4096")
+        .arg(&program));
+    let (script, _) = run(&mut tool("perf script --input=samples --no-inline --fields=ip,dso"));
+    let suffix = format!("({})", program.display());
+    let place = |line: &str| Some(hex(line.trim_end().strip_suffix(&suffix)?)? + address - offset);
+    let samples = Vec::from_iter(
+        script.split("\n\n").map(|sample| Vec::from_iter(sample.lines().filter_map(place))),
+    );
+
+    let places = BTreeSet::from_iter(samples.iter().flatten());
+    fs::write(
+        folder.join("places"),
+        String::from_iter(places.iter().map(|place| format!("{place:#x}\n"))),
+    )
+    .unwrap();
+    let mut symbolizer = tool("llvm-symbolizer --obj=plain --functions=short --output-style=JSON");
+    let (answers, _) = run(symbolizer.stdin(File::open(folder.join("places")).unwrap()));
+    let functions = answers.lines().map(|answer| {
+        let answer = serde_json::from_str::<Value>(answer).unwrap();
+        let frames = answer["Symbol"].as_array().unwrap().iter();
+        let frames =
+            frames.filter(|frame| !frame["FileName"].as_str().unwrap().starts_with("/rustc/"));
+        Vec::from_iter(
+            frames
+                .filter_map(|frame| function(&frame["FileName"], frame["FunctionName"].as_str()?)),
+        )
+    });
+    let functions = BTreeMap::from_iter(places.into_iter().zip(functions));
+    samples
+        .iter()
+        .map(|sample| sample.iter().flat_map(|place| functions[place].clone()).collect())
+        .collect()
+}
+
+/// The overlap, and the rank in the report of the function that has the most of perf's samples.
+fn compare(ours: &Amounts, stacks: &[Vec<Function>]) -> (f64, usize) {
+    let mut perfs = Amounts::new();
+    for function in
+        stacks.iter().filter_map(|stack| stack.iter().find(|own| ours.contains_key(own)))
+    {
+        *perfs.entry(function.clone()).or_default() += 1.0;
+    }
+    let [our_sum, perfs_sum] = [ours, &perfs].map(|amounts| amounts.values().sum::<f64>());
+    let shared =
+        perfs.iter().map(|(function, samples)| (samples / perfs_sum).min(ours[function] / our_sum));
+    let (top, _) = perfs.iter().max_by(|a, b| a.1.total_cmp(b.1)).unwrap();
+    (shared.sum(), 1 + ours.values().filter(|&&time| time > ours[top]).count())
+}
+
+fn build(folder: &Path, name: &str, version: &str, body: &str) {
+    fs::create_dir_all(folder.join("src")).unwrap();
+    let manifest = format!(
+        "[package]\nname = 'app'\nedition = '2024'\n[dependencies]\n{name} = '={version}'\n\
+         [profile.release]\ndebug = true\n[workspace]\n"
+    );
+    fs::write(folder.join("Cargo.toml"), manifest).unwrap();
+    fs::write(folder.join("src/input.md"), include_str!("../../docs/library.md")).unwrap();
+    let text = "let text = std::hint::black_box(String::from(include_str!(\"input.md\")));";
+    let main =
+        format!("#[allow(unused)]\nuse std::hint::black_box;\nfn main() {{\n{text}\n{body}\n}}");
+    fs::write(folder.join("src/main.rs"), main).unwrap();
+    run(Command::new(env!("CARGO")).args(["build", "--release"]).current_dir(folder));
+    fs::copy(folder.join("target/release/app"), folder.join("plain")).unwrap();
+    let (marked, _) =
+        run(cargo_ranges().args(["build", "--release", "--mark", name]).current_dir(folder));
+    fs::copy(marked.trim(), folder.join("marked")).unwrap();
+}
+
+pub fn print() {
+    let command = range_trace();
+    println!("| Against perf | overlap | rank of perf's top function | time, to the plain build |");
+    println!("|---|--:|--:|--:|");
+    for (name, version, body) in PROGRAMS {
+        let folder = Path::new(HERE).join("target/work/overlap").join(name);
+        build(&folder, name, version, body);
+        let (stacks, trace) = (perf_stacks(&folder), folder.join("run.pftrace"));
+        let rounds = [(); ROUNDS].map(|()| {
+            let [plain, marked] = ["plain", "marked"].map(|program| {
+                let start = Instant::now();
+                run(Command::new(folder.join(program)).env("NVTX_RANGE_TRACE", &trace));
+                start.elapsed()
+            });
+            let (overlap, rank) = compare(&self_times(&command, &trace), &stacks);
+            [overlap, rank as f64, marked.div_duration_f64(plain)]
+        });
+        let [overlap, rank, time] = [0, 1, 2].map(|column| {
+            let mut figures = rounds.map(|round| round[column]);
+            figures.sort_by(f64::total_cmp);
+            figures[ROUNDS / 2]
+        });
+        println!("| {name} {version} | {overlap:.2} | {rank} | {time:.1} |");
+    }
+    println!();
+}
