@@ -36,7 +36,7 @@ unsafe fn function<F: Copy>(name: &CStr) -> Option<F> {
 }
 
 /// The newest major version of CUDA that the driver supports.
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub fn major_version() -> Option<c_int> {
     let mut version = 0;
     // SAFETY: that is its type.

@@ -72,7 +72,7 @@ impl<H: Host> ProbeSite<H> {
         })?
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn begin(&self, values: &Values<'_>) -> Token {
         if !self.host.memory().is_listening() {
             return Token::default();
@@ -80,10 +80,24 @@ impl<H: Host> ProbeSite<H> {
         if self.kind == Kind::StartEnd {
             return Token(self.start(words::START, values).map_or(0, u64::from));
         }
-        let push = |thread: ThisThread<H>| {
-            thread.push(self.key, values, self.may_record || must_be_timed(values))
-        };
-        ThisThread::with(self.host, push).unwrap_or_default()
+        let must_be_timed = self.may_record || must_be_timed(values);
+        let token = ThisThread::with(
+            self.host,
+            #[inline(always)]
+            |thread| thread.push(self.key, values, must_be_timed),
+        );
+        token.unwrap_or_default()
+    }
+
+    /// The two are apart so that a call with no values tests for none.
+    #[inline(never)]
+    fn begin_plain(&self) -> Token {
+        self.begin(const { &Values::new() })
+    }
+
+    #[inline(never)]
+    fn begin_with(&self, values: &Values<'_>) -> Token {
+        self.begin(values)
     }
 
     #[inline(never)]
@@ -148,7 +162,10 @@ impl<H: Host> Backend for Probe<H> {
     #[inline(always)]
     fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token {
         let count = || this_thread::try_count(site.key, values.payload());
-        (!must_be_timed(values)).then(count).flatten().unwrap_or_else(|| site.begin(values))
+        (!must_be_timed(values)).then(count).flatten().unwrap_or_else(|| {
+            let is_plain = values.is_empty() && !must_be_timed(values);
+            if is_plain { site.begin_plain() } else { site.begin_with(values) }
+        })
     }
 
     fn record(&self, site: &Self::Site, token: Token, fields: Fields<'_>) {

@@ -73,17 +73,22 @@ impl Log {
         ticks: impl FnOnce() -> u64,
         supply: impl Supply,
     ) -> u64 {
-        let mut words = 0;
-        let mut put = |word| {
-            self.next_word(supply).store(word, Relaxed);
+        let (mut words, used) = (0, self.used.load(Relaxed));
+        let mut free = self.chunk.get().map_or(&[][..], |chunk| &chunk.words[used..]).iter();
+        let mut next_word = || {
             words += 1;
+            free.next().unwrap_or_else(|| {
+                free = self.add_chunk(supply).words.iter();
+                free.next().expect("a chunk has words")
+            })
         };
-        body.write(&mut put);
-        put(head);
-        let last = self.next_word(supply);
+        body.write(&mut |word| next_word().store(word, Relaxed));
+        next_word().store(head, Relaxed);
+        let last = next_word();
+        self.used.store(WORDS - free.len(), Relaxed);
         let ticks = ticks();
         last.store(ticks, Relaxed);
-        self.publish(words + 1, ticks)
+        self.publish(words, ticks)
     }
 
     #[inline(always)]
@@ -93,20 +98,11 @@ impl Log {
         ticks
     }
 
-    #[inline]
-    fn next_word(&self, supply: impl Supply) -> &AtomicU64 {
-        let used = self.used.load(Relaxed);
-        self.used.store(used + 1, Relaxed);
-        let word = self.chunk.get().and_then(|chunk| chunk.words.get(used));
-        word.unwrap_or_else(|| self.add_chunk(supply))
-    }
-
     #[cold]
-    fn add_chunk(&self, supply: impl Supply) -> &AtomicU64 {
+    fn add_chunk(&self, supply: impl Supply) -> &'static Chunk {
         let (index, new) = supply.next_chunk();
         self.chunk.get().inspect(|full| full.next.store(index, Relaxed));
         self.chunk.set(Some(new));
-        self.used.store(1, Relaxed);
-        &new.words[0]
+        new
     }
 }

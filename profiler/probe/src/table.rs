@@ -29,6 +29,7 @@ pub struct Table<T> {
     spare: List,
 }
 
+#[inline]
 fn locate(index: u32) -> (usize, usize) {
     let shifted = u64::from(index) + FIRST;
     let segment = shifted.ilog2() - FIRST.ilog2();

@@ -122,15 +122,13 @@ impl<H: Host> ThisThread<H> {
     pub fn with<R>(host: &'static H, work: impl FnOnce(Self) -> R) -> Option<R> {
         let thread =
             if_idle().filter(|thread| !thread.paths.is_entering()).or_else(|| Self::join(host))?;
-        Some(LOCAL.with(|local| {
-            local.if_idle.set(None);
-            compiler_fence(SeqCst);
-            let result = work(Self { host, thread });
-            compiler_fence(SeqCst);
-            // A signal handler may have forked meanwhile.
-            local.if_idle.set(local.thread.get());
-            result
-        }))
+        LOCAL.with(|local| local.if_idle.set(None));
+        compiler_fence(SeqCst);
+        let result = work(Self { host, thread });
+        compiler_fence(SeqCst);
+        // A signal handler may have forked meanwhile.
+        LOCAL.with(|local| local.if_idle.set(local.thread.get()));
+        Some(result)
     }
 
     /// Gives a thread that has had no range its memory.

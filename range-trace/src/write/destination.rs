@@ -30,6 +30,7 @@ pub enum Destination {
     /// It is from the environment, which other programs get too.
     Shared,
     /// The same, in a forked child, whose parent may have finished its own trace there.
+    #[cfg_attr(not(any(unix, windows)), expect(dead_code))]
     Inherited,
 }
 
