@@ -33,6 +33,12 @@ impl Position {
         Self(node << 1 | u32::from(is_counted))
     }
 
+    /// The position in the low bits of a token, or of a call's id.
+    #[inline(always)]
+    pub(crate) fn in_low_bits(bits: u64) -> Self {
+        Self(bits as u32 % (1 << Self::BITS))
+    }
+
     /// The index of the path's [`Node`].
     #[inline]
     #[must_use]

@@ -60,7 +60,7 @@ impl<T: Item> Table<T> {
         let index = self.len.fetch_add(1, Relaxed) + 1;
         if self.get(index).is_none() {
             let segment = locate(index).0;
-            let new = arena::zeroed(size_of::<T>() * (FIRST << segment) as usize).cast();
+            let new = arena::new_chunks(size_of::<T>() * (FIRST << segment) as usize).cast();
             // A thread that loses this race has wasted only addresses.
             _ = self.segments[segment].compare_exchange(ptr::null_mut(), new, AcqRel, Acquire);
         }

@@ -68,7 +68,7 @@ fn token(serial: u64, own: Position, from: Position) -> Token {
 /// The range's own position, and the one to go back to.
 #[inline(always)]
 pub fn positions(Token(token): Token) -> [Position; 2] {
-    [token >> Position::BITS, token].map(|bits| Position(bits as u32 % (1 << Position::BITS)))
+    [token >> Position::BITS, token].map(Position::in_low_bits)
 }
 
 /// What tells a timed call from the others that are open, in the log.

@@ -83,7 +83,7 @@ pub(crate) const fn head(tag: u8, number: u64) -> u64 {
 #[inline]
 #[must_use]
 pub fn node_of(call: u64) -> u32 {
-    Position(call as u32 % (1 << Position::BITS)).node()
+    Position::in_low_bits(call).node()
 }
 
 /// The ticks of the event that `words` start with, if they have one.

@@ -197,12 +197,9 @@ impl Aggregate {
             self.details.add(self.labels[place.label].row, self.pid, call, repeats.row);
         }
         let path = &mut self.tree.paths[place.path as usize];
-        if path.is_stray && call.task.is_none() && (place.is_recursive || repeats.row) {
-            path.totals.add(call, true);
-            path.totals.has_time_elsewhere = true;
-        } else {
-            path.totals.add(call, call.task.is_none() && place.is_recursive);
-        }
+        let is_repeat = call.task.is_none() && (place.is_recursive || path.is_stray && repeats.row);
+        path.totals.add(call, is_repeat);
+        path.totals.has_time_elsewhere |= path.is_stray && is_repeat;
         self.add_to(groups.row, call, repeats.row);
         self.add_to(groups.row_of_thread, call, repeats.row);
         self.add_to(groups.thread, call, repeats.thread);

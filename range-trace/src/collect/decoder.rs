@@ -85,7 +85,7 @@ impl Decoder {
             let id = if head as u8 == words::PUSH { head >> 8 } else { 0 };
             member.open.push(Open { id, node: words::node_of(id), callers });
         } else {
-            member.close_callers(callers, 0, ticks, listeners);
+            member.close(callers, 0, ticks, listeners);
         }
         if has_values {
             self.values.name = None;

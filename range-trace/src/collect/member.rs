@@ -70,9 +70,8 @@ impl Member {
     #[inline]
     pub fn pop(&mut self, id: u64, ticks: u64, listeners: &mut [Listener]) {
         let Some(inner) = self.inner(id) else { return };
-        let open = self.open.remove(self.open.len() - 1 - inner);
-        self.send(Step::Pop { inner }, ticks, &NO_VALUES, listeners);
-        self.close_callers(open.callers, inner, ticks, listeners);
+        let callers = self.open[self.open.len() - 1 - inner].callers;
+        self.close(1 + callers, inner, ticks, listeners);
     }
 
     /// How many open ranges the path is not under, and its nodes below the others, the outermost first.
@@ -114,14 +113,9 @@ impl Member {
         self.open.len() - before
     }
 
+    /// Ends `count` open ranges, just outside the `inner` innermost ones.
     #[inline]
-    pub fn close_callers(
-        &mut self,
-        count: usize,
-        inner: usize,
-        ticks: u64,
-        listeners: &mut [Listener],
-    ) {
+    pub fn close(&mut self, count: usize, inner: usize, ticks: u64, listeners: &mut [Listener]) {
         for _ in 0..count {
             self.open.remove(self.open.len() - 1 - inner);
             self.send(Step::Pop { inner }, ticks, &NO_VALUES, listeners);

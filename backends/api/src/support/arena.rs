@@ -32,11 +32,6 @@ pub fn leak_bytes(bytes: &[u8]) -> &'static [u8] {
     }
 }
 
-/// Bytes that are all zero, aligned to 64 KB. A page of them takes no memory until it is used.
-pub fn zeroed(size: usize) -> *mut u8 {
-    new_chunks(size)
-}
-
 fn allocate(layout: Layout) -> NonNull<u8> {
     let aligned = |free: *mut u8| free.map_addr(|address| address.next_multiple_of(layout.align()));
     let take = |free: *mut u8| {
@@ -53,7 +48,7 @@ fn allocate(layout: Layout) -> NonNull<u8> {
 }
 
 /// Whole, zeroed chunks that have room for `size` bytes. Only the pages that are used take memory.
-fn new_chunks(size: usize) -> *mut u8 {
+pub fn new_chunks(size: usize) -> *mut u8 {
     let layout =
         Layout::from_size_align(size.next_multiple_of(CHUNK), CHUNK).expect("it is a small size");
     #[cfg(unix)]
