@@ -267,3 +267,20 @@ fn the_report_names_per_poll_where_an_async_function_explains_nothing() {
             .contains("nothing shows inside opaque; for an `async fn`, add `per_poll`")
     );
 }
+
+#[test]
+fn futures_that_are_polled_at_once_have_the_time_of_each_thread() {
+    #[nvtx_range("work", per_poll)]
+    async fn work(all_have_begun: &std::sync::Barrier) {
+        all_have_begun.wait();
+        thread::sleep(5 * NAP);
+        nvtx_block!("inside", { thread::sleep(NAP) });
+    }
+
+    let ((stats, _turn), barrier) = (alone(), std::sync::Barrier::new(4));
+    thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| block_on(work(&barrier)))));
+    let summary = stats.summary();
+    let row = summary.rows().iter().find(|row| row.name == "work").unwrap();
+    assert!(row.self_time >= 20 * NAP && row.time >= row.self_time + 4 * NAP, "{row:?}");
+    assert_eq!(row.time, row.busy);
+}

@@ -1,5 +1,11 @@
+macro_rules! step {
+    () => {
+        range_core::nvtx_scope!();
+    };
+}
+
 async fn task() {
-    range_core::nvtx_scope!();
+    step!();
     async {}.await;
 }
 

@@ -1,9 +1,15 @@
+macro_rules! wait {
+    () => {
+        std::future::pending::<()>().await
+    };
+}
+
 fn spawn(_: impl Send) {}
 
 fn f() {
     let holds_the_guard = async {
         range_core::nvtx_scope!();
-        std::future::pending::<()>().await;
+        wait!();
     };
     spawn(holds_the_guard);
 }

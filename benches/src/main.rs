@@ -73,7 +73,7 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
 ];
 
 fn main() {
-    // An argument keeps only the rows whose titles have it, and `recorders`, `layers`, `paired`,
+    // An argument keeps only the rows whose titles have it, and `calls`, `recorders`, `layers`, `paired`,
     // `whole`, `overlap`, `gate`, `memory` or `sites` only those tables.
     let only = std::env::args().nth(1).unwrap_or_default();
     if "overlap".contains(&only) {
@@ -87,7 +87,7 @@ fn main() {
         let states = "compiled out | skipped | idle | filtered out | muted | null tool | throttle on | nsys | recording | counted";
         format!("| {title} | {states} |\n|---|{}\n", "--:|".repeat(ALL.len()))
     });
-    for &(title, subject, plain, states) in ROWS.iter().filter(|row| row.0.contains(&only)) {
+    for &(title, subject, plain, states) in ROWS.iter().filter(|row| only == "calls" || row.0.contains(&only)) {
         eprintln!("measuring {title}");
         let costs = Vec::from_iter(
             ALL.iter()

@@ -49,19 +49,6 @@ impl Callsite {
     }
 }
 
-pub struct CallsiteRef;
-
-impl CallsiteRef {
-    pub const fn new(_: &Callsite) -> Self {
-        Self
-    }
-
-    #[inline(always)]
-    pub fn get(&self) -> &Callsite {
-        &Callsite
-    }
-}
-
 pub struct Active;
 
 impl Active {
@@ -85,11 +72,18 @@ impl Opener {
         false
     }
 
-    pub fn with_parent(self, _: Option<Id>) -> Self {
+    pub fn with_parent(self, _: Option<OpenRange>) -> Self {
         self
     }
 
-    pub fn begin(self, _: Option<Arguments<'_>>, _: &[Field<'_>], _: Option<Payload>) {}
+    pub fn begin(
+        self,
+        _: Option<Arguments<'_>>,
+        _: &[Field<'_>],
+        _: &[Field<'_>],
+        _: Option<Payload>,
+    ) {
+    }
 }
 
 pub struct Open<F>(PhantomData<F>);
@@ -131,13 +125,7 @@ impl<F> Target<'_, F> {
 
 pub enum OpenRange {}
 
-pub enum Id {}
-
 impl OpenRange {
-    pub fn id(self) -> Option<Id> {
-        None
-    }
-
     pub fn evaluate(self, _: impl FnMut(Self)) {}
 
     pub fn record(self, _: &[Field<'_>]) {}

@@ -47,7 +47,7 @@ impl Display for FunctionName {
 
         // A macro may have renamed the function, or moved its body into helpers inside it.
         let module = self.site.module();
-        let in_module = if path.starts_with(module) { module.split("::").count() } else { 0 };
+        let in_module = if path.starts_with(module) { split(module, "::").count() } else { 0 };
         let is_function =
             |segment: &str| !segment.starts_with(|c: char| c == '<' || c.is_uppercase());
         let nexts = segments.clone().skip(1).chain([""]);
@@ -83,7 +83,7 @@ fn around_helper_type<'a>(
 ) -> Option<impl Iterator<Item = &'a str> + Clone> {
     let qualified = path.strip_prefix('<')?;
     let qualified = &qualified[..find_outside_brackets(qualified, ">")?];
-    let in_module = module.split("::").count();
+    let in_module = split(module, "::").count();
     split(qualified, " as ").filter(|helper| helper.starts_with(module)).find_map(|helper| {
         let mut inside = split(helper, "::").skip(in_module);
         let at = inside.position(|segment| segment == written || segment == "_")?;
@@ -188,21 +188,25 @@ impl Printer<'_, '_> {
     }
 }
 
+#[inline(never)]
 fn impl_header(segment: &str) -> Option<&str> {
     segment.strip_prefix("<impl ")?.strip_suffix('>')
 }
 
+#[inline(never)]
 fn is_word(char: char) -> bool {
     char.is_alphanumeric() || char == '_'
 }
 
 /// A type parameter shows as `_`, and a const parameter by its name. Real types have a path or
 /// are primitives.
+#[inline(never)]
 fn is_parameter(argument: &str) -> bool {
     argument.chars().all(is_word) && argument.starts_with(|c: char| c == '_' || c.is_uppercase())
 }
 
 /// Splits `a::B<C>::d` into `a::B`, `C` and `::d`.
+#[inline(never)]
 fn first_argument_list(text: &str) -> Option<(&str, &str, &str)> {
     let mut opens = text.match_indices('<').map(|(at, _)| at);
     let open = opens.find(|&at| text[..at].ends_with(is_word))?;
@@ -212,16 +216,30 @@ fn first_argument_list(text: &str) -> Option<(&str, &str, &str)> {
 }
 
 /// Splits at each `separator` that is outside all brackets.
-fn split<'a>(text: &'a str, separator: &'a str) -> impl Iterator<Item = &'a str> + Clone {
-    let mut rest = Some(text);
-    core::iter::from_fn(move || {
-        let text = rest?;
-        let end = find_outside_brackets(text, separator);
-        rest = end.map(|end| &text[end + separator.len()..]);
-        Some(&text[..end.unwrap_or(text.len())])
-    })
+fn split<'a>(text: &'a str, separator: &'a str) -> Split<'a> {
+    Split { rest: Some(text), separator }
 }
 
+#[derive(Clone)]
+struct Split<'a> {
+    rest: Option<&'a str>,
+    separator: &'a str,
+}
+
+impl<'a> Iterator for Split<'a> {
+    type Item = &'a str;
+
+    // A name is worked out once for each site, so this file is built to be small and not quick.
+    #[inline(never)]
+    fn next(&mut self) -> Option<&'a str> {
+        let text = self.rest?;
+        let end = find_outside_brackets(text, self.separator);
+        self.rest = end.map(|end| &text[end + self.separator.len()..]);
+        Some(&text[..end.unwrap_or(text.len())])
+    }
+}
+
+#[inline(never)]
 fn find_outside_brackets(text: &str, needle: &str) -> Option<usize> {
     let bytes = text.as_bytes();
     let (mut at, mut depth) = (0, 0);

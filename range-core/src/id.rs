@@ -1,7 +1,7 @@
 //! Documented ranges.
 
 use crate::adapter::hook::Hook;
-use crate::engine::{Callsite, CallsiteRef};
+use crate::engine::Callsite;
 use crate::marked::declaration::Declaration;
 use core::fmt;
 
@@ -23,12 +23,23 @@ use core::fmt;
 pub struct RangeId {
     declaration: Declaration,
     /// The adapters' site. A marked function has its own, so that the filter sees its module.
-    site: CallsiteRef,
+    site: SitePointer,
 }
+
+/// A `&'static Callsite` that a constant may lead to.
+///
+/// Rust 1.88 rejects a constant from which references lead to a static with atomics in it. It
+/// doesn't follow a raw pointer.
+struct SitePointer(*const Callsite);
+
+// SAFETY: it is a shared reference to a `Callsite`, which is `Sync`.
+unsafe impl Send for SitePointer {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for SitePointer {}
 
 #[doc(hidden)]
 pub const fn new_id(declaration: Declaration, site: &'static Callsite) -> RangeId {
-    RangeId { declaration, site: CallsiteRef::new(site) }
+    RangeId { declaration, site: SitePointer(site) }
 }
 
 #[doc(hidden)]
@@ -39,7 +50,8 @@ pub const fn declaration_of(id: &RangeId) -> Declaration {
 impl RangeId {
     #[inline(always)]
     pub(crate) fn site(&'static self) -> &'static Callsite {
-        self.site.get()
+        // SAFETY: `new_id` made the pointer from a `&'static Callsite`.
+        unsafe { &*self.site.0 }
     }
 }
 

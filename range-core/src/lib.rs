@@ -61,6 +61,8 @@ mod control;
 #[cfg_attr(not(feature = "runtime"), path = "compiled_out.rs")]
 #[doc(hidden)]
 mod engine;
+#[cfg(feature = "runtime")]
+mod environment;
 mod filter;
 #[cfg(any(feature = "runtime", feature = "catalog"))]
 mod function_name;

@@ -29,6 +29,8 @@
 /// | a statement or expression in a marked function | around it |
 /// | a closure in a marked function | around each call |
 ///
+/// A function's by-value arguments are dropped after its range has ended, as in C++ and with `tracing`.
+///
 /// Write it above any other attribute macro. It then sees the code as written, and leaves nothing
 /// behind for that macro.
 ///
@@ -178,10 +180,10 @@
 /// closure. In a marked async function, so is one that calls a macro which could hide an `.await`: any
 /// but the standard library's common ones. An `nvtx_scope!` there goes by the rest of its block.
 ///
-/// Outside a marked function, `nvtx_block!` can't tell async code from sync code, and knows only the
-/// likes of `join!` and `select!`. `nvtx_scope!` sees nothing of its block. Add `start_end` if such a
-/// range spans an `.await`. Without it the future is not `Send`, and on a single-threaded executor
-/// Nsight nests its range with those of other tasks.
+/// Outside a marked function, `nvtx_block!` and `nvtx_scope!` go by `.await` and by the likes of `join!` and
+/// `select!`. `nvtx_scope!` reads its source file for that. Add `start_end` if another macro hides the
+/// `.await`, or if the `nvtx_scope!` is in a `macro_rules!` and the `.await` is not. Without it the future
+/// is not `Send`, and on a single-threaded executor Nsight nests its range with those of other tasks.
 ///
 /// # What `per_poll` can't keep
 ///
@@ -253,8 +255,7 @@ pub use range_macros::nvtx_block;
 /// Opens a range that closes at the end of the enclosing block.
 ///
 /// It takes the options of [`#[nvtx_range]`](nvtx_range). With no name, it has the enclosing
-/// function's. A push/pop range must not span an `.await`, so a future that holds one is not
-/// `Send`: add `start_end` there.
+/// function's. It is a start/end range if the rest of its block awaits, and otherwise push/pop.
 ///
 /// ```
 /// for step in 0..3 {

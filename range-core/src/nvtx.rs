@@ -36,7 +36,7 @@ use {crate::engine, range_backend_nvtx::Nvtx};
 /// ```
 pub fn attach() {
     #[cfg(feature = "nvtx-dlopen")]
-    engine::attach(range_backend_nvtx::load);
+    engine::with_profilers(engine::install_nvtx);
 }
 
 /// Names one of CUDA's default streams: null, `CU_STREAM_LEGACY` or `CU_STREAM_PER_THREAD`.
@@ -56,7 +56,7 @@ pub fn name_cuda_stream(raw: *mut c_void, name: impl Display) {
     } else {
         #[cfg(feature = "nvtx-dlopen")]
         with_tool(|_| {
-            range_backend::support::os::warn(format_args!(
+            range_sys::os::warn(format_args!(
                 "the stream at {raw:p} gets no name: for one that you created, call `name_cuda_stream_unchecked`"
             ));
         });

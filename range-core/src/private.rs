@@ -10,7 +10,7 @@ pub use crate::marked::fields::field;
 pub use crate::marked::form::{Counter, Mark, PushPop, StartEnd};
 pub use crate::marked::numbers::{payload, sample};
 pub use crate::marked::record::{CurrentPoll, LeftOut, Recordable};
-pub use crate::marked::statement::{End, end_after, lend};
+pub use crate::marked::statement::{End, Skippable, lend};
 pub use crate::policy::probe::{NoPolicy, Probe, explicit, not_a_variant, require_policy, skips};
 pub use crate::policy::type_identity::is_same_type;
 pub use crate::policy::{Declared, Lineage, Nameable, lineage_of};

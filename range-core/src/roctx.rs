@@ -32,5 +32,5 @@
 /// ```
 pub fn attach() {
     #[cfg(feature = "roctx")]
-    crate::engine::attach(range_backend_roctx::load);
+    crate::engine::with_profilers(crate::engine::install_roctx);
 }

@@ -1,6 +1,6 @@
 //! The one guard that users hold.
 
-use crate::engine::{Guard, Id, OpenRange};
+use crate::engine::{Guard, OpenRange};
 use crate::marked::form::StartEnd;
 use crate::marked::record::Recordable;
 use core::fmt;
@@ -55,27 +55,27 @@ impl<T> Recordable for StartGuard<T> {
     note = "a range inside a marked function or block is its child already"
 )]
 pub trait Parent {
-    /// What its children know it by, if a report will have it.
-    fn id(&self) -> Option<Id>;
+    /// The range that its children are linked to, if it began in any backend.
+    fn id(&self) -> Option<OpenRange>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T> Parent for StartGuard<T> {
-    fn id(&self) -> Option<Id> {
-        self.open_range()?.id()
+    fn id(&self) -> Option<OpenRange> {
+        self.open_range()
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<P: Parent + ?Sized> Parent for &P {
-    fn id(&self) -> Option<Id> {
+    fn id(&self) -> Option<OpenRange> {
         P::id(self)
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<P: Parent + ?Sized> Parent for &mut P {
-    fn id(&self) -> Option<Id> {
+    fn id(&self) -> Option<OpenRange> {
         P::id(self)
     }
 }

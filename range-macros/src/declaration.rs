@@ -31,6 +31,10 @@ pub fn declaration(options: &Options) -> TokenStream {
     }
     declaration.extend(options.sync.then(|| quote!(.with_sync())));
     declaration.extend(options.may_record.then(|| quote!(.with_records())));
+    if let Some(fields) = &options.fields {
+        let names = fields.iter().map(|field| &field.name);
+        declaration.extend(quote!(.with_field_names(&[#(#names),*].as_slice())));
+    }
     for (method, value) in [
         ("with_domain", &options.domain),
         ("with_category", &options.category),

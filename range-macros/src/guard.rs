@@ -38,6 +38,8 @@ pub enum Start {
 /// A range that begins if it is compiled in, is not skipped, and its site is active.
 pub struct Gate {
     pub condition: TokenStream,
+    /// Whether the condition has a `skip_if` in it.
+    pub may_skip: bool,
     pub site: TokenStream,
     /// The call of a method on the active site.
     pub open: TokenStream,
@@ -50,7 +52,32 @@ impl Gate {
         then: impl FnOnce(TokenStream) -> TokenStream,
         otherwise: &TokenStream,
     ) -> TokenStream {
-        let Self { condition, site, open } = self;
+        self.branch_on(&self.condition, then, otherwise)
+    }
+
+    /// Like [`branch`](Self::branch), for a value that later code ends or records on. With `skip_if` it is
+    /// range-core's `Skippable`, in which rustc can see that a skipped range needs none of that code.
+    fn value(
+        &self,
+        private: &TokenStream,
+        then: impl FnOnce(TokenStream) -> TokenStream,
+        otherwise: &TokenStream,
+    ) -> TokenStream {
+        if !self.may_skip {
+            return self.branch(then, otherwise);
+        }
+        let (condition, is_on) = (&self.condition, quote_spanned!(generated()=> __nvtx_is_on));
+        let range = self.branch_on(&is_on, then, otherwise);
+        quote!({ let #is_on = #condition; #private::Skippable { is_on: #is_on, range: #range } })
+    }
+
+    fn branch_on(
+        &self,
+        condition: &TokenStream,
+        then: impl FnOnce(TokenStream) -> TokenStream,
+        otherwise: &TokenStream,
+    ) -> TokenStream {
+        let Self { site, open, .. } = self;
         let then = then(quote_spanned!(generated()=> __nvtx_site.#open));
         quote_spanned! {generated()=>
             if #condition {
@@ -81,7 +108,7 @@ impl Guard {
             }
             (Start::Gated(gate), Some(target)) => {
                 let assign = |open| quote!(#guard = #open; #guard.target());
-                let range = gate.branch(assign, &quote!(#private::Target::NONE));
+                let range = gate.value(private, assign, &quote!(#private::Target::NONE));
                 vec![quote!(let #guard;), quote!(let #target = &#range;)]
             }
             (Start::Gated(gate), None) => {
@@ -107,7 +134,22 @@ impl Guard {
 
     /// One value for the range and its timers, for where the guard has to be moved or ended by a call.
     pub fn value(&self) -> TokenStream {
-        nest(self.range(), &self.timers)
+        let private = &self.private;
+        let range = match &self.start {
+            Start::Gated(gate) => gate.value(
+                private,
+                |open| quote!(#private::Guard::new(#open)),
+                &quote!(#private::Guard::IDLE),
+            ),
+            _ => self.range(),
+        };
+        nest(range, &self.timers)
+    }
+
+    /// The condition under which the [`value`](Self::value) holds anything at all, if it has a `skip_if` in it.
+    pub fn skip_condition(&self) -> Option<TokenStream> {
+        let Start::Gated(gate) = &self.start else { return None };
+        (gate.may_skip && self.timers.is_empty()).then(|| gate.condition.clone())
     }
 
     /// A value for the range alone.

@@ -17,6 +17,7 @@ use crate::options::{Mode, Options};
 use crate::policies::Candidates;
 use crate::range::{Lifespan, Range};
 use crate::span::generated;
+use crate::surroundings::rest_of_block_suspends;
 use crate::tokens::{is_word, stream};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
@@ -59,7 +60,7 @@ pub fn scope(input: TokenStream) -> TokenStream {
     let options = if rest.len() == tokens.len() { input } else { stream(rest) };
     let adjust = |options: &mut Options| options.may_record = target.is_some();
     expand(options, Form::Scope, adjust, |range, errors| {
-        if !may_suspend && range.options.mode != Some(Mode::StartEnd) {
+        if !may_suspend && range.options.mode != Some(Mode::StartEnd) && !rest_of_block_suspends() {
             return range.guard(Lifespan::OneThread).prologue(target);
         }
         range.options.check_wall_time(errors);

@@ -32,6 +32,7 @@ mod scope;
 mod signature;
 mod span;
 mod statements;
+mod surroundings;
 mod tokens;
 mod unique;
 

@@ -69,6 +69,12 @@ impl Nearest {
         self.prefix.clone().into_iter().take_while(|token| !is_punct(token, ';')).collect()
     }
 
+    /// Whether `range` is what [`place`](Self::place) gives for a variable.
+    pub fn is_place(range: &impl ToTokens) -> bool {
+        let tokens = Vec::from_iter(range.to_token_stream());
+        matches!(&tokens[..], [_, TokenTree::Ident(local)] if local.to_string().starts_with("__nvtx_range"))
+    }
+
     /// The input of an `nvtx_record!`, with this range before it unless it names one.
     pub fn lead(&self, input: TokenStream) -> TokenStream {
         let prefix =

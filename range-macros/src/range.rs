@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! domain = "io",           __site!(PushPop, Declaration::DEFAULT.with_domain("io"), ..)
-//! when = is_big,           |opener| if is_big { opener.begin(None, &[], Some(payload(&n))) }
+//! when = is_big,           |opener| if is_big { opener.begin(None, &[], &[], Some(payload(&n))) }
 //! payload = n
 //! ```
 
@@ -112,6 +112,7 @@ impl Range<'_> {
         let skips = self.options.skip_if.iter().map(|_| self.candidates.skips(self.options));
         Gate {
             condition: quote_spanned!(generated()=> #private::IS_LIVE #(&& !(#skips))*),
+            may_skip: self.options.skip_if.is_some(),
             site: self.site(&form),
             open: match self.lazy_options() {
                 Some(lazy) => quote!(open_with::<#private::#form>(#lazy)),
@@ -147,15 +148,15 @@ impl Range<'_> {
         let name = name.as_ref().and_then(formatted);
         let number = if self.options.is_counter { quote!(sample) } else { quote!(payload) };
         let payload = payload.as_ref().map(|payload| self.call(number, payload));
-        let args = args.iter().flatten().map(|(name, value)| {
+        let args = Vec::from_iter(args.iter().flatten().map(|(name, value)| {
             let name = name.to_string();
             // Only a sized value coerces to `dyn`, so a `str` needs a second reference.
             let value = borrowed(&borrowed(value));
-            quote!(#private::Field::arg(#name, #value))
-        });
+            quote!(#private::Field::debug(#name, #value))
+        }));
         let fields = fields.iter().flatten().map(|field| field_value(field, self.options));
-        let fields = Vec::from_iter(args.chain(fields));
-        let has_values = name.is_some() || !fields.is_empty() || payload.is_some();
+        let fields = Vec::from_iter(fields);
+        let has_values = name.is_some() || args.len() + fields.len() > 0 || payload.is_some();
         if !has_values && parent.is_none() && when.is_none() && select.is_none() {
             return None;
         }
@@ -163,8 +164,7 @@ impl Range<'_> {
         let name = optional(name);
         let payload = optional(payload);
         let parent = parent.iter().map(|parent| self.call(quote!(Parent::id), parent));
-        let mut body =
-            quote!(#opener #(.with_parent(#parent))*.begin(#name, &[#(#fields),*], #payload););
+        let mut body = quote!(#opener #(.with_parent(#parent))*.begin(#name, &[#(#args),*], &[#(#fields),*], #payload););
         if let Some(when) = when {
             let wanted = Ident::new("__nvtx_when", generated());
             body = quote!(let #wanted: ::core::primitive::bool = #when; if #wanted { #body });

@@ -7,6 +7,7 @@
 //! ```
 
 use crate::grouping;
+use crate::nearest::Nearest;
 use crate::options::parse::crate_path;
 use crate::options::{Options, fields};
 use crate::range::{borrowed, field_value};
@@ -54,12 +55,20 @@ fn record(input: ParseStream) -> Result<TokenStream> {
     let fields = fields.iter().map(|field| field_value(field, &options));
     let span = generated_at(range.span());
     let private = options.private(span);
+    let is_nearest = Nearest::is_place(&range);
     let range = borrowed(&range);
     let target = Ident::new("__nvtx_target", generated());
-    Ok(quote_spanned! {span=>
+    let record = quote_spanned! {span=>
         match #private::Recordable::open_range(#range) {
             ::core::option::Option::Some(#target) => #target.evaluate(|#target| { #target.record(&[#(#fields),*]); }),
             ::core::option::Option::None => {}
         }
+    };
+    // Only the nearest range can be skipped in a way that rustc sees, and only its variable is safe to name twice.
+    Ok(match is_nearest {
+        true => {
+            quote_spanned!(span=> match #private::Recordable::is_on(#range) { true => #record, false => {} })
+        }
+        false => record,
     })
 }

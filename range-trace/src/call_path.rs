@@ -1,7 +1,7 @@
 //! The way from an open range down to calls that were only counted.
 
 use crate::site::Site;
-use range_backend::support::map::{Map, hash_number};
+use range_sys::map::{Map, hash_number};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The probe makes no path that is deeper, but a damaged file may.

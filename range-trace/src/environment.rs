@@ -3,8 +3,8 @@
 use crate::collect::{Listening, exit, start_in_forked_children};
 use crate::write::Destination;
 use crate::{os, record};
-use range_backend::flag;
 use range_core::backend::ReentrancyGuard;
+use range_sys::flag;
 use std::env;
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -42,7 +42,7 @@ ctor::declarative::ctor! {
 fn read_variables() {
     const REPORT: &str = "NVTX_RANGE_REPORT";
     // This handler comes first, so it runs after those of the program.
-    range_backend::support::os::at_exit(exit::at_exit);
+    range_sys::os::at_exit(exit::at_exit);
     range_backend_cupti::make_exit_wait_for_attach();
     let _guard = ReentrancyGuard::enter();
     let pattern = env::var_os("NVTX_RANGE_TRACE").unwrap_or_default();

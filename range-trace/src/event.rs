@@ -10,8 +10,14 @@ use crate::value::Value;
 use range_core::Payload;
 use std::fmt::{self, Display};
 
-pub use range_backend::support::follower::Ending;
 pub use range_backend_cupti::Obstacle;
+
+/// When a future's time stops.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    Now,
+    WithLastPoll,
+}
 
 /// Nanoseconds since 1970, or since its own zero in a file that has no wall clock.
 pub type Time = u64;

@@ -1,7 +1,7 @@
 //! What all the events of one place in the source have in common.
 
 use range_backend::Metadata;
-use range_backend::support::map::{Map, hash_number};
+use range_sys::map::{Map, hash_number};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

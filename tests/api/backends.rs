@@ -178,3 +178,96 @@ fn any_number_will_do_for_a_token() {
         assert_eq!(log.take(), ["begin any [] None", "end any"]);
     }
 }
+
+/// Logs the futures and links at the sites of one domain. Its tokens count up from `first`.
+struct Follower {
+    next: std::sync::atomic::AtomicU64,
+    log: &'static Log,
+}
+
+impl Follower {
+    fn new(first: u64) -> &'static Self {
+        Box::leak(Box::new(Self { next: first.into(), log: Log::new(0) }))
+    }
+
+    fn add(&self, what: &str, site: &Metadata, values: &Values<'_>) -> Token {
+        let token = self.next.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        let [parent, future] = [values.parent(), values.future()].map(|link| link.map(|t| t.0));
+        self.log.add(format!("{token}: {what} {} {parent:?} {future:?}", site.name()));
+        Token(token)
+    }
+}
+
+impl Backend for Follower {
+    type Site = &'static Metadata;
+
+    fn register(&self, site: &'static Metadata) -> Option<Self::Site> {
+        (site.domain() == Some("followed")).then_some(site)
+    }
+
+    fn follows_futures(&self, _: &Self::Site) -> bool {
+        true
+    }
+
+    fn begin_future(&self, site: &Self::Site, values: &Values<'_>) -> Token {
+        self.add("future", site, values)
+    }
+
+    fn end_future(&self, _: &Self::Site, Token(token): Token) {
+        self.log.add(format!("{token} is over"));
+    }
+
+    fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token {
+        self.add("range", site, values)
+    }
+
+    fn end(&self, _: &Self::Site, _: Token) {}
+}
+
+#[test]
+fn each_backend_gets_its_own_tokens_for_a_parent_and_a_future() {
+    #[nvtx_range("task", domain = "followed", per_poll, parent = request)]
+    async fn task(request: &range_core::StartGuard) {
+        pause().await;
+    }
+
+    let followers = [100, 200].map(|first| (first, Follower::new(first)));
+    let _installed = followers.map(|(_, follower)| install(follower));
+    block_on(task(&nvtx_start!("request", domain = "followed")));
+    for (request, follower) in followers {
+        let future = request + 1;
+        let poll = |token| format!("{token}: range task Some({request}) Some({future})");
+        let expected = [
+            format!("{request}: range request None None"),
+            format!("{future}: future task Some({request}) None"),
+            poll(future + 1),
+            poll(future + 2),
+            format!("{future} is over"),
+        ];
+        assert_eq!(follower.log.take(), expected);
+    }
+}
+
+#[test]
+fn the_metadata_names_the_fields() {
+    struct Names(Mutex<Vec<&'static [&'static str]>>);
+    impl Backend for Names {
+        type Site = ();
+
+        fn register(&self, site: &'static Metadata) -> Option<()> {
+            self.0.lock().unwrap().extend((site.name() == "named").then(|| site.field_names()));
+            None
+        }
+
+        fn begin(&self, (): &(), _: &Values<'_>) -> Token {
+            unreachable!()
+        }
+
+        fn end(&self, (): &(), _: Token) {}
+    }
+
+    static NAMES: Names = Names(Mutex::new(Vec::new()));
+    let (_installed, rows) = (install(&NAMES), 3);
+    nvtx_mark!("named", fields(rows, shape = ?(2, 3)), args(n = 1));
+    assert_eq!(*NAMES.0.lock().unwrap(), [["rows", "shape"]]);
+}

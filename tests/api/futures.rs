@@ -288,3 +288,33 @@ fn a_scope_is_start_end_if_its_block_goes_on_to_await() {
     };
     assert_eq!(kinds(in_block), [StartEnd; 2]);
 }
+
+#[test]
+fn a_scope_in_a_function_with_no_attribute_is_start_end_if_its_block_goes_on_to_await() {
+    macro_rules! select {
+        () => {};
+    }
+    async fn scopes() {
+        {
+            nvtx_scope!("béfore"); /* é */
+        }
+        let closure = || {
+            nvtx_scope!("in a closure");
+        };
+        #[rustfmt::skip]
+        let _é = { nvtx_scope!("across"); pause().await };
+        fn plain() -> impl Future<Output = ()> {
+            nvtx_scope!("in a plain function");
+            select!();
+            async { pause().await }
+        }
+        closure();
+        plain().await;
+        nvtx_scope!("after");
+        _ = async { pause().await };
+    }
+    fn is_send(future: impl Future + Send) -> impl Future {
+        future
+    }
+    assert_eq!(kinds(is_send(scopes())), [PushPop, StartEnd, PushPop, PushPop, PushPop]);
+}

@@ -78,3 +78,13 @@ fn a_profiler_without_the_feature_gets_one_warning() {
     assert_eq!((&*printed.out, printed.err.lines().count()), ("\n\n", 1));
     assert!(printed.err.contains("`nvtx` feature"));
 }
+
+#[test]
+fn the_example_backend_prints_the_tree_of_each_request() {
+    let tree = |user| format!("request {user}\n  query\n    decode\n  reply\n    send\n");
+    let binary = crate::support::scratch("request_tree");
+    let source = std::path::Path::new("examples/request_tree.rs");
+    let mut rustc = Build::debug("trace").rustc(source, "2024");
+    rustc.arg("-o").arg(&binary).succeeds();
+    assert_eq!(command(&binary).succeeds().out, tree("ann") + &tree("bob"));
+}

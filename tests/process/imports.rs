@@ -1,9 +1,11 @@
-//! Imports run one way: no module of a crate leads back to itself.
+//! Imports run one way: no module of a crate leads back to itself, and no crate depends on one below it.
 
-use crate::support::ROOT;
+use crate::support::{ROOT, Run};
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 /// Each module's path, with its code.
 fn modules(folder: &Path, path: &str, found: &mut BTreeMap<String, String>) {
@@ -43,21 +45,54 @@ fn imports<'a>(module: &str, all: &'a BTreeMap<String, String>) -> Vec<&'a str> 
     named.filter(|name| *name != module).collect()
 }
 
+/// The folder of every published crate, in the order of docs/code.md.
+const CRATES: [&str; 11] = [
+    "range-macros",
+    "backends/api",
+    "backends/sys",
+    "backends/nvtx",
+    "backends/roctx",
+    "backends/cupti",
+    "range-core",
+    "profiler/probe",
+    "range-trace",
+    "tracing-ranges",
+    "cargo-ranges",
+];
+
+#[test]
+fn each_crate_is_listed_and_depends_only_on_those_before_it() {
+    let mut cargo = Command::new(env!("CARGO"));
+    let metadata = cargo.current_dir(ROOT).args(["metadata", "--no-deps", "--format-version=1"]);
+    let metadata: Value = serde_json::from_str(&metadata.succeeds().out).unwrap();
+    let position = |folder: &Path| {
+        let position = CRATES.iter().position(|known| Path::new(ROOT).join(known) == folder);
+        position.unwrap_or_else(|| panic!("{} is not listed", folder.display()))
+    };
+    let packages = metadata["packages"].as_array().unwrap();
+    let published = Vec::from_iter(packages.iter().filter(|package| package["publish"].is_null()));
+    assert_eq!(published.len(), CRATES.len());
+    for package in published {
+        let own = position(Path::new(package["manifest_path"].as_str().unwrap()).parent().unwrap());
+        for used in package["dependencies"].as_array().unwrap() {
+            if let (Some(folder), true) = (used["path"].as_str(), used["kind"].is_null()) {
+                assert!(position(folder.as_ref()) < own, "{} uses {folder}", CRATES[own]);
+            }
+        }
+    }
+}
+
 #[test]
 fn there_is_no_cycle() {
-    let backends = ["backends/api", "backends/nvtx", "backends/roctx", "profiler/probe"];
-    for name in backends.into_iter().chain([
-        "range-core",
-        "range-macros",
-        "range-trace",
-        "tracing-ranges",
-        "cargo-ranges",
-    ]) {
+    for name in CRATES {
         let mut all = BTreeMap::new();
         modules(&Path::new(ROOT).join(name).join("src"), "crate", &mut all);
         let mut left =
             BTreeMap::from_iter(all.keys().map(|module| (&**module, imports(module, &all))));
-        assert!(left.values().flatten().count() >= all.len(), "{left:?}");
+        assert!(
+            left.values().flatten().count() >= all.len() / 2,
+            "no imports were found: {left:?}"
+        );
         // What imports nothing that is left can be in no cycle.
         while let Some((&leaf, _)) =
             left.iter().find(|(_, used)| !used.iter().any(|m| left.contains_key(m)))

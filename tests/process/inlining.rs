@@ -15,6 +15,10 @@ use range_core::*;
     nvtx_block!("block", { a ^ 9 })
 }
 #[nvtx_range(MARK)] pub fn operand(_: Seq, n: u64) -> u64 { 8 ^ #[nvtx_range] (n ^ 7) }
+#[nvtx_range(MARK)] pub fn both(_: Seq, n: u64) -> u64 {
+    #[nvtx_range] let a = { nvtx_record!(n); n ^ 10 };
+    nvtx_block!("block", { nvtx_record!(a = ?a); a ^ 11 })
+}
 pub fn macros(_: Seq, n: u64) -> u64 {
     nvtx_scope!("scope", MARK POLICY);
     nvtx_mark!("mark", MARK payload = n, POLICY);
@@ -25,8 +29,8 @@ pub fn calls(_: Seq, n: u64) -> u64 { std::hint::black_box(opaque as fn(u64) -> 
 #[inline(never)] fn opaque(n: u64) -> u64 { n }
 "#;
 
-const FUNCTIONS: [&str; 8] =
-    ["function", "lazy", "early", "records", "nested", "operand", "macros", "calls"];
+const FUNCTIONS: [&str; 9] =
+    ["function", "lazy", "early", "records", "nested", "operand", "both", "macros", "calls"];
 
 /// The functions that a program still calls, once it is optimized.
 fn not_inlined(features: &str, skips: bool) -> Vec<&'static str> {
@@ -68,8 +72,6 @@ fn not_inlined(features: &str, skips: bool) -> Vec<&'static str> {
 fn a_compiled_out_or_skipped_function_is_inlined_as_a_plain_one_is() {
     // rustc inlines no function across crates if it has a call left in it.
     assert_eq!(not_inlined("", false), ["calls"]);
-    // A guard that is borrowed, or ended by a call, leaves a dead `drop` that rustc counts as one.
-    // LLVM removes it, so that matters only in a function that is neither generic nor `#[inline]`.
-    assert_eq!(not_inlined("runtime", true), ["records", "nested", "operand", "calls"]);
+    assert_eq!(not_inlined("runtime", true), ["calls"]);
     assert_eq!(not_inlined("runtime", false), FUNCTIONS);
 }

@@ -1,10 +1,11 @@
 //! The layer, which hands each of tracing's calls to the right kind of range.
 
-use crate::entries::{self, Owner, Span};
+use crate::entries::{self, OnClose, Owner, Shared, State};
+use crate::strays::{self, SpanKey, Stray};
 use crate::values::{self, Values};
 use crate::whole_life::Life;
 use crate::{levels, sites, unranged};
-use range_core::backend::{Call, Field, Kind, Value};
+use range_core::backend::{Call, Field, Kind, Site, Value};
 use std::any::TypeId;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -56,13 +57,18 @@ impl RangeLayer {
         self
     }
 
-    /// Whether any tool listens to this thread.
-    fn is_listening() -> bool {
-        let is_listening = range_core::is_listening();
-        if is_listening && !HAS_LISTENED.load(Relaxed) {
+    fn key(&self, id: &Id) -> SpanKey {
+        (self.number, id.into_u64())
+    }
+
+    /// The site of a span, if a tool wants its ranges from this thread now.
+    #[inline]
+    fn site(&self, metadata: &'static Metadata<'static>) -> Option<Site> {
+        let site = sites::listening(metadata, self.kind)?;
+        if !HAS_LISTENED.load(Relaxed) {
             HAS_LISTENED.store(true, Relaxed);
         }
-        is_listening
+        Some(site)
     }
 
     /// Gives `None` at once if no span can have anything of this layer's.
@@ -75,23 +81,30 @@ impl RangeLayer {
 }
 
 impl Drop for RangeLayer {
-    /// A layer that is reloaded hears of no more exits. The ranges of other threads end with their spans.
+    /// A layer that is reloaded hears of no more exits. Each other thread ends its ranges when it next meets a span.
     fn drop(&mut self) {
         if HAS_LISTENED.load(Relaxed) {
-            entries::end_all_of(self.number);
+            strays::add(Stray::Layer(self.number));
+            entries::end_strays();
         }
     }
 }
 
-/// What the entries of a span share. One that was made before a tool listened has none yet.
-fn shared<'a>(span: &SpanRef<'a, impl LookupSpan<'a>>) -> Arc<Span> {
+/// Whether the entries of a span have anything to share.
+fn needs_state(metadata: &Metadata<'_>, site: Site) -> bool {
+    !metadata.fields().is_empty() || site.wants_tasks()
+}
+
+/// What the entries of a span share. One that was made before a tool listened has nothing yet.
+fn shared<'a>(key: SpanKey, span: &SpanRef<'a, impl LookupSpan<'a>>) -> Arc<Shared> {
     let mut extensions = span.extensions_mut();
-    if let Some(Owner(shared)) = extensions.get_mut() {
+    if let Some(Owner { shared, .. }) = extensions.get_mut() {
         return Arc::clone(shared);
     }
-    let new = Arc::default();
-    extensions.insert(Owner(Arc::clone(&new)));
-    new
+    let owner = Owner::new(key, State::default());
+    let shared = Arc::clone(&owner.shared);
+    extensions.insert(owner);
+    shared
 }
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
@@ -118,8 +131,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
     }
 
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
-        if Self::is_listening()
-            && let Some(site) = sites::listening(attributes.metadata(), self.kind)
+        if levels::wants_all()
+            && let Some(site) = self.site(attributes.metadata())
+            && (self.kind == Kind::StartEnd || needs_state(attributes.metadata(), site))
             && let Some(span) = context.span(id)
         {
             let values = Values::of(|visitor| attributes.record(visitor));
@@ -132,15 +146,13 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
             }
             // A parent that is entered is open on this thread, and marked code may be in between.
             let owner = |above: SpanRef<'_, S>| {
-                above.extensions().get::<Owner>().map(|owner| Arc::clone(&owner.0))
+                above.extensions().get::<Owner>().map(|owner| Arc::clone(&owner.shared))
             };
             let parent = attributes.parent().and_then(|_| above.find_map(owner));
             let call = parent.map_or(Call::new(), |parent| Call::new().parent(&parent.lock().task));
             let task = site.task(call.fields(&values.since(0)));
-            let shared = shared(&span);
-            let mut state = shared.lock();
-            state.values = values;
-            state.task = task;
+            let owner = Owner::new(self.key(id), State { values, task });
+            let _that_of_an_equal_layer = span.extensions_mut().replace(owner);
         }
     }
 
@@ -150,12 +162,12 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
             let life =
                 Self::span(id, &context).and_then(|span| span.extensions().get::<Life>().cloned());
             life.inspect(|life| life.record(&values()));
-        } else if Self::is_listening()
+        } else if levels::wants_all()
             && let Some(span) = context.span(id)
-            && sites::listening(span.metadata(), self.kind).is_some()
+            && self.site(span.metadata()).is_some()
         {
             let values = values();
-            let shared = shared(&span);
+            let shared = shared(self.key(id), &span);
             let mut state = shared.lock();
             state.task.record(&values.since(0));
             state.values.update(values);
@@ -166,27 +178,27 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
         if self.kind != Kind::PushPop {
             return;
         }
-        let key = (self.number, id.into_u64());
-        if Self::is_listening()
+        let key = self.key(id);
+        if levels::wants_all()
             && let Some(span) = context.span(id)
-            && let Some(site) = sites::listening(span.metadata(), self.kind)
+            && let Some(site) = self.site(span.metadata())
         {
-            entries::enter(key, site, shared(&span));
+            let shared = needs_state(span.metadata(), site).then(|| shared(key, &span));
+            let _earlier = shared.is_none().then(|| span.extensions_mut().replace(OnClose));
+            entries::enter(key, site, shared);
         } else {
             unranged::enter(key);
         }
     }
 
-    fn on_exit(&self, id: &Id, context: Context<'_, S>) {
-        let key = (self.number, id.into_u64());
+    fn on_exit(&self, id: &Id, _: Context<'_, S>) {
+        let (key, has_listened) = (self.key(id), HAS_LISTENED.load(Relaxed));
         if self.kind == Kind::PushPop
-            && !(HAS_LISTENED.load(Relaxed) && entries::exit(key))
+            && !(has_listened && entries::exit(key))
             && !unranged::exit(key)
-            && let Some(span) = Self::span(id, &context)
+            && has_listened
         {
-            span.extensions().get().inspect(|Owner(shared)| shared.exit_elsewhere(1));
-            // The entry may be this thread's, from the layer that this one has replaced.
-            entries::end_strays();
+            strays::add(Stray::Entry(key));
         }
     }
 
@@ -195,6 +207,8 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
             && let Some(span) = Self::span(&id, &context)
         {
             let _ends_outside_the_lock = span.extensions_mut().remove::<Life>();
+        } else if HAS_LISTENED.load(Relaxed) {
+            entries::close(self.key(&id));
         }
     }
 

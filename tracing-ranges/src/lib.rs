@@ -23,6 +23,7 @@ mod entries;
 mod layer;
 mod levels;
 mod sites;
+mod strays;
 mod unranged;
 mod values;
 mod whole_life;

@@ -25,16 +25,22 @@ static BRIDGED: Mutex<BTreeMap<String, Site>> = Mutex::new(BTreeMap::new());
 const MOST_BRIDGED: usize = 10_000;
 
 /// The site, if a backend wants its ranges from this thread now.
+#[inline]
 pub fn listening(callsite: Callsite, kind: Kind) -> Option<Site> {
     let key = (std::ptr::from_ref(callsite).addr(), kind as u8);
-    let shared =
-        || *lock(&ALL).entry(key).or_insert_with(|| new(callsite, callsite.target(), kind));
-    let guard = ReentrancyGuard::enter();
-    let site = USED
-        .try_with(|used| *used.borrow_mut().entry(key).or_insert_with(shared))
-        .unwrap_or_else(|_| shared());
-    drop(guard);
+    // A guarded thread may be inside `first_use`, and has no range anyway.
+    drop(ReentrancyGuard::try_enter()?);
+    let used = USED.try_with(|used| used.try_borrow().ok()?.get(&key).copied());
+    let site = used.ok().flatten().unwrap_or_else(|| first_use(key, callsite, kind));
     site.is_listening().then_some(site)
+}
+
+#[cold]
+fn first_use(key: Key, callsite: Callsite, kind: Kind) -> Site {
+    let _guard = ReentrancyGuard::enter();
+    let site = *lock(&ALL).entry(key).or_insert_with(|| new(callsite, callsite.target(), kind));
+    _ = USED.try_with(|used| used.try_borrow_mut().map(|mut used| used.insert(key, site)));
+    site
 }
 
 /// The same for a record of the `log` crate, which has this target.

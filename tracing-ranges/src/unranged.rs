@@ -3,7 +3,7 @@
 //! Their exits must not be taken for those of entries on other threads, which workers that share a
 //! span would otherwise cut short. The list has a fixed size, so an idle layer allocates nothing.
 
-use crate::entries::SpanKey;
+use crate::strays::SpanKey;
 use std::cell::RefCell;
 
 const MOST: usize = 64;

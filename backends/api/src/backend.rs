@@ -1,8 +1,8 @@
 //! The trait between the engine and whatever listens to ranges.
 
+use crate::field::Fields;
 use crate::metadata::Metadata;
-use crate::support::follower::Follower;
-use crate::values::{Fields, Values};
+use crate::values::{Token, Values};
 
 /// Something that ranges go to.
 ///
@@ -42,6 +42,18 @@ use crate::values::{Fields, Values};
 /// | `fork` | In the child, `forked` runs first, with only that thread alive, so any lock of yours may be held for ever. Sites are registered anew. The ranges that were open are the parent's, and get no `end`. |
 /// | Values | They are borrowed for the call. A formatted name and each value's text have at most 4,096 bytes, and no NUL. |
 /// | Later releases | They may add kinds, types of value, and methods that have defaults. |
+///
+/// # Futures and parents
+///
+/// A push/pop range is the child of the range that is open around it on its thread. Two things say more:
+///
+/// - [`Values::parent`] is the token of the range that `parent =` named, which may be on any thread.
+/// - A future with `per_poll` gets a push/pop range for each poll, as does each entry of a `tracing` span. A backend
+///   that [follows futures](Self::follows_futures) also hears when the future is made and when it is over, and finds
+///   the future's token in [`Values::future`] of each poll.
+///
+/// A backend gets only tokens that it has given out itself, so any number of backends can follow one request.
+/// `examples/request_tree.rs` in the repository prints the tree of each request in this way.
 pub trait Backend: Sync + 'static {
     /// The backend's own data for one site. It is never dropped.
     type Site: Sync + 'static;
@@ -63,11 +75,11 @@ pub trait Backend: Sync + 'static {
         self.is_listening()
     }
 
-    /// Whether this push/pop site does without two promises of the contract, which saves a few nanoseconds.
+    /// Whether `is_listening_to`, `begin`, `end`, `mark` and `sample` all leave `errno` as they found it.
     ///
-    /// A call with no values may then go straight to `begin`, even if the backend isn't listening. That `begin`
-    /// and every `end` have to leave `errno` alone, call no marked code, and cope with a signal handler's ranges.
-    fn guards_itself(&self, _site: &Self::Site) -> bool {
+    /// range-core then need not save and restore `errno` around them, which takes a few nanoseconds.
+    #[inline]
+    fn keeps_errno(&self) -> bool {
         false
     }
 
@@ -93,7 +105,29 @@ pub trait Backend: Sync + 'static {
     /// Takes a sample of a counter, which is the [`payload`](Values::payload).
     fn sample(&self, _site: &Self::Site, _values: &Values<'_>) {}
 
-    /// Names the thread that has this [`thread_id`](crate::thread_id). A backend also hears, as it
+    /// Whether the backend wants [`begin_future`](Self::begin_future) for the futures of this push/pop site.
+    ///
+    /// It is asked once for each site. Following a future costs one allocation from the system's allocator.
+    fn follows_futures(&self, _site: &Self::Site) -> bool {
+        false
+    }
+
+    /// A future has been made on this thread. Gives the token that its polls will have in [`Values::future`].
+    ///
+    /// For a future that is older than the backend, this comes just before the first poll that the backend sees.
+    fn begin_future(&self, _site: &Self::Site, _values: &Values<'_>) -> Token {
+        Token::default()
+    }
+
+    /// Adds fields to a future as a whole, from any thread. `nvtx_record!` adds them to the poll in progress instead.
+    fn record_future(&self, _site: &Self::Site, _future: Token, _fields: Fields<'_>) {}
+
+    /// A future has completed or has been dropped, on any thread. It may never have been polled.
+    ///
+    /// At a site that [ends with its last poll](Metadata::ends_with_last_poll), this may come long after the work.
+    fn end_future(&self, _site: &Self::Site, _future: Token) {}
+
+    /// Names the thread that has this `thread_id()`. A backend also hears, as it
     /// is installed, of the living threads that were named before.
     fn name_thread(&self, _thread_id: u64, _name: &str) {}
 
@@ -103,64 +137,4 @@ pub trait Backend: Sync + 'static {
 
     /// Runs after `set_enabled` has switched ranges on or off.
     fn switched(&self, _is_enabled: bool) {}
-
-    /// range-trace's way to the futures and parents at a site. Only one installed backend gets those.
-    #[doc(hidden)]
-    fn follower(&self, _site: &'static Self::Site) -> Option<&'static dyn Follower> {
-        None
-    }
-
-    /// A tool's own functions, for the engine to call in place of `begin` with no values and of `end`.
-    ///
-    /// The backend then always listens to the site, and those functions have to leave `errno` alone.
-    #[doc(hidden)]
-    fn raw_calls(&self, _site: &'static Self::Site) -> Option<RawCalls> {
-        None
-    }
-}
-
-/// What a backend needs to end a range that it began, such as a tool's id for it.
-#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
-#[repr(transparent)]
-pub struct Token(pub u64);
-
-/// The calls `begin(context, argument)` and `end(context, token)`. These are the types of NVTX's start and end.
-#[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
-pub struct RawCalls {
-    context: *const (),
-    argument: *const (),
-    begin: RawBegin,
-    end: RawEnd,
-}
-
-type RawBegin = unsafe extern "system-unwind" fn(*const (), *const ()) -> Token;
-type RawEnd = unsafe extern "system-unwind" fn(*const (), Token);
-
-// SAFETY: the caller of `new` promised that any thread may make the calls.
-unsafe impl Sync for RawCalls {}
-
-impl RawCalls {
-    /// # Safety
-    ///
-    /// Both calls have to be sound with this context and argument on any thread, with any token, for ever.
-    pub const unsafe fn new(
-        [context, argument]: [*const (); 2],
-        begin: RawBegin,
-        end: RawEnd,
-    ) -> Self {
-        Self { context, argument, begin, end }
-    }
-
-    #[inline(always)]
-    pub fn begin(&self) -> Token {
-        // SAFETY: as the caller of `new` promised.
-        unsafe { (self.begin)(self.context, self.argument) }
-    }
-
-    #[inline(always)]
-    pub fn end(&self, token: Token) {
-        // SAFETY: as the caller of `new` promised.
-        unsafe { (self.end)(self.context, token) }
-    }
 }

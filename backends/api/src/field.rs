@@ -1,4 +1,4 @@
-//! A field as marked code hands it over, before any of it is formatted or cut.
+//! A named value, as marked code hands it over and as a backend reads it.
 
 use crate::value::Value;
 use core::fmt::{self, Debug, Display};
@@ -8,17 +8,17 @@ use core::fmt::{self, Debug, Display};
 /// ```
 /// # use range_backend::{Field, Value};
 /// let fields = [Field::new("rows", Value::Unsigned(3)), Field::debug("shape", &(2, 3))];
+/// assert!(fields[0].value().is_some() && fields[1].value().is_none());
+/// assert_eq!((fields[1].name(), &*fields[1].to_string()), ("shape", "(2, 3)"));
 /// ```
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
-    pub(crate) name: &'static str,
-    pub(crate) source: Source<'a>,
-    /// Whether it is one of `args(..)`, which tools show as part of the name.
-    pub(crate) is_arg: bool,
+    name: &'static str,
+    source: Source<'a>,
 }
 
 #[derive(Clone, Copy)]
-pub enum Source<'a> {
+enum Source<'a> {
     Value(Value<'a>),
     Debug(&'a dyn Debug),
     Display(&'a dyn Display),
@@ -29,38 +29,45 @@ impl<'a> Field<'a> {
     #[inline]
     #[must_use]
     pub fn new(name: &'static str, value: Value<'a>) -> Self {
-        Self { name, source: Source::Value(value), is_arg: false }
+        Self { name, source: Source::Value(value) }
     }
 
     /// A field whose value is the `Debug` text of `value`.
     #[inline]
     #[must_use]
     pub fn debug(name: &'static str, value: &'a dyn Debug) -> Self {
-        Self { name, source: Source::Debug(value), is_arg: false }
+        Self { name, source: Source::Debug(value) }
     }
 
     /// A field whose value is the `Display` text of `value`.
     #[inline]
     #[must_use]
     pub fn display(name: &'static str, value: &'a dyn Display) -> Self {
-        Self { name, source: Source::Display(value), is_arg: false }
+        Self { name, source: Source::Display(value) }
     }
 
-    /// One of `args(..)`.
-    #[doc(hidden)]
+    /// The field's name.
     #[inline]
     #[must_use]
-    pub fn arg(name: &'static str, value: &'a dyn Debug) -> Self {
-        Self { name, source: Source::Debug(value), is_arg: true }
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The typed value, or `None` if the field has yet to be formatted.
+    #[inline]
+    #[must_use]
+    pub fn value(&self) -> Option<Value<'a>> {
+        if let Source::Value(value) = self.source { Some(value) } else { None }
     }
 }
 
-impl Display for Source<'_> {
+/// Writes the field's value, without its name.
+impl Display for Field<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Value(value) => Display::fmt(value, f),
-            Self::Debug(value) => value.fmt(f),
-            Self::Display(value) => value.fmt(f),
+        match self.source {
+            Source::Value(value) => Display::fmt(&value, f),
+            Source::Debug(value) => value.fmt(f),
+            Source::Display(value) => value.fmt(f),
         }
     }
 }
@@ -68,7 +75,51 @@ impl Display for Source<'_> {
 impl Debug for Field<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut field = f.debug_struct("Field");
-        field.field("name", &self.name).field("value", &format_args!("{}", self.source));
-        field.field("is_arg", &self.is_arg).finish()
+        field.field("name", &self.name).field("value", &format_args!("{self}")).finish()
+    }
+}
+
+/// An iterator over the names and values of some fields, in the order that they were written.
+///
+/// ```
+/// # use range_backend::{Field, Fields, Value};
+/// let rows = [Field::new("rows", Value::Unsigned(3))];
+/// assert_eq!(format!("{:?}", Fields::new(&rows).unwrap()), r#"{"rows": Unsigned(3)}"#);
+/// assert!(Fields::new(&[Field::debug("shape", &(2, 3))]).is_none());
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Fields<'a>(&'a [Field<'a>]);
+
+impl<'a> Fields<'a> {
+    /// Borrows `fields`. Gives `None` unless each has a typed value that is [within the limits](Value::is_within_limits).
+    #[inline]
+    #[must_use]
+    pub fn new(fields: &'a [Field<'a>]) -> Option<Self> {
+        let is_ready = |field: &Field<'_>| field.value().is_some_and(Value::is_within_limits);
+        fields.iter().all(is_ready).then_some(Self(fields))
+    }
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = (&'static str, Value<'a>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let field = self.0.split_off_first()?;
+        Some((field.name, field.value()?))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.0.len(), Some(self.0.len()))
+    }
+}
+
+impl ExactSizeIterator for Fields<'_> {}
+
+impl Debug for Fields<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.clone()).finish()
     }
 }

@@ -1,36 +1,27 @@
-//! What range-core and its backends have in common. Programs get these items from `range_core::backend`.
+//! The interface between range-core and its backends. Programs get these items from `range_core::backend`.
 //!
-//! A *site* is one range in the source, and its [`Metadata`] is what all its calls share. A `Backend`
-//! is told of each site once, and then gets the `Values` of each call.
+//! | Concept | Meaning |
+//! |---|---|
+//! | Site | One range in the source. Its [`Metadata`] holds what all its calls have in common. |
+//! | [`Backend`] | Something that ranges go to, such as NVTX or a recorder. It is told of each site once. |
+//! | [`Values`] | What differs from call to call: a formatted name, a payload and [`Fields`]. They borrow from the caller's stack. |
+//! | [`Token`] | A number that a backend chooses when a range begins, and gets back whenever that range is meant. |
 //!
-//! With no feature on, this crate is `no_std`, and has only the types that marked code is checked
-//! against. The feature `runtime` adds the trait, and the module `support`.
+//! The crate is `no_std`. Its feature `std` adds `Metadata::new`.
 
 #![no_std]
 
 #[cfg(feature = "std")]
 extern crate std;
 
-#[cfg(feature = "runtime")]
 mod backend;
 mod field;
-#[cfg(feature = "std")]
-pub mod flag;
 mod metadata;
-#[cfg(feature = "runtime")]
-#[doc(hidden)]
-pub mod support;
 mod value;
-#[cfg(feature = "runtime")]
 mod values;
 
-pub use field::Field;
+pub use backend::Backend;
+pub use field::{Field, Fields};
 pub use metadata::{Kind, Metadata, hash};
 pub use value::{Integer, Integers, Payload, Value};
-#[cfg(feature = "runtime")]
-pub use {
-    backend::{Backend, RawCalls, Token},
-    support::guards::ReentrancyGuard,
-    support::os::thread_id,
-    values::{Fields, Values},
-};
+pub use values::{Token, Values};

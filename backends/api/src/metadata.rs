@@ -1,6 +1,11 @@
 //! What all the calls of one range have in common.
 
 /// What a site puts on the timeline.
+///
+/// ```
+/// # use range_backend::{Kind, Metadata};
+/// assert_eq!(Metadata::from_static("queue depth", Kind::Counter).kind(), Kind::Counter);
+/// ```
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum Kind {
@@ -30,7 +35,11 @@ pub struct Metadata {
     may_record: bool,
     is_throttle_mark: bool,
     has_local_name: bool,
-    color: Option<u32>,
+    ends_with_last_poll: bool,
+    has_color: bool,
+    color: u32,
+    /// The second reference keeps every site's static eight bytes smaller.
+    field_names: &'static &'static [&'static str],
     domain: Option<&'static str>,
     category: Option<&'static str>,
     module: &'static str,
@@ -38,10 +47,10 @@ pub struct Metadata {
     line: u32,
 }
 
-/// What the name of the throttle's mark starts with.
-const MUTED: &str = "muted: ";
-
 impl Metadata {
+    /// What the name of the throttle's mark starts with. The name of the muted range follows.
+    pub const MUTED: &'static str = "muted: ";
+
     /// The name, or the template of a formatted one.
     #[must_use]
     pub const fn name(&self) -> &'static str {
@@ -66,10 +75,27 @@ impl Metadata {
         self.may_record
     }
 
+    /// The names in `fields(..)`. A call's [`fields`](crate::Values::fields) are all of these in this order, or none.
+    ///
+    /// So a backend can prepare for each field as it registers the site. The list is empty for a site that is
+    /// made at run time, whose calls may have any fields.
+    #[must_use]
+    pub const fn field_names(&self) -> &'static [&'static str] {
+        self.field_names
+    }
+
+    /// Whether the work of a future of this site is over with its last poll, however much later it is dropped.
+    ///
+    /// That is so for a `tracing` span. Any other future is over when it completes or is cancelled.
+    #[must_use]
+    pub const fn ends_with_last_poll(&self) -> bool {
+        self.ends_with_last_poll
+    }
+
     /// If this is the mark that the throttle leaves, the name of the range that it has muted.
     #[must_use]
     pub fn muted_name(&self) -> Option<&'static str> {
-        self.name.strip_prefix(MUTED).filter(|_| self.is_throttle_mark)
+        self.name.strip_prefix(Self::MUTED).filter(|_| self.is_throttle_mark)
     }
 
     /// Whether a site of the same name in another [module](Self::module) is another range.
@@ -94,10 +120,11 @@ impl Metadata {
     /// is light enough for black text, and never white.
     #[must_use]
     pub fn color(&self) -> u32 {
-        self.color.unwrap_or_else(|| {
-            let hash = hash(self.name);
-            ((hash ^ (hash >> 32)) as u32 & 0x7F_7F7F) + 0x60_6060
-        })
+        if self.has_color {
+            return self.color;
+        }
+        let hash = hash(self.name);
+        ((hash ^ (hash >> 32)) as u32 & 0x7F_7F7F) + 0x60_6060
     }
 
     /// The path of the module that the site is written in.
@@ -121,11 +148,11 @@ impl Metadata {
 
 /// The builder.
 impl Metadata {
-    /// Metadata with a copy of `name`, which is never freed.
-    #[cfg(feature = "runtime")]
+    /// Metadata with a copy of `name`, which is never freed. A NUL becomes U+FFFD.
+    #[cfg(feature = "std")]
     #[must_use]
     pub fn new(name: &str, kind: Kind) -> Self {
-        Self::from_static(crate::support::text::leak(&name), kind)
+        Self::from_static(name.replace('\0', "\u{FFFD}").leak(), kind)
     }
 
     /// Metadata with a constant name, and no other option.
@@ -138,7 +165,10 @@ impl Metadata {
             may_record: false,
             is_throttle_mark: false,
             has_local_name: false,
-            color: None,
+            ends_with_last_poll: false,
+            has_color: false,
+            color: 0,
+            field_names: &(&[] as &[_]),
             domain: None,
             category: None,
             module: "",
@@ -214,15 +244,24 @@ impl Metadata {
     #[track_caller]
     pub const fn with_color(self, rgb: u32) -> Self {
         assert!(rgb <= 0xFF_FFFF, "a colour is 0xRRGGBB; remove the alpha byte");
-        Self { color: Some(rgb), ..self }
+        Self { has_color: true, color: rgb, ..self }
     }
 
-    /// The metadata of the mark which says that the throttle has muted this site.
-    #[cfg(feature = "runtime")]
-    #[doc(hidden)]
+    /// Sets the [names of the fields](Self::field_names).
     #[must_use]
-    pub fn throttle_mark(&self) -> Self {
-        let name = crate::support::text::leak(&format_args!("{MUTED}{}", self.name));
+    pub const fn with_field_names(self, field_names: &'static &'static [&'static str]) -> Self {
+        Self { field_names, ..self }
+    }
+
+    /// Says that its futures [end with their last poll](Self::ends_with_last_poll).
+    #[must_use]
+    pub const fn with_end_at_last_poll(self) -> Self {
+        Self { ends_with_last_poll: true, ..self }
+    }
+
+    /// Makes it the mark that the throttle leaves. `name` has to start with [`MUTED`](Self::MUTED).
+    #[must_use]
+    pub const fn with_throttle_mark(self, name: &'static str) -> Self {
         Self { is_throttle_mark: true, ..self.with_name(name).with_kind(Kind::Mark) }
     }
 }
@@ -238,9 +277,13 @@ const fn checked(text: &'static str) -> &'static str {
     text
 }
 
-/// 64-bit FNV-1a. Colours and category numbers come from it, so it must not change.
-#[doc(hidden)]
+/// The 64-bit FNV-1a hash of `text`. Default colours and category numbers come from it, so it never changes.
+///
+/// ```
+/// assert_eq!(range_backend::hash("a"), 0xAF63_DC4C_8601_EC8C);
+/// ```
 #[inline]
+#[must_use]
 pub const fn hash(text: &str) -> u64 {
     let mut hash = 0xCBF2_9CE4_8422_2325;
     let mut rest = text.as_bytes();

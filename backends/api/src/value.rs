@@ -9,6 +9,8 @@ use core::fmt::{self, Debug, Display};
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
+// With a tag of its own, a `match` needs no arithmetic.
+#[repr(u8)]
 pub enum Value<'a> {
     /// From `u8` to `u128`, or `usize`.
     Unsigned(u64),
@@ -22,6 +24,30 @@ pub enum Value<'a> {
     Text(&'a str),
     /// From a slice. A backend gets at most 200 of them, and text in place of a longer slice.
     Integers(Integers<'a>),
+}
+
+impl Value<'_> {
+    /// The most bytes of text that a backend gets in one piece. Nsight silently drops a name of 65,536.
+    pub const MAX_TEXT: usize = 4096;
+
+    /// The longest list that a backend gets as a list. 32 of them fit in the largest event that Nsight takes.
+    pub const MAX_INTEGERS: usize = 200;
+
+    /// Whether a backend can have the value as it is. Otherwise range-core makes a shorter copy, with no NUL.
+    ///
+    /// ```
+    /// # use range_backend::Value;
+    /// assert!(Value::Text("ok").is_within_limits() && !Value::Text("o\0k").is_within_limits());
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn is_within_limits(self) -> bool {
+        match self {
+            Self::Text(text) => text.len() <= Self::MAX_TEXT && !text.as_bytes().contains(&0),
+            Self::Integers(list) => list.iter().len() <= Self::MAX_INTEGERS,
+            _ => true,
+        }
+    }
 }
 
 impl Display for Value<'_> {
@@ -56,6 +82,23 @@ pub enum Payload {
     Float(f64),
 }
 
+impl Payload {
+    /// The nearest float, for adding up payloads of any type.
+    ///
+    /// ```
+    /// assert_eq!(range_backend::Payload::Signed(-3).to_f64(), -3.0);
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn to_f64(self) -> f64 {
+        match self {
+            Self::Unsigned(n) => n as f64,
+            Self::Signed(n) => n as f64,
+            Self::Float(n) => n,
+        }
+    }
+}
+
 impl From<Payload> for Value<'_> {
     #[inline]
     fn from(number: Payload) -> Self {
@@ -88,7 +131,7 @@ impl Display for Payload {
 #[derive(Clone, Copy)]
 pub struct Integers<'a>(Slice<'a>);
 
-/// What a slice has to hold, to be a field.
+/// What a slice has to hold, to be a field. [`Integers`] has an example.
 pub trait Integer: Sized {
     /// The slice, with the type of its items forgotten.
     fn integers(slice: &[Self]) -> Integers<'_>;

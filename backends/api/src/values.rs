@@ -1,92 +1,61 @@
-//! What a backend gets of one call: its lazy options, evaluated, formatted and cut.
+//! What a backend gets of one call, and what it gives back.
 
-use crate::field::{Field, Source};
-use crate::support::heap::{Box, SmallVec, boxed};
-use crate::support::text::{Part, Text};
-use crate::value::{Integer, Integers, Payload, Value};
+use crate::field::Fields;
+use crate::value::{Payload, Value};
 use core::ffi::CStr;
-use core::fmt::{self, Debug, Display};
-use core::marker::PhantomData;
-use core::ops::Range;
+use core::fmt::{self, Debug};
 
-/// The longest slice that stays typed. 32 of them fit in the largest event that Nsight takes.
-const MOST_INTEGERS: usize = 200;
+/// A backend's own number for a range or a future that it has begun, such as a tool's id for it.
+///
+/// ```
+/// assert_eq!(range_backend::Token::default().0, 0);
+/// ```
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
+pub struct Token(pub u64);
 
-/// How many integers of a longer slice its text shows.
-const SHOWN_INTEGERS: usize = 100;
-
-/// Tells a start/end range or a future from all others. For the first, it is its follower's token.
-pub type Id = core::num::NonZeroU64;
-
-/// The values of the lazy options for one call.
+/// The values of the lazy options for one call. They are borrowed from the caller's stack.
 ///
 /// Text is formatted once, however many backends listen. Each piece of it is at most 4,096 bytes,
 /// and has no NUL.
 ///
+/// range-core makes the values. The `with_` methods let you make some too, to test a backend:
+///
 /// ```
-/// # use range_backend::{Field, Value, Values};
-/// let mut values = Values::new();
-/// values.set_name(&format_args!("layer {}", 2));
-/// values.add(&Field::new("rows", Value::Unsigned(3)));
+/// # use range_backend::{Field, Fields, Value, Values};
+/// let fields = [Field::new("rows", Value::Unsigned(3))];
+/// let values = Values::new().with_name(c"layer 2").with_fields(Fields::new(&fields).unwrap());
 /// assert_eq!((values.name(), values.fields().len()), (Some("layer 2"), 1));
 /// ```
 #[derive(Clone, Default)]
 pub struct Values<'a> {
-    name: Option<Part>,
+    name: Option<&'a CStr>,
+    args: Option<Fields<'a>>,
+    fields: Option<Fields<'a>>,
     payload: Option<Payload>,
-    /// The range of `parent =`.
-    #[doc(hidden)]
-    pub parent: Option<Id>,
-    /// The future of which this is a poll.
-    #[doc(hidden)]
-    pub future: Option<Id>,
-    entries: SmallVec<Entry, 8>,
-    /// The name, and the text of each field that has some.
-    text: Text,
-    /// The items of the fields that are lists.
-    unsigned: SmallVec<u64, 8>,
-    signed: SmallVec<i64, 8>,
-    call: PhantomData<&'a ()>,
+    parent: Option<Token>,
+    future: Option<Token>,
 }
 
-/// A [`Field`] that borrows nothing.
-#[derive(Clone)]
-struct Entry {
-    name: &'static str,
-    is_arg: bool,
-    value: Stored,
-}
-
-/// A [`Value`], or where in the [`Values`] it is.
-#[derive(Clone)]
-enum Stored {
-    Number(Payload),
-    Bool(bool),
-    Text(Part),
-    Unsigned(Range<usize>),
-    Signed(Range<usize>),
-}
-
-impl Values<'_> {
+impl<'a> Values<'a> {
     /// The name, if it was formatted for this call.
     #[inline]
     #[must_use]
-    pub fn name(&self) -> Option<&str> {
-        self.name.map(|name| self.text.get(name))
+    pub fn name(&self) -> Option<&'a str> {
+        self.name?.to_str().ok()
     }
 
-    /// The same, for C.
+    /// The same name, for C.
     #[inline]
     #[must_use]
-    pub fn c_name(&self) -> Option<&CStr> {
-        self.name.map(|name| self.text.get_c(name))
+    pub fn c_name(&self) -> Option<&'a CStr> {
+        self.name
     }
 
     /// The names in `args(..)`, each with its `Debug` text.
     #[inline]
-    pub fn args(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        self.entries.iter().filter_map(|entry| match entry.value {
-            Stored::Text(text) if entry.is_arg => Some((entry.name, self.text.get(text))),
+    pub fn args(&self) -> impl Iterator<Item = (&'static str, &'a str)> + use<'a> {
+        self.args.clone().unwrap_or_default().filter_map(|(name, value)| match value {
+            Value::Text(text) => Some((name, text)),
             _ => None,
         })
     }
@@ -100,108 +69,88 @@ impl Values<'_> {
 
     /// The values of `fields(..)`.
     #[inline]
-    pub fn fields(&self) -> Fields<'_> {
-        Fields { values: self, entries: self.entries.iter() }
+    pub fn fields(&self) -> Fields<'a> {
+        self.fields.clone().unwrap_or_default()
     }
 
-    /// Whether it has any field or arg.
+    /// This backend's token for the start/end range or future that `parent =` named, if the backend began that.
+    #[inline]
+    #[must_use]
+    pub fn parent(&self) -> Option<Token> {
+        self.parent
+    }
+
+    /// For a poll, the token that [`begin_future`](crate::Backend::begin_future) gave to its future.
+    #[inline]
+    #[must_use]
+    pub fn future(&self) -> Option<Token> {
+        self.future
+    }
+
+    /// Whether the call has any field or arg.
     #[inline]
     #[must_use]
     pub fn has_fields(&self) -> bool {
-        !self.entries.is_empty()
+        self.args.is_some() || self.fields.is_some()
     }
 
-    /// Whether the site's metadata says all there is to say.
+    /// Whether the call has no name, payload, field or arg of its own.
     #[inline]
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        self.name.is_none() && self.payload.is_none() && self.entries.is_empty()
-    }
-
-    /// A copy that outlives the call.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn to_boxed(&self) -> Box<Values<'static>> {
-        let Self { name, payload, parent, future, entries, text, unsigned, signed, .. } =
-            self.clone();
-        boxed(Values {
-            name,
-            payload,
-            parent,
-            future,
-            entries,
-            text,
-            unsigned,
-            signed,
-            call: PhantomData,
-        })
+        self.name.is_none() && self.payload.is_none() && !self.has_fields()
     }
 }
 
 /// The builder.
-impl Values<'_> {
+impl<'a> Values<'a> {
     /// No values.
     #[inline]
     #[must_use]
     pub const fn new() -> Self {
-        Self {
-            name: None,
-            payload: None,
-            parent: None,
-            future: None,
-            entries: SmallVec::new(),
-            text: Text::new(),
-            unsigned: SmallVec::new(),
-            signed: SmallVec::new(),
-            call: PhantomData,
-        }
+        Self { name: None, args: None, fields: None, payload: None, parent: None, future: None }
     }
 
-    /// Formats the name. A `Display` that fails keeps what it wrote.
+    /// Sets the name, which has to be UTF-8.
     #[inline]
-    pub fn set_name(&mut self, name: &dyn Display) {
-        self.name = Some(self.text.push(name));
+    #[must_use]
+    pub fn with_name(self, name: &'a CStr) -> Self {
+        Self { name: Some(name), ..self }
+    }
+
+    /// Sets the args, whose values have to be text.
+    #[inline]
+    #[must_use]
+    pub fn with_args(self, args: Fields<'a>) -> Self {
+        Self { args: Some(args).filter(|args| args.len() > 0), ..self }
+    }
+
+    /// Sets the fields.
+    #[inline]
+    #[must_use]
+    pub fn with_fields(self, fields: Fields<'a>) -> Self {
+        Self { fields: Some(fields).filter(|fields| fields.len() > 0), ..self }
     }
 
     /// Sets the payload, or the sample of a counter.
     #[inline]
-    pub fn set_payload(&mut self, payload: Option<Payload>) {
-        self.payload = payload;
+    #[must_use]
+    pub fn with_payload(self, payload: Option<Payload>) -> Self {
+        Self { payload, ..self }
     }
 
-    /// Formats or copies a field.
-    pub fn add(&mut self, field: &Field<'_>) {
-        let value = match &field.source {
-            &Source::Value(Value::Unsigned(n)) => Stored::Number(Payload::Unsigned(n)),
-            &Source::Value(Value::Signed(n)) => Stored::Number(Payload::Signed(n)),
-            &Source::Value(Value::Float(n)) => Stored::Number(Payload::Float(n)),
-            &Source::Value(Value::Bool(is_true)) => Stored::Bool(is_true),
-            Source::Value(Value::Text(text)) => Stored::Text(self.text.push(text)),
-            Source::Value(Value::Integers(list)) => self.store_list(*list),
-            formatted => Stored::Text(self.text.push(formatted)),
-        };
-        self.entries.push(Entry { name: field.name, is_arg: field.is_arg, value });
+    /// Sets the token of the parent.
+    #[inline]
+    #[must_use]
+    pub fn with_parent(self, parent: Option<Token>) -> Self {
+        Self { parent, ..self }
     }
 
-    fn store_list(&mut self, list: Integers<'_>) -> Stored {
-        if list.iter().len() > MOST_INTEGERS {
-            Stored::Text(self.text.push(&Abridged(list)))
-        } else if list.is_signed() {
-            Stored::Signed(self.signed.extend(list.iter().map(|n| n as i64)))
-        } else {
-            Stored::Unsigned(self.unsigned.extend(list.iter().map(|n| n as u64)))
-        }
-    }
-}
-
-/// Displays as `[0, 1, … 900 more]`.
-struct Abridged<'a>(Integers<'a>);
-
-impl Display for Abridged<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("[")?;
-        self.0.iter().take(SHOWN_INTEGERS).try_for_each(|n| write!(f, "{n}, "))?;
-        write!(f, "… {} more]", self.0.iter().len() - SHOWN_INTEGERS)
+    /// Sets the token of the future that the call is a poll of.
+    #[inline]
+    #[must_use]
+    pub fn with_future(self, future: Option<Token>) -> Self {
+        Self { future, ..self }
     }
 }
 
@@ -210,45 +159,5 @@ impl Debug for Values<'_> {
         let mut values = f.debug_map();
         values.entry(&"name", &self.name()).entry(&"payload", &self.payload);
         values.entries(self.args()).entries(self.fields()).finish()
-    }
-}
-
-/// An iterator over the names and values of some fields, in the order that they were written.
-#[derive(Clone)]
-#[must_use]
-pub struct Fields<'a> {
-    values: &'a Values<'a>,
-    entries: core::slice::Iter<'a, Entry>,
-}
-
-impl<'a> Iterator for Fields<'a> {
-    type Item = (&'static str, Value<'a>);
-
-    #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
-        let Values { text, unsigned, signed, .. } = self.values;
-        let entry = self.entries.find(|entry| !entry.is_arg)?;
-        let value = match entry.value.clone() {
-            Stored::Number(number) => number.into(),
-            Stored::Bool(is_true) => Value::Bool(is_true),
-            Stored::Text(part) => Value::Text(text.get(part)),
-            Stored::Unsigned(items) => Value::Integers(u64::integers(&unsigned[items])),
-            Stored::Signed(items) => Value::Integers(i64::integers(&signed[items])),
-        };
-        Some((entry.name, value))
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.entries.clone().filter(|entry| !entry.is_arg).count();
-        (len, Some(len))
-    }
-}
-
-impl ExactSizeIterator for Fields<'_> {}
-
-impl Debug for Fields<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_map().entries(self.clone()).finish()
     }
 }

@@ -3,9 +3,9 @@
 //! CUPTI registers exit handlers while it loads and subscribes, and crashes if another thread runs those
 //! before it is done. A child that is forked meanwhile inherits its locks.
 
-use range_backend::support::once::Once;
-use range_backend::support::os;
-use range_backend::thread_id;
+use range_sys::once::Once;
+use range_sys::os;
+use range_sys::os::thread_id;
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

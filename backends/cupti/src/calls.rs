@@ -9,7 +9,7 @@ use crate::listener::Listener;
 use crate::status::IS_FINALIZED;
 use crate::waits::{Call, Waits};
 use crate::{contexts, records};
-use range_backend::support::cuda::CAPTURES;
+use range_sys::cuda::CAPTURES;
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 use std::sync::atomic::Ordering::Relaxed;

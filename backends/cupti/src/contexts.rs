@@ -3,7 +3,7 @@
 //! The driver lists only primary contexts. CUPTI announces each new context of any kind, so one that it
 //! has not announced is old.
 
-use range_backend::support::map::{Map, hash_number};
+use range_sys::map::{Map, hash_number};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 static NEW: Map<usize> = Map::new();

@@ -2,8 +2,8 @@
 
 use crate::abi::{NOT_INITIALIZED, SUCCESS, Status};
 use crate::attaching::{IS_FORKED, LOOKING};
-use range_backend::support::cuda::{DRIVER, DRIVER_FILE};
-use range_backend::support::library::{self, Library};
+use range_sys::cuda::{DRIVER, DRIVER_FILE};
+use range_sys::library::{self, Library};
 use std::ffi::{CStr, c_int};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;

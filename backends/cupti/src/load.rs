@@ -8,7 +8,7 @@ use crate::driver;
 use crate::library::Functions;
 use crate::search;
 use libloading::os::unix::{Library, RTLD_NOW};
-use range_backend::support::os;
+use range_sys::os;
 use std::ffi::{CString, OsStr, c_int};
 use std::fs::{self, File};
 use std::io::Write;

@@ -5,7 +5,7 @@ use crate::attaching::IS_FORKED;
 use crate::library::{Functions, functions};
 use crate::listener::{Listener, Work};
 use crate::status;
-use range_backend::ReentrancyGuard;
+use range_sys::guard::ReentrancyGuard;
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;

@@ -7,7 +7,7 @@ use crate::listener::Listener;
 use crate::obstacle::{Obstacle, Rivals, announced_tool};
 use crate::status::{self, IS_FINALIZED};
 use crate::{calls, records};
-use range_backend::support::cuda::CAPTURES;
+use range_sys::cuda::CAPTURES;
 use std::sync::atomic::Ordering::Relaxed;
 
 const KINDS: [u32; 4] = [abi::KERNEL, abi::MEMCPY, abi::MEMSET, abi::PEER_COPY];

@@ -27,11 +27,7 @@ impl Handle {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Event<'a> {
-    version: u16,
-    size: u16,
-    category: u32,
-    color_type: i32,
-    color: u32,
+    head: Head,
     payload_type: i32,
     /// `reserved0`, which counts the blobs.
     blob_count: i32,
@@ -41,6 +37,17 @@ pub struct Event<'a> {
     /// The address of a C string, or the handle of a registered one.
     message: usize,
     borrows: PhantomData<&'a ()>,
+}
+
+/// The first fields of an [`Event`], which are the same for all calls of a site.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Head {
+    version: u16,
+    size: u16,
+    category: u32,
+    color_type: i32,
+    color: u32,
 }
 
 const COLOR_ARGB: i32 = 1;
@@ -59,11 +66,13 @@ const MESSAGE_REGISTERED: i32 = 3;
 impl<'a> Event<'a> {
     pub fn new(category: u32, rgb: u32) -> Self {
         Self {
-            version: VERSION,
-            size: size_of::<Self>() as u16,
-            category,
-            color_type: COLOR_ARGB,
-            color: 0xFF00_0000 | rgb,
+            head: Head {
+                version: VERSION,
+                size: size_of::<Self>() as u16,
+                category,
+                color_type: COLOR_ARGB,
+                color: 0xFF00_0000 | rgb,
+            },
             payload_type: PAYLOAD_NONE,
             blob_count: 0,
             payload: 0,
@@ -83,14 +92,13 @@ impl<'a> Event<'a> {
     }
 
     #[inline]
-    pub fn with_payload(self, payload: Option<Payload>) -> Self {
-        let (payload_type, payload) = match payload {
-            None => (PAYLOAD_NONE, 0),
-            Some(Payload::Unsigned(n)) => (PAYLOAD_U64, n),
-            Some(Payload::Signed(n)) => (PAYLOAD_I64, n.cast_unsigned()),
-            Some(Payload::Float(n)) => (PAYLOAD_F64, n.to_bits()),
+    pub fn with_payload(self, number: Payload) -> Self {
+        let (payload_type, payload) = match number {
+            Payload::Unsigned(n) => (PAYLOAD_U64, n),
+            Payload::Signed(n) => (PAYLOAD_I64, n.cast_unsigned()),
+            Payload::Float(n) => (PAYLOAD_F64, n.to_bits()),
         };
-        Self { payload_type, payload, ..self }
+        Self { payload_type, blob_count: 0, payload, ..self }
     }
 
     /// The blobs take the place of a payload.

@@ -3,9 +3,11 @@
 use crate::extension_abi::Blob;
 use crate::schemas::{Schemas, Shape};
 use core::marker::PhantomData;
-use range_backend::support::heap::SmallVec;
-use range_backend::support::text::cut;
+use core::mem::MaybeUninit;
+use core::slice;
 use range_backend::{Fields, Payload, Value};
+use range_sys::heap::SmallVec;
+use range_sys::text::cut;
 
 /// The most fields in an event, beside its payload.
 pub const MOST_FIELDS: usize = 32;
@@ -16,6 +18,42 @@ const MOST_BYTES: usize = 52 * 1024;
 
 /// The data of all the blobs. Words keep the numbers in it aligned.
 type Words = SmallVec<u64, 64>;
+
+/// Hands `send` a blob for each of the fields that the site declares, if all are numbers whose schemas are known.
+///
+/// A number has a fixed size and its schema is found by its position, so this does far less than [`with_blobs`].
+#[inline(always)]
+pub fn with_number_blobs<R>(
+    schemas: &Schemas,
+    fields: Fields<'_>,
+    send: impl FnOnce(&[Blob<'_>]) -> R,
+) -> Option<R> {
+    let declared = schemas.declared.get(..fields.len()).filter(|all| all.len() <= MOST_FIELDS)?;
+    let mut numbers = MaybeUninit::<[u64; MOST_FIELDS]>::uninit();
+    let numbers = numbers.as_mut_ptr().cast::<u64>();
+    let mut blobs = [const { MaybeUninit::uninit() }; MOST_FIELDS];
+    let mut len = 0;
+    for (_, value) in fields {
+        let (shape, bits) = number(value)?;
+        let (schema, data) = (declared[len].known_id(shape)?, numbers.wrapping_add(len));
+        // SAFETY: there are at most `MOST_FIELDS` fields.
+        unsafe { data.write(bits) };
+        blobs[len].write(Blob { schema, size: size_of::<u64>(), data, borrows: PhantomData });
+        len += 1;
+    }
+    // SAFETY: the first `len` blobs have been written.
+    Some(send(unsafe { slice::from_raw_parts(blobs.as_ptr().cast(), len) }))
+}
+
+#[inline(always)]
+fn number(value: Value<'_>) -> Option<(Shape, u64)> {
+    match value {
+        Value::Unsigned(n) => Some((Shape::Unsigned, n)),
+        Value::Signed(n) => Some((Shape::Signed, n.cast_unsigned())),
+        Value::Float(n) => Some((Shape::Float, n.to_bits())),
+        _ => None,
+    }
+}
 
 /// Hands `send` a blob for each field, and one named `payload` for that. Gives `None` if there are
 /// too many, or if the tool declines the schema of any.
@@ -48,9 +86,6 @@ pub fn with_blobs<R>(
 #[inline]
 fn write(value: Value<'_>, share: usize, words: &mut Words) -> Option<(Shape, usize)> {
     let (shape, bits) = match value {
-        Value::Unsigned(n) => (Shape::Unsigned, n),
-        Value::Signed(n) => (Shape::Signed, n.cast_unsigned()),
-        Value::Float(n) => (Shape::Float, n.to_bits()),
         Value::Bool(is_true) => (Shape::Bool, is_true.into()),
         Value::Text(text) => return Some((Shape::Text, write_text(text, share, words))),
         Value::Integers(list) => {
@@ -59,7 +94,7 @@ fn write(value: Value<'_>, share: usize, words: &mut Words) -> Option<(Shape, us
             let shape = if list.is_signed() { Shape::SignedList } else { Shape::UnsignedList };
             return Some((shape, len * size_of::<u64>()));
         }
-        _ => return None,
+        _ => number(value)?,
     };
     words.push(bits);
     Some((shape, size_of::<u64>()))

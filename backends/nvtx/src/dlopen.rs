@@ -6,7 +6,7 @@
 use crate::abi::{Callbacks, EXPORT_CALLBACKS, Slot, Table, VERSION};
 use core::ffi::{c_int, c_uint, c_void};
 use core::ptr;
-use range_backend::support::library::{Library, LoadError};
+use range_sys::library::{Library, LoadError};
 
 /// The `NVTX_CBID_*_SIZE` of each module, from `NVTX_CB_MODULE_CORE`, which is 1. Nothing has an
 /// id of zero. A tool expects every module, though we call only some.

@@ -8,7 +8,7 @@ use crate::extension_abi::{Blob, Counter, Enum, Module, Schema, Segment, TYPES};
 use core::ffi::{c_int, c_void};
 use core::sync::atomic::Ordering::Relaxed;
 use core::{mem, ptr};
-use range_backend::support::library::Library;
+use range_sys::library::Library;
 
 type Slots = [Slot; 63];
 

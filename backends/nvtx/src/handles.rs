@@ -9,9 +9,9 @@ use core::ptr;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 use range_backend::hash;
-use range_backend::support::map::{Map, hash_number};
-use range_backend::support::once::{Once, PATIENCE};
-use range_backend::support::text::leak_c_str;
+use range_sys::map::{Map, hash_number};
+use range_sys::once::{Once, PATIENCE};
+use range_sys::text::leak_c_str;
 
 /// A tool, and what it has been told.
 pub struct Handles {
@@ -25,6 +25,7 @@ pub struct Handles {
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Domain,
+    IsEnabled,
     Category,
     Name,
     Counter { is_float: bool },
@@ -52,6 +53,17 @@ impl Handles {
         let create = |name: &CStr| self.tool.create_domain(name).0 as u64;
         Handle(name.map_or(0, |name| self.once(Role::Domain, Handle::NULL, name, &create))
             as *const ())
+    }
+
+    /// Whether the tool wants the domain now.
+    pub fn is_enabled(&self, domain: Handle) -> bool {
+        self.extensions.is_domain_enabled.is_none_or(|is_enabled| is_enabled(domain) != 0)
+    }
+
+    /// Whether the tool wanted the domain when it was first asked. If not, each range has to ask again.
+    pub fn was_enabled(&self, name: Option<&'static str>) -> bool {
+        let (domain, name) = (self.domain(name), name.unwrap_or_default());
+        self.once(Role::IsEnabled, domain, name, &|_| self.is_enabled(domain).into()) != 0
     }
 
     /// A category's number is a hash of its name. A counter would clash with the numbers of other

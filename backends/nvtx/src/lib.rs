@@ -4,6 +4,9 @@
 //! those are the tables of NVIDIA's C code, and otherwise our own. Either way they are read once,
 //! and the backend then calls the tool's functions itself.
 //!
+//! Three backends share the sites between them, and all three have to be installed. [`PushPop`] and [`StartEnd`] take the
+//! ranges that need one call at each end, and [`Nvtx`] takes the rest.
+//!
 //! ```
 //! // With no profiler, there is no backend.
 //! assert!(range_backend_nvtx::load().is_none());
@@ -20,6 +23,7 @@ mod extension_abi;
 mod extensions;
 mod handles;
 mod load;
+mod plain;
 mod recorded;
 mod schemas;
 mod site;
@@ -29,3 +33,4 @@ mod tool;
 
 pub use backend::Nvtx;
 pub use load::{load, loaded};
+pub use plain::{PushPop, StartEnd};

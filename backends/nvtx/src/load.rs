@@ -10,10 +10,10 @@ use crate::sys::initialize;
 use crate::tool::Tool;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
-use range_backend::support::atomic_ref::AtomicRef;
-use range_backend::support::library::{self, Library, LoadError};
-use range_backend::support::profilers::NVTX_TOOL;
-use range_backend::support::{arena, os};
+use range_sys::atomic_ref::AtomicRef;
+use range_sys::library::{self, Library, LoadError};
+use range_sys::profilers::NVTX_TOOL;
+use range_sys::{arena, os};
 
 static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
 
@@ -60,5 +60,5 @@ fn start(is_announced: bool) -> Result<Nvtx, LoadError> {
     if !tool.is_present() {
         return Err("it is no NVTX tool".into());
     }
-    Ok(Nvtx(arena::leak(Handles::new(tool, Extensions::load(library)))))
+    Ok(Nvtx::new(arena::leak(Handles::new(tool, Extensions::load(library)))))
 }

@@ -5,34 +5,34 @@
 //! range's name.
 
 use crate::blobs::MOST_FIELDS;
-use crate::site::Site;
-use range_backend::support::heap::{Box, boxed};
-use range_backend::support::slab::Slab;
+use crate::site::{NO_VALUES, Site};
 use range_backend::{Field, Fields, Token, Values};
+use range_sys::heap::{Box, SmallVec, boxed};
+use range_sys::owned::OwnedValues;
+use range_sys::slab::Slab;
 
 /// A push/pop range that would have nothing in this has the token zero instead.
 struct OpenRange {
     /// The tool's id for a start/end range.
     id: u64,
     /// What it began with, if its name was formatted or has args.
-    call: Option<Box<Values<'static>>>,
+    call: Option<Box<OwnedValues>>,
     /// Whether the pop can carry fields.
     can_wait: bool,
-    waiting: Option<Box<Values<'static>>>,
+    waiting: Option<Box<OwnedValues>>,
 }
 
 static OPEN: Slab<OpenRange> = Slab::new();
-static NO_VALUES: Values<'_> = Values::new();
 
 pub fn begin(site: &Site, values: &Values<'_>) -> Token {
     let id = site.begin(values);
     let has_payload = values.payload().is_some() || values.fields().next().is_some();
-    let can_wait = site.can_pop_with_fields() && !has_payload;
+    let can_wait = site.metadata.may_record() && site.can_pop_with_fields() && !has_payload;
     let has_own_name = values.name().is_some() || values.args().next().is_some();
     if site.is_push_pop() && !can_wait && !has_own_name {
         return Token(0);
     }
-    let call = has_own_name.then(|| values.to_boxed());
+    let call = has_own_name.then(|| boxed(OwnedValues::copy_of(values)));
     OPEN.insert(OpenRange { id, call, can_wait, waiting: None })
 }
 
@@ -43,17 +43,17 @@ pub fn record(site: &Site, token: Token, fields: Fields<'_>) {
         }
     });
     if found.is_none() {
-        site.mark(&NO_VALUES, fields, None);
+        site.mark_recorded(NO_VALUES, fields);
     }
 }
 
 pub fn end(site: &Site, token: Token) {
     let Some(range) = OPEN.remove(token) else { return site.end(0) };
     if let Some(waiting) = &range.waiting {
-        if site.pop_with(waiting.fields()).is_some() {
+        if waiting.lend(|waiting| site.pop_with(waiting.fields())).is_some() {
             return;
         }
-        range.mark(site, waiting.fields());
+        waiting.lend(|waiting| range.mark(site, waiting.fields()));
     }
     site.end(range.id);
 }
@@ -64,22 +64,28 @@ impl OpenRange {
         if !self.can_wait {
             return false;
         }
-        let old = self.waiting.as_deref().unwrap_or(&NO_VALUES).fields();
-        let mut all = Values::new();
-        for (name, _) in old.clone().chain(new.clone()) {
-            let latest = old.clone().chain(new.clone()).filter(|field| field.0 == name).last();
-            if let Some((_, value)) = latest.filter(|_| all.fields().all(|field| field.0 != name)) {
-                all.add(&Field::new(name, value));
+        let all = lend(&self.waiting, |old| {
+            let mut all = SmallVec::<Field<'_>, 8>::new();
+            for (name, value) in old.fields().chain(new) {
+                match all.iter_mut().find(|field| field.name() == name) {
+                    Some(field) => *field = Field::new(name, value),
+                    None => all.push(Field::new(name, value)),
+                }
             }
-        }
-        let fits = all.fields().len() <= MOST_FIELDS;
-        if fits {
-            self.waiting = Some(boxed(all));
-        }
-        fits
+            let all = Fields::new(&all).filter(|all| all.len() <= MOST_FIELDS)?;
+            Some(boxed(OwnedValues::copy_of(&Values::new().with_fields(all))))
+        });
+        all.map(|all| self.waiting = Some(all)).is_some()
     }
 
     fn mark(&self, site: &Site, fields: Fields<'_>) {
-        site.mark(self.call.as_deref().unwrap_or(&NO_VALUES), fields, None);
+        lend(&self.call, |call| site.mark_recorded(call, fields));
+    }
+}
+
+fn lend<R>(kept: &Option<Box<OwnedValues>>, then: impl FnOnce(&Values<'_>) -> R) -> R {
+    match kept {
+        Some(kept) => kept.lend(|values| then(&values)),
+        None => then(NO_VALUES),
     }
 }

@@ -7,8 +7,12 @@ use crate::abi::Handle;
 use crate::extension_abi::{self as abi, Enum, Name, Schema, SchemaEntry, Variant};
 use crate::extensions::Extensions;
 use core::ptr;
-use range_backend::support::map::{Map, address, hash_number};
-use range_backend::support::text::leak_c_str;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU64};
+use range_sys::arena;
+use range_sys::heap::SmallVec;
+use range_sys::map::{Map, hash_number};
+use range_sys::text::leak_c_str;
 
 /// How the bytes of a field are laid out.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,28 +29,60 @@ pub enum Shape {
     SignedList,
 }
 
+const SHAPES: usize = Shape::SignedList as usize + 1;
+
 /// The schemas of one site's fields.
 pub struct Schemas {
     extensions: &'static Extensions,
     domain: Handle,
-    /// The id for each name and shape.
-    ids: Map<(&'static str, Shape, u64)>,
+    by_name: Map<Named>,
+    /// The entries of `by_name` for the fields that the site's metadata names. They need no lookup.
+    pub declared: &'static [&'static Named],
+}
+
+/// The schemas of the fields that have one name.
+pub struct Named {
+    name: &'static str,
+    /// The tool's id for each [`Shape`]. It is zero until the tool has been asked, and if it has no use for the schema.
+    ids: [AtomicU64; SHAPES],
+    is_declined: [AtomicBool; SHAPES],
+}
+
+impl Named {
+    #[inline]
+    pub fn known_id(&self, shape: Shape) -> Option<u64> {
+        Some(self.ids[shape as usize].load(Acquire)).filter(|&id| id != 0)
+    }
 }
 
 impl Schemas {
-    pub fn new(extensions: &'static Extensions, domain: Handle) -> Self {
-        Self { extensions, domain, ids: Map::new() }
+    pub fn new(extensions: &'static Extensions, domain: Handle, names: &[&'static str]) -> Self {
+        let schemas = Self { extensions, domain, by_name: Map::new(), declared: &[] };
+        let mut declared = SmallVec::<_, 8>::new();
+        declared.extend(names.iter().map(|name| schemas.named(name)));
+        Self { declared: arena::leak_slice(&declared), ..schemas }
+    }
+
+    fn named(&self, name: &'static str) -> &'static Named {
+        let new = || Named { name, ids: Default::default(), is_declined: Default::default() };
+        self.by_name.find_or_add(
+            hash_number(name.len()),
+            |old| ptr::eq(old.name, name) || old.name == name,
+            new,
+        )
     }
 
     /// The id of a field's schema. `None` if the tool has no use for it.
-    #[inline]
     pub fn id(&self, name: &'static str, shape: Shape) -> Option<u64> {
-        let &(.., id) = self.ids.find_or_add(
-            hash_number(address(name)),
-            |known| ptr::eq(known.0, name) && known.1 == shape,
-            || (name, shape, self.register(name, shape).unwrap_or(0)),
-        );
-        (id != 0).then_some(id)
+        let field = self.named(name);
+        let is_declined = &field.is_declined[shape as usize];
+        if field.known_id(shape).is_none() && !is_declined.load(Relaxed) {
+            match self.register(name, shape) {
+                None | Some(0) => is_declined.store(true, Relaxed),
+                Some(id) => field.ids[shape as usize].store(id, Release),
+            }
+        }
+        field.known_id(shape)
     }
 
     #[cold]

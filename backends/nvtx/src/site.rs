@@ -3,27 +3,30 @@
 //! NVTX's return values say nothing useful, so nothing here reads them, except for ids and handles.
 
 use crate::abi::{Event, Handle};
-use crate::blobs::with_blobs;
+use crate::blobs::{with_blobs, with_number_blobs};
+use crate::extension_abi::Blob;
 use crate::handles::Handles;
 use crate::schemas::Schemas;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
-use range_backend::support::joined::Joined;
-use range_backend::support::map::Map;
-use range_backend::support::text::{leak, leak_c_str, with_c_str};
-use range_backend::{Fields, Kind, Metadata, Payload, RawCalls, Values, hash};
+use range_backend::{Fields, Kind, Metadata, Payload, Token, Values, hash};
+use range_sys::joined::Joined;
+use range_sys::map::Map;
+use range_sys::text::{leak, leak_c_str, with_c_str};
 
 /// The most names of one site's counters. A formatted name could fill the tool with them.
 const MOST_COUNTERS: usize = 10_000;
+
+pub const NO_VALUES: &Values<'_> = &Values::new();
 
 /// The backend's data for one site.
 pub struct Site {
     pub(crate) metadata: &'static Metadata,
     handles: &'static Handles,
-    domain: Handle,
+    pub(crate) domain: Handle,
     /// The event of a call that has no values.
     event: Event<'static>,
-    /// Whether the tool wanted the domain when the site was registered. If not, each call asks again.
+    /// Whether the tool wanted the domain at first. If not, each call asks again.
     was_enabled: bool,
     schemas: Schemas,
     /// The counter's id for each name, and apart for integers and floats.
@@ -42,51 +45,33 @@ impl Site {
             Some(name) => event.with_registered(name),
             None => event.with_text(leak_c_str(&metadata.name())),
         };
-        let site = Self {
+        Self {
             metadata,
             handles,
             domain,
             event,
-            was_enabled: false,
-            schemas: Schemas::new(&handles.extensions, domain),
+            was_enabled: handles.was_enabled(metadata.domain()),
+            schemas: Schemas::new(&handles.extensions, domain, metadata.field_names()),
             counters: Map::new(),
             counter_count: AtomicUsize::new(0),
-        };
-        Self { was_enabled: site.is_enabled(), ..site }
+        }
     }
 
     pub(crate) fn is_enabled(&self) -> bool {
-        let ask = self.handles.extensions.is_domain_enabled;
-        self.was_enabled || ask.is_none_or(|is_enabled| is_enabled(self.domain) != 0)
+        self.was_enabled || self.handles.is_enabled(self.domain)
     }
 
     pub(crate) fn is_push_pop(&self) -> bool {
         self.metadata.kind() == Kind::PushPop
     }
 
-    pub(crate) fn raw_calls(&'static self) -> Option<RawCalls> {
-        let calls = self.handles.tool.raw_calls(self.is_push_pop(), self.domain, self.event);
-        calls.filter(|_| self.was_enabled)
-    }
-
     /// Begins a range, and gives its id if it is start/end.
     pub(crate) fn begin(&self, values: &Values<'_>) -> u64 {
-        let send = |event: &Event<'_>| {
-            if !self.is_push_pop() {
-                return self.handles.tool.start(self.domain, event);
-            }
-            self.handles.tool.push(self.domain, event);
-            0
+        let send = |event: &Event<'_>| match self.is_push_pop() {
+            true => (self.handles.tool.push(self.domain, event), Token(0)).1,
+            false => Token(self.handles.tool.start(self.domain, event)),
         };
-        if values.has_fields() {
-            self.with_event(values, values.fields(), values.payload(), &send)
-        } else {
-            send(&self.named(values).with_payload(values.payload()))
-        }
-    }
-
-    fn named<'a>(&self, call: &'a Values<'_>) -> Event<'a> {
-        call.c_name().map_or(self.event, |name| self.event.with_text(name))
+        self.with_event(values, send).0
     }
 
     pub(crate) fn end(&self, id: u64) {
@@ -110,41 +95,83 @@ impl Site {
         })
     }
 
-    /// Marks an instant that has the name and the args of `call`.
-    pub(crate) fn mark(&self, call: &Values<'_>, fields: Fields<'_>, payload: Option<Payload>) {
-        self.with_event(call, fields, payload, &|event| {
-            self.handles.tool.mark(self.domain, event);
-            0
-        });
+    pub(crate) fn mark(&self, values: &Values<'_>) {
+        self.with_event(values, |event| self.send_mark(event));
     }
 
-    /// Hands `send` an event that has the name and the args of `call`.
-    fn with_event(
+    /// Marks an instant that has the name and the args of `call`, and fields that were recorded later.
+    pub(crate) fn mark_recorded(&self, call: &Values<'_>, fields: Fields<'_>) {
+        let values = &call.clone().with_fields(fields).with_payload(None);
+        self.with_any_fields(values, &|event| self.send_mark(event));
+    }
+
+    fn send_mark(&self, event: &Event<'_>) -> Token {
+        self.handles.tool.mark(self.domain, event);
+        Token(0)
+    }
+
+    /// Hands `send` the event of a call.
+    #[inline(always)]
+    pub(crate) fn with_event(
+        &self,
+        values: &Values<'_>,
+        send: impl Fn(&Event<'_>) -> Token,
+    ) -> Token {
+        if values.has_fields() {
+            return self.with_fields(values, send);
+        }
+        if let Some(number) = values.payload() {
+            return send(&self.named(values).with_payload(number));
+        }
+        match values.c_name() {
+            Some(name) => send(&self.event.with_text(name)),
+            None => send(&self.event),
+        }
+    }
+
+    #[inline]
+    fn named<'a>(&self, call: &Values<'a>) -> Event<'a> {
+        call.c_name().map_or(self.event, |name| self.event.with_text(name))
+    }
+
+    /// Hands `send` the event of a call that has args, or the fields that the site declares.
+    #[inline(never)]
+    fn with_fields(&self, values: &Values<'_>, send: impl Fn(&Event<'_>) -> Token) -> Token {
+        if values.args().next().is_none() && values.payload().is_none() {
+            let send = |blobs: &[Blob<'_>]| send(&self.named(values).with_blobs(blobs));
+            if let Some(token) = with_number_blobs(&self.schemas, values.fields(), send) {
+                return token;
+            }
+        }
+        self.with_any_fields(values, &{ send })
+    }
+
+    #[inline(never)]
+    fn with_any_fields(&self, values: &Values<'_>, send: &dyn Fn(&Event<'_>) -> Token) -> Token {
+        let (fields, payload) = (values.fields(), values.payload());
+        let send_blobs = |blobs: &[Blob<'_>]| match values.args().next() {
+            None => send(&self.named(values).with_blobs(blobs)),
+            Some(_) => self.with_text(values, None, &|event| send(&event.with_blobs(blobs))),
+        };
+        let sent =
+            (fields.len() > 0).then(|| with_blobs(&self.schemas, fields, payload, send_blobs));
+        // A tool that has no extensions gets the fields as text.
+        sent.flatten().unwrap_or_else(|| {
+            let send = |event: &Event<'_>| send(&payload.map_or(*event, |n| event.with_payload(n)));
+            self.with_text(values, Some(values.fields()), &send)
+        })
+    }
+
+    /// Hands `send` an event whose text has the name and the args of `call`, and then `fields`.
+    #[inline(never)]
+    fn with_text(
         &self,
         call: &Values<'_>,
-        fields: Fields<'_>,
-        payload: Option<Payload>,
-        send: &dyn Fn(&Event<'_>) -> u64,
-    ) -> u64 {
-        let joined = |fields| Joined { name: self.metadata.name(), call, fields, last: None };
-        let send_with_values = |event: Event<'_>| {
-            if fields.clone().next().is_none() {
-                return send(&event.with_payload(payload));
-            }
-            let sent = with_blobs(&self.schemas, fields.clone(), payload, |blobs| {
-                send(&event.with_blobs(blobs))
-            });
-            // A tool that has no extensions gets the fields as text.
-            sent.unwrap_or_else(|| {
-                with_c_str(&joined(Some(fields.clone())), |text| {
-                    send(&event.with_text(text).with_payload(payload))
-                })
-            })
-        };
-        if call.args().next().is_some() {
-            return with_c_str(&joined(None), |text| send_with_values(self.event.with_text(text)));
-        }
-        send_with_values(self.named(call))
+        fields: Option<Fields<'_>>,
+        send: &dyn Fn(&Event<'_>) -> Token,
+    ) -> Token {
+        let text = Joined { name: self.metadata.name(), call, fields, last: None };
+        with_c_str(format_args!("{text}"), |text| send(&self.event.with_text(text)))
     }
 
     /// Sends the sample of a counter. `None` if the tool doesn't take it.

@@ -3,7 +3,7 @@
 use crate::abi::{Callbacks, EXPORT_CALLBACKS};
 use core::ffi::c_void;
 use nvtx_sys as _;
-use range_backend::support::library::{Library, LoadError};
+use range_sys::library::{Library, LoadError};
 
 unsafe extern "system" {
     fn nvtxInitialize(reserved: *const c_void);

@@ -4,8 +4,6 @@ use crate::abi::{Callbacks, Event, Handle};
 use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use core::sync::atomic::Ordering::Relaxed;
 use core::{mem, ptr};
-use range_backend::support::arena;
-use range_backend::{RawCalls, Token};
 
 // Each is an `NVTX_CB_MODULE_*`.
 const CORE: c_uint = 1;
@@ -115,52 +113,18 @@ impl Tool {
         call!(self.name_stream, stream, name.as_ptr());
     }
 
-    /// The shortest way to the tool's `push` and `pop`, or `start` and `end`, for ranges with this event.
-    pub fn raw_calls(
-        &self,
-        is_push_pop: bool,
-        domain: Handle,
-        event: Event<'static>,
-    ) -> Option<RawCalls> {
-        let event = ptr::from_ref(arena::leak(event)).cast();
-        if is_push_pop {
-            let stack =
-                ptr::from_ref(arena::leak(Stack { domain, push: self.push?, pop: self.pop? }));
-            // SAFETY: the context and the event live for ever, and a tool's functions work on any thread.
-            return Some(unsafe { RawCalls::new([stack.cast(), event], Stack::push, Stack::pop) });
-        }
-        // SAFETY: as above. Rust's rules for ABI compatibility allow these calls: a `Handle` and a reference
-        // pass as pointers, a `Token` is a transparent `u64`, and the caller's ABI may add `-unwind`.
-        #[allow(clippy::missing_transmute_annotations)]
-        unsafe {
-            let (start, end) = (mem::transmute(self.start?), mem::transmute(self.end?));
-            Some(RawCalls::new([domain.0, event], start, end))
-        }
+    /// The functions that begin and end a push/pop range, if the tool has both.
+    pub fn push_and_pop(&self) -> Option<(Push, Pop)> {
+        self.push.zip(self.pop)
+    }
+
+    /// The functions that begin and end a start/end range, if the tool has both.
+    pub fn start_and_end(&self) -> Option<(Start, End)> {
+        self.start.zip(self.end)
     }
 }
 
-/// A tool's `push` and `pop`, whose types are not those of [`RawCalls`], with a domain.
-struct Stack {
-    domain: Handle,
-    push: unsafe extern "system" fn(Handle, &Event<'_>) -> c_int,
-    pop: unsafe extern "system" fn(Handle) -> c_int,
-}
-
-impl Stack {
-    unsafe extern "system-unwind" fn push(stack: *const (), event: *const ()) -> Token {
-        // SAFETY: `raw_calls` made both pointers.
-        unsafe {
-            let stack = &*stack.cast::<Self>();
-            (stack.push)(stack.domain, &*event.cast());
-        }
-        Token::default()
-    }
-
-    unsafe extern "system-unwind" fn pop(stack: *const (), _: Token) {
-        // SAFETY: as for `push`.
-        unsafe {
-            let stack = &*stack.cast::<Self>();
-            (stack.pop)(stack.domain);
-        }
-    }
-}
+pub type Push = unsafe extern "system" fn(Handle, &Event<'_>) -> c_int;
+pub type Pop = unsafe extern "system" fn(Handle) -> c_int;
+pub type Start = unsafe extern "system" fn(Handle, &Event<'_>) -> u64;
+pub type End = unsafe extern "system" fn(Handle, u64);

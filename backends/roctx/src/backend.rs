@@ -3,9 +3,10 @@
 use crate::hsa::Hsa;
 use crate::library::RoctxLibrary;
 use core::ffi::CStr;
-use range_backend::support::joined::Joined;
-use range_backend::support::text::{leak_c_str, with_c_str};
-use range_backend::{Backend, Fields, Kind, Metadata, Token, Values, thread_id};
+use range_backend::{Backend, Fields, Kind, Metadata, Token, Values};
+use range_sys::joined::Joined;
+use range_sys::os::thread_id;
+use range_sys::text::{leak_c_str, with_c_str};
 
 /// The backend, from [`load`](crate::load()).
 pub struct Roctx {
@@ -30,10 +31,8 @@ impl Site {
         }
         let label = if self.metadata.kind() == Kind::Counter { "value" } else { "payload" };
         let last = call.payload().map(|number| (label, number.into()));
-        with_c_str(
-            &Joined { name: self.metadata.name(), call, fields: Some(call.fields()), last },
-            then,
-        )
+        let text = Joined { name: self.metadata.name(), call, fields: Some(call.fields()), last };
+        with_c_str(format_args!("{text}"), then)
     }
 }
 
@@ -64,11 +63,11 @@ impl Backend for Roctx {
         if self.takes_marks {
             let text = Joined {
                 name: site.metadata.name(),
-                call: &Values::new(),
+                call: const { &Values::new() },
                 fields: Some(fields),
                 last: None,
             };
-            with_c_str(&text, |text| self.library.mark(text));
+            with_c_str(format_args!("{text}"), |text| self.library.mark(text));
         }
     }
 
@@ -90,7 +89,7 @@ impl Backend for Roctx {
 
     fn name_thread(&self, named_thread: u64, name: &str) {
         if named_thread == thread_id() {
-            with_c_str(&name, |name| self.library.name_this_thread(name));
+            with_c_str(format_args!("{name}"), |name| self.library.name_this_thread(name));
         }
     }
 }

@@ -5,7 +5,7 @@
 use core::ffi::c_int;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
-use range_backend::support::library::Library;
+use range_sys::library::Library;
 
 const SUCCESS: c_int = 0;
 const SYSTEM_INFO_VERSION_MAJOR: c_int = 0;

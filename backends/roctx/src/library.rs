@@ -1,7 +1,7 @@
 //! The functions of `roctx.h`, behind safe methods.
 
 use core::ffi::{CStr, c_char, c_int};
-use range_backend::support::library::Library;
+use range_sys::library::Library;
 
 pub struct RoctxLibrary {
     push: unsafe extern "C" fn(*const c_char) -> c_int,

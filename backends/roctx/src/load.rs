@@ -4,10 +4,10 @@ use crate::backend::Roctx;
 use crate::hsa::Hsa;
 use crate::library::RoctxLibrary;
 use core::ffi::CStr;
-use range_backend::support::library::{self, Library};
-use range_backend::support::once::{Once, PATIENCE};
-use range_backend::support::os;
-use range_backend::support::profilers::Rocprof;
+use range_sys::library::{self, Library};
+use range_sys::once::{Once, PATIENCE};
+use range_sys::os;
+use range_sys::profilers::Rocprof;
 
 // A machine that has only the run-time package lacks the name with no version.
 const SDK: &[&CStr] = &[

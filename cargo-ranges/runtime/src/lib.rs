@@ -2,8 +2,8 @@
 
 pub use range_core::*;
 
-use range_backend::support::os::variable;
-use range_backend::support::profilers::{NVTX_TOOL, Rocprof};
+use range_sys::os::variable;
+use range_sys::profilers::is_any_announced;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
@@ -24,8 +24,7 @@ ctor::declarative::ctor! {
     /// Nobody has chosen these marks, and other tools don't sample as range-trace does.
     #[ctor(unsafe)]
     fn keep_floods_from_other_tools() {
-        let has_tool = variable(NVTX_TOOL).is_some() || Rocprof::announced().is_some();
-        if has_tool && variable(c"NVTX_RANGE_THROTTLE").is_none() {
+        if is_any_announced() && variable(c"NVTX_RANGE_THROTTLE").is_none() {
             set_throttle(Some(THROTTLE));
         }
     }

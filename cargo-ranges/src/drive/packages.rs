@@ -7,8 +7,13 @@ use crate::plan::Treatment;
 use anyhow::{Result, bail};
 use std::collections::BTreeMap;
 
-const BACKENDS: [&str; 4] =
-    ["range-backend-cupti", "range-backend-nvtx", "range-backend-roctx", "range-probe"];
+const BACKENDS: [&str; 5] = [
+    "range-backend-cupti",
+    "range-backend-nvtx",
+    "range-backend-roctx",
+    "range-probe",
+    "range-sys",
+];
 
 #[derive(Default)]
 pub struct Packages {

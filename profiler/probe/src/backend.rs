@@ -5,8 +5,8 @@ use crate::judge::FIRST_CALLS;
 use crate::paths::SiteKey;
 use crate::this_thread::{self, ThisThread};
 use crate::words::{self, Body, head};
-use range_backend::support::follower::{Ending, Follower, Id};
 use range_backend::{Backend, Fields, Kind, Metadata, Payload, Token, Values};
+use range_sys::guard::BackendGuard;
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
@@ -29,31 +29,37 @@ pub struct ProbeSite<H: 'static> {
     key: SiteKey,
     kind: Kind,
     may_record: bool,
+    /// The tag of the event that ends a future of this site.
+    future_end: u8,
     /// How many calls have been timed, up to [`FIRST_CALLS`], since the restart with this number.
     first_calls: AtomicU32,
     restarts: AtomicU32,
 }
 
-fn next_id() -> Id {
+/// The token of a start/end range or a future. Zero stands for one that was not recorded.
+fn next_id() -> u64 {
     static LAST: AtomicU64 = AtomicU64::new(0);
-    Id::MIN.saturating_add(LAST.fetch_add(1, Relaxed))
+    LAST.fetch_add(1, Relaxed) + 1
 }
 
 /// A name, a field or a parent says which row a call belongs in, so such a call can't just be counted. Nor
 /// can one with a payload that would spoil its path's sum for good.
 #[inline(always)]
 fn must_be_timed(values: &Values<'_>) -> bool {
-    values.name().is_some()
+    values.c_name().is_some()
         || values.has_fields()
-        || values.parent.is_some()
-        || values.future.is_some()
+        || values.parent().is_some()
+        || values.future().is_some()
         || matches!(values.payload(), Some(Payload::Float(payload)) if !payload.is_finite())
 }
 
 impl<H: Host> ProbeSite<H> {
-    /// Logs an event that ends something or adds to it, and so must not wait.
-    fn finish(&self, head: u64, body: &Body<'_>) {
-        ThisThread::with(self.host, |thread| thread.put(body, head));
+    /// Logs an event that ends the range with this id or adds to it, and so must not wait.
+    #[inline]
+    fn finish(&self, tag: u8, id: u64, body: &Body<'_>) {
+        if id != 0 {
+            ThisThread::with(self.host, |thread| thread.put(body, head(tag, id)));
+        }
     }
 
     /// Logs a mark or a counter's sample.
@@ -63,22 +69,21 @@ impl<H: Host> ProbeSite<H> {
     }
 
     /// Begins a start/end range or a future.
-    fn start(&self, tag: u8, values: &Values<'_>) -> Option<Id> {
-        ThisThread::with(self.host, |thread| {
+    #[inline]
+    fn start(&self, tag: u8, values: &Values<'_>) -> Token {
+        let id = ThisThread::with(self.host, |thread| {
             let id = thread.make_room().then(next_id)?;
-            let body = Body { id: id.get(), caller: thread.counted_caller(), ..Body::of(values) };
+            let body = Body { id, caller: thread.counted_caller(), ..Body::of(values) };
             thread.put(&body, head(tag, self.key.number.into()));
             Some(id)
-        })?
+        });
+        Token(id.flatten().unwrap_or(0))
     }
 
     #[inline(always)]
     fn begin(&self, values: &Values<'_>) -> Token {
-        if !self.host.memory().is_listening() {
-            return Token::default();
-        }
         if self.kind == Kind::StartEnd {
-            return Token(self.start(words::START, values).map_or(0, u64::from));
+            return self.start(words::START, values);
         }
         let must_be_timed = self.may_record || must_be_timed(values);
         let token = ThisThread::with(
@@ -102,10 +107,9 @@ impl<H: Host> ProbeSite<H> {
 
     #[inline(never)]
     fn end(&self, token: Token) {
-        match (self.kind, Id::new(token.0)) {
-            (_, None) => {}
-            (Kind::StartEnd, Some(id)) => Follower::end(self, id, Ending::Now),
-            _ if this_thread::joined().is_none() => {}
+        match self.kind {
+            Kind::StartEnd => self.finish(words::END, token.0, &Body::default()),
+            _ if token.0 == 0 || this_thread::joined().is_none() => {}
             _ => {
                 let now = self.host.now();
                 ThisThread::with(self.host, |thread| thread.pop(token, now, || self.add_call()));
@@ -136,6 +140,11 @@ impl<H: Host> Backend for Probe<H> {
             key: SiteKey::new(host.register(metadata)),
             kind: metadata.kind(),
             may_record: metadata.may_record(),
+            future_end: if metadata.ends_with_last_poll() {
+                words::END_WITH_LAST_POLL
+            } else {
+                words::END
+            },
             first_calls: AtomicU32::new(0),
             restarts: AtomicU32::new(0),
         })
@@ -150,21 +159,25 @@ impl<H: Host> Backend for Probe<H> {
         site.host.memory().is_listening()
     }
 
-    fn guards_itself(&self, site: &Self::Site) -> bool {
-        site.kind == Kind::PushPop
+    #[inline]
+    fn keeps_errno(&self) -> bool {
+        true
     }
 
+    /// The probe calls no marked code, so a range that is refused while it works is in a signal handler.
     fn refused(&self, site: &Self::Site) {
-        site.host.memory().lost.fetch_add(this_thread::is_busy().into(), Relaxed);
+        let is_lost = BackendGuard::is_only_guard() || this_thread::is_busy();
+        site.host.memory().lost.fetch_add(is_lost.into(), Relaxed);
     }
 
     /// Only a push/pop site that doesn't record can have a path that is being counted.
     #[inline(always)]
     fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token {
-        let count = || this_thread::try_count(site.key, values.payload());
-        (!must_be_timed(values)).then(count).flatten().unwrap_or_else(|| {
-            let is_plain = values.is_empty() && !must_be_timed(values);
-            if is_plain { site.begin_plain() } else { site.begin_with(values) }
+        if must_be_timed(values) {
+            return site.begin_with(values);
+        }
+        this_thread::try_count(site.key, values.payload()).unwrap_or_else(|| {
+            if values.payload().is_none() { site.begin_plain() } else { site.begin_with(values) }
         })
     }
 
@@ -172,10 +185,10 @@ impl<H: Host> Backend for Probe<H> {
         let body = &Body { recorded: Some(fields), ..Body::default() };
         match (site.kind, token.0) {
             (_, 0) => {}
-            (Kind::StartEnd, id) => site.finish(head(words::RECORD, id), body),
+            (Kind::StartEnd, id) => site.finish(words::RECORD, id, body),
             // A site that didn't say that it may record may have only counted the call.
             _ if this_thread::positions(token)[0].is_counted() => site.instant(words::MARK, body),
-            _ => site.finish(head(words::RECORD_PUSHED, this_thread::call_id(token)), body),
+            _ => site.finish(words::RECORD_PUSHED, this_thread::call_id(token), body),
         }
     }
 
@@ -195,7 +208,7 @@ impl<H: Host> Backend for Probe<H> {
     }
 
     fn name_thread(&self, thread_id: u64, name: &str) {
-        if thread_id == range_backend::thread_id() {
+        if thread_id == range_sys::os::thread_id() {
             ThisThread::with(H::current(), |thread| thread.name(Some(name)));
         } else {
             H::current().name_thread(thread_id, name);
@@ -218,25 +231,21 @@ impl<H: Host> Backend for Probe<H> {
         H::forked();
     }
 
-    fn follower(&self, site: &'static Self::Site) -> Option<&'static dyn Follower> {
-        Some(site)
-    }
-}
-
-impl<H: Host> Follower for ProbeSite<H> {
-    fn create(&self, values: &Values<'_>) -> Option<Id> {
-        self.host.memory().is_listening().then(|| self.start(words::CREATE, values))?
+    fn follows_futures(&self, _: &Self::Site) -> bool {
+        true
     }
 
-    fn record(&self, future: Id, fields: Fields<'_>) {
-        if self.host.memory().is_listening() {
-            let body = Body { recorded: Some(fields), ..Body::default() };
-            self.finish(head(words::RECORD, future.get()), &body);
+    fn begin_future(&self, site: &Self::Site, values: &Values<'_>) -> Token {
+        site.start(words::CREATE, values)
+    }
+
+    fn record_future(&self, site: &Self::Site, Token(id): Token, fields: Fields<'_>) {
+        if site.host.memory().is_listening() {
+            site.finish(words::RECORD, id, &Body { recorded: Some(fields), ..Body::default() });
         }
     }
 
-    fn end(&self, id: Id, when: Ending) {
-        let tag = if when == Ending::Now { words::END } else { words::END_WITH_LAST_POLL };
-        self.finish(head(tag, id.get()), &Body::default());
+    fn end_future(&self, site: &Self::Site, Token(id): Token) {
+        site.finish(site.future_end, id, &Body::default());
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::table::Item;
 use crate::words::Body;
-use range_backend::support::atomic_ref::AtomicRef;
+use range_sys::atomic_ref::AtomicRef;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 

@@ -145,11 +145,7 @@ impl Node {
     #[inline(always)]
     pub(crate) fn count(&self, payload: Option<Payload>) {
         if let Some(payload) = payload {
-            let payload = match payload {
-                Payload::Unsigned(n) => n as f64,
-                Payload::Signed(n) => n as f64,
-                Payload::Float(n) => n,
-            };
+            let payload = payload.to_f64();
             self.payload.store((self.counted().1 + payload).to_bits(), Relaxed);
         }
         self.calls.store(self.calls.load(Relaxed) + 1, Release);

@@ -2,7 +2,7 @@
 
 use crate::node::{COUNTED, COUNTING, Node, Position};
 use crate::table::Table;
-use range_backend::support::atomic_ref::AtomicRef;
+use range_sys::atomic_ref::AtomicRef;
 use std::iter::successors;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64, compiler_fence};
@@ -102,10 +102,10 @@ impl Paths {
     }
 
     /// Moves into a call of `site` and has `count` count it, if its path is at hand and is being counted.
-    /// Gives the new position and the old one.
+    /// Gives the new position and the old one. range-core's guard keeps a signal handler's ranges out meanwhile.
     #[inline(always)]
     pub fn enter(&self, site: SiteKey, count: impl FnOnce(&Node)) -> Option<[Position; 2]> {
-        let from = Position(self.position.load(Relaxed).try_into().ok()?);
+        let from = self.position();
         let call = site.above_position | u64::from(from.0);
         self.position.store(call, Relaxed);
         compiler_fence(SeqCst);

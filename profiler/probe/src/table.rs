@@ -1,7 +1,7 @@
 //! Tables that grow without a lock. Their items refer to each other by index, so that a reader needs no
 //! address but those of the segments.
 
-use range_backend::support::arena;
+use range_sys::arena;
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};

@@ -9,14 +9,14 @@ use crate::memory::Thread;
 use crate::node::{ALWAYS_TIMED, Node, Position, TIMED};
 use crate::paths::SiteKey;
 use crate::words::{Body, COUNTED, LAUNCH, POP, PUSH, PUSH_OWN, THREAD, WORK, head};
-use range_backend::support::atomic_ref::AtomicRef;
-use range_backend::support::guards::ErrnoGuard;
-use range_backend::{Payload, ReentrancyGuard, Token, Values};
+use range_backend::{Payload, Token, Values};
+use range_sys::atomic_ref::AtomicRef;
+use range_sys::guard::{self, ErrnoGuard};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, compiler_fence};
 
-/// It leaves the top two bits of a token free, so that the engine can carry that beside NVTX's.
+/// A timed call's serial number is this bit, and a count of calls below it.
 const SERIALS: u64 = 1 << 11;
 
 struct Local {
@@ -146,7 +146,7 @@ impl<H: Host> ThisThread<H> {
             return None;
         }
         LOCAL.with(|local| local.is_joining.store(true, Relaxed));
-        let (_guard, _errno) = (ReentrancyGuard::enter(), ErrnoGuard::save());
+        let _guards = guard::both();
         let memory = host.memory();
         let (index, thread) = memory.threads.take();
         thread.log.open(memory.chunks.take());
@@ -166,7 +166,7 @@ impl<H: Host> ThisThread<H> {
     }
 
     pub(crate) fn name(self, name: Option<&str>) {
-        self.put(&Body { name, ..Body::default() }, head(THREAD, range_backend::thread_id()));
+        self.put(&Body { name, ..Body::default() }, head(THREAD, range_sys::os::thread_id()));
     }
 
     /// Logs an event at this moment.
@@ -248,10 +248,10 @@ impl<H: Host> ThisThread<H> {
         let token = token(SERIALS | (pushes % SERIALS), own, from);
         let (head, caller) = (head(PUSH, call_id(token)), self.counted_caller());
         paths.move_to(own);
-        let began = if let Some(future) = values.future {
+        let began = if let Some(Token(id @ 1..)) = values.future() {
             // The future has had these values already.
-            self.put(&Body { id: future.get(), caller, ..Body::default() }, head)
-        } else if caller == 0 && values.is_empty() && values.parent.is_none() {
+            self.put(&Body { id, caller, ..Body::default() }, head)
+        } else if caller == 0 && values.is_empty() && values.parent().is_none() {
             self.thread.log.put(head, || self.host.now(), self)
         } else {
             self.put(&Body { caller, ..Body::of(values) }, head)

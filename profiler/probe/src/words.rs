@@ -119,7 +119,7 @@ pub(crate) struct Body<'a> {
 impl<'a> Body<'a> {
     #[inline]
     pub fn of(values: &'a Values<'a>) -> Self {
-        let parent = values.parent.map_or(0, u64::from);
+        let parent = values.parent().unwrap_or_default().0;
         Self { parent, name: values.name(), values: Some(values), ..Self::default() }
     }
 

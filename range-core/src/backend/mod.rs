@@ -36,11 +36,12 @@
 
 mod site;
 
-pub use crate::engine::{Installed, install, is_throttle_set, muted_sites};
-#[doc(hidden)]
-pub use crate::engine::{may_listen, watch_backends};
-pub use range_backend::{
-    Backend, Field, Fields, Integer, Integers, Kind, Metadata, ReentrancyGuard, Token, Value,
-    Values, thread_id,
+pub use crate::engine::{
+    Installed, install, is_throttle_set, may_listen, muted_sites, watch_backends,
 };
+pub use range_backend::{
+    Backend, Field, Fields, Integer, Integers, Kind, Metadata, Token, Value, Values,
+};
+pub use range_sys::guard::ReentrancyGuard;
+pub use range_sys::os::thread_id;
 pub use site::{Call, Range, Site, Task};

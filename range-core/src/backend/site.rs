@@ -1,13 +1,13 @@
 //! Sites that are made at run time.
 
-use crate::engine::{Callsite, Guard, Id, Life, Opener};
+use crate::engine::{Callsite, Guard, Held, OpenRange, Opener};
 use crate::marked::declaration::Declaration;
 use crate::marked::form::{Form, Mark, PushPop, StartEnd};
 use crate::marked::record::Recordable;
 use crate::start::{Parent, StartGuard, start_guard};
 use core::fmt::{self, Arguments, Debug};
-use range_backend::support::arena;
 use range_backend::{Field, Kind, Metadata, Payload};
+use range_sys::arena;
 
 /// A site that is made at run time. The switch, the filter and the throttle apply to it.
 ///
@@ -27,6 +27,8 @@ impl Site {
     /// A site is never freed, so make each one once, and keep it.
     #[must_use]
     pub fn new(metadata: Metadata) -> Self {
+        // Each call may have other fields, and a `Task` is dropped whenever its owner pleases.
+        let metadata = metadata.with_field_names(&(&[] as &[_])).with_end_at_last_poll();
         Self(arena::leak(Callsite::new(Declaration::of(metadata))))
     }
 
@@ -34,7 +36,21 @@ impl Site {
     #[inline]
     #[must_use]
     pub fn is_listening(self) -> bool {
-        self.0.is_listening()
+        self.0.active().is_some_and(|site| site.is_listening())
+    }
+
+    /// Whether a [`task`](Self::task) of this site could reach a backend. If not, there is no need to keep one.
+    ///
+    /// ```
+    /// use range_core::backend::{Kind, Metadata, Site};
+    ///
+    /// let site = Site::new(Metadata::new("job", Kind::PushPop));
+    /// assert!(!site.is_listening() && !site.wants_tasks());
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn wants_tasks(self) -> bool {
+        self.0.active().is_some_and(|site| site.may_be_followed())
     }
 
     /// Begins a range, marks an instant or samples a counter, as the site's [`Kind`] says.
@@ -88,12 +104,13 @@ impl Site {
     /// ```
     #[must_use]
     pub fn task(self, call: Call<'_>) -> Task {
-        Task(self.0.active().and_then(|site| site.follow(&mut |opener| call.open(opener))))
+        Task(self.0.active().map_or(Guard::IDLE, |site| site.follow(|opener| call.open(opener))))
     }
 
     #[inline]
     fn open<F: Form>(self, call: Call<'_>) -> Guard<F> {
         match self.0.active() {
+            Some(site) if call.is_empty() => Guard::new(site.open()),
             Some(site) => Guard::new(site.open_with(|opener| call.open(opener))),
             None => Guard::IDLE,
         }
@@ -109,14 +126,14 @@ impl Site {
 /// let site = Site::new(Metadata::new("memory of {gpu}", Kind::Counter).with_formatted_names());
 /// _ = site.begin(Call::new().name(format_args!("memory of {}", 0)).payload(Payload::Unsigned(512)));
 /// ```
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 #[must_use]
 pub struct Call<'a> {
     name: Option<Arguments<'a>>,
     payload: Option<Payload>,
     fields: &'a [Field<'a>],
-    parent: Option<Id>,
-    future: Option<Id>,
+    parent: Option<OpenRange>,
+    future: Option<OpenRange>,
 }
 
 impl<'a> Call<'a> {
@@ -150,9 +167,15 @@ impl<'a> Call<'a> {
         Self { future: task.id(), ..self }
     }
 
+    #[inline]
+    fn is_empty(&self) -> bool {
+        matches!(self, Self { name: None, payload: None, fields: [], parent: None, future: None })
+    }
+
     fn open(self, opener: Opener<'_>) {
         opener.with_parent(self.parent).with_future(self.future).begin(
             self.name,
+            &[],
             self.fields,
             self.payload,
         );
@@ -163,25 +186,30 @@ impl<'a> Call<'a> {
 ///
 /// In a report, it lasts from the beginning of its first range to the end of its last. Other tools
 /// get only those ranges.
-#[derive(Default)]
-pub struct Task(Option<Life>);
+pub struct Task(Guard<Held>);
+
+impl Default for Task {
+    fn default() -> Self {
+        Self(Guard::IDLE)
+    }
+}
 
 impl Task {
-    /// Whether a report will have it. If not, a later [`Site::task`] may do better.
+    /// Whether a backend follows it. If not, a later [`Site::task`] may do better.
     #[must_use]
     pub fn is_followed(&self) -> bool {
-        self.id().is_some()
+        self.id().is_some_and(OpenRange::is_live)
     }
 
     /// Adds fields, from any thread.
     pub fn record(&self, fields: &[Field<'_>]) {
-        self.0.iter().for_each(|life| life.record(fields));
+        record(&self.0, fields);
     }
 }
 
 impl Parent for Task {
-    fn id(&self) -> Option<Id> {
-        self.0.as_ref()?.id()
+    fn id(&self) -> Option<OpenRange> {
+        self.0.open_range()
     }
 }
 
@@ -222,6 +250,14 @@ impl<T> StartGuard<T> {
 fn record(guard: &impl Recordable, fields: &[Field<'_>]) {
     if let Some(range) = guard.open_range() {
         range.evaluate(|range| range.record(fields));
+    }
+}
+
+impl Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut call = f.debug_struct("Call");
+        call.field("name", &self.name).field("payload", &self.payload);
+        call.field("fields", &self.fields).finish_non_exhaustive()
     }
 }
 

@@ -52,7 +52,7 @@ impl Catalog {
 
         let (path, table) = (path.as_ref(), self.to_markdown());
         let shown = path.display();
-        if env::var(BLESS).is_ok_and(|value| range_backend::flag::is_on(BLESS, &value)) {
+        if env::var(BLESS).is_ok_and(|value| range_sys::flag::is_on(BLESS, &value)) {
             if let Err(error) = write(path, &table) {
                 panic!("cannot write {shown}: {error}");
             }

@@ -1,22 +1,23 @@
-//! The installed backends, and the route from a site to one of them.
+//! The installed backends.
 
-use super::callsite::{RouteKey, SiteState};
-use super::route::{GENERATION, Listener, Route};
-use super::settings;
+use super::direct;
+use super::route::{BackendId, Route};
+use super::settings::{self, FORKS};
 use core::any::Any;
 use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 use core::{fmt, ptr};
-use range_backend::support::atomic_ref::AtomicRef;
-use range_backend::support::guards::ErrnoGuard;
-use range_backend::support::map::{Map, address};
-use range_backend::support::{arena, heap, os};
-use range_backend::{Backend, Fields, Kind, Metadata, RawCalls, ReentrancyGuard, Token, Values};
+use range_backend::{Backend, Metadata};
+use range_sys::atomic_ref::AtomicRef;
+use range_sys::heap::{Box, System, Vec};
+use range_sys::map::{Map, address, hash_number};
+use range_sys::once::{Once, PATIENCE};
+use range_sys::{guard, os};
 
-/// A [`Backend`] whose type is forgotten.
+/// The part of [`Backend`] that needs no site, for a backend whose type is forgotten.
 pub trait AnyBackend: Any + Sync {
-    fn route(&'static self, metadata: &'static Metadata, generation: usize) -> Option<Route>;
+    fn route(&'static self, id: BackendId, site: &'static Metadata) -> Option<&'static Route>;
     fn is_listening(&self) -> bool;
     fn name_thread(&self, thread_id: u64, name: &str);
     fn switched(&self, is_enabled: bool);
@@ -24,18 +25,8 @@ pub trait AnyBackend: Any + Sync {
 }
 
 impl<B: Backend> AnyBackend for B {
-    fn route(&'static self, metadata: &'static Metadata, generation: usize) -> Option<Route> {
-        let site = self.register(metadata)?;
-        let registered = arena::leak(Registered { backend: self, site, kind: metadata.kind() });
-        let route = Route::new(metadata, generation, registered)
-            .with_follower(self.follower(&registered.site));
-        Some(match self.raw_calls(&registered.site) {
-            Some(calls) => route.with_calls(calls),
-            None if registered.kind == Kind::PushPop && self.guards_itself(&registered.site) => {
-                route.with_unguarded_calls(registered.unguarded_calls())
-            }
-            None => route,
-        })
+    fn route(&'static self, id: BackendId, site: &'static Metadata) -> Option<&'static Route> {
+        direct::register(self, id, site)
     }
 
     fn is_listening(&self) -> bool {
@@ -55,93 +46,35 @@ impl<B: Backend> AnyBackend for B {
     }
 }
 
-/// One backend, with its data for one site.
-struct Registered<B: Backend> {
-    backend: &'static B,
-    site: B::Site,
-    kind: Kind,
-}
-
-impl<B: Backend> Registered<B> {
-    fn unguarded_calls(&'static self) -> RawCalls {
-        // SAFETY: the context is this `&'static Self`, and the backend's methods are safe on any thread.
-        unsafe {
-            RawCalls::new([ptr::from_ref(self).cast(), ptr::null()], Self::raw_begin, Self::raw_end)
-        }
-    }
-
-    unsafe extern "system-unwind" fn raw_begin(context: *const (), _: *const ()) -> Token {
-        // SAFETY: as in `unguarded_calls`.
-        let Self { backend, site, .. } = unsafe { &*context.cast() };
-        Backend::begin(*backend, site, const { &Values::new() })
-    }
-
-    unsafe extern "system-unwind" fn raw_end(context: *const (), token: Token) {
-        // SAFETY: as in `unguarded_calls`.
-        let Self { backend, site, .. } = unsafe { &*context.cast() };
-        Backend::end(*backend, site, token);
-    }
-}
-
-impl<B: Backend> Listener for Registered<B> {
-    fn refused(&self) {
-        self.backend.refused(&self.site);
-    }
-
-    fn listening(&self, all: &'static Route) -> Option<&'static Route> {
-        self.backend.is_listening_to(&self.site).then_some(all)
-    }
-
-    #[inline]
-    fn begin(&self, values: &Values<'_>) -> Token {
-        match self.kind {
-            Kind::Mark => self.backend.mark(&self.site, values),
-            Kind::Counter => self.backend.sample(&self.site, values),
-            _ => return self.backend.begin(&self.site, values),
-        }
-        Token::default()
-    }
-
-    fn record(&self, token: Token, fields: Fields<'_>) {
-        self.backend.record(&self.site, token, fields);
-    }
-
-    #[inline]
-    fn end(&self, token: Token) {
-        self.backend.end(&self.site, token);
-    }
-}
-
 /// A backend that has been installed at some time.
-pub struct Slot {
+pub struct Entry {
     pub backend: &'static dyn AnyBackend,
     /// How many handles keep it installed. It is written under the lock of the settings.
     installs: AtomicUsize,
+    /// What it answered for each site. The key is the address of the site's metadata, and the count of forks.
+    routes: Map<([usize; 2], Once<Option<&'static Route>>)>,
 }
 
 /// They all have the hash zero, which keeps them in the order of their first installation.
-static SLOTS: Map<Slot> = Map::new();
+static ENTRIES: Map<Entry> = Map::new();
 
-pub fn for_each_installed(mut visit: impl FnMut(&'static Slot)) {
-    SLOTS.for_each(&mut |slot| {
-        if slot.installs.load(Relaxed) > 0 {
-            visit(slot);
-        }
-    });
-}
-
-/// Whether any installed backend passes `test`.
+/// Visits the installed backends until one passes `test`. Returns `false` if none does.
 #[inline]
-pub fn any_installed(test: impl Fn(&dyn AnyBackend) -> bool) -> bool {
-    SLOTS.find(0, |slot| slot.installs.load(Relaxed) > 0 && test(slot.backend)).is_some()
+pub fn any_installed(mut test: impl FnMut(&'static Entry) -> bool) -> bool {
+    ENTRIES.find(0, |entry| entry.installs.load(Relaxed) > 0 && test(entry)).is_some()
 }
 
-impl Slot {
+pub fn for_each_installed(mut visit: impl FnMut(&'static Entry)) {
+    any_installed(|entry| (visit(entry), false).1);
+}
+
+impl Entry {
     /// The route from a site to this backend, unless it never wants that site.
-    pub fn route(&self, site: &'static SiteState) -> Option<&'static Route> {
-        let generation = GENERATION.load(Relaxed);
-        let key = RouteKey::Backend { slot: address(self), generation };
-        site.route(key, &|| self.backend.route(site.metadata(), generation))
+    pub fn route(&self, site: &'static Metadata) -> Option<&'static Route> {
+        let key = [address(site), FORKS.load(Relaxed)];
+        let (_, route) =
+            self.routes.find_or_add(hash_number(key[0]), |old| old.0 == key, || (key, Once::new()));
+        *route.get_or_race(PATIENCE, || self.backend.route(address(self), site))
     }
 }
 
@@ -156,75 +89,67 @@ pub fn install<B: Backend>(backend: &'static B) -> Installed {
 }
 
 fn install_any(backend: &'static dyn AnyBackend) -> Installed {
-    let _guards = (ReentrancyGuard::enter(), ErrnoGuard::save());
-    // Values of no size can share an address, so the type is part of a backend's identity.
-    let type_of = |backend: &dyn Any| backend.type_id();
-    let is_own = |slot: &Slot| {
-        ptr::addr_eq(slot.backend, backend) && type_of(slot.backend) == type_of(backend)
-    };
-    let slot = SLOTS.find_or_add(0, is_own, || Slot { backend, installs: AtomicUsize::new(0) });
-    let thread_names = settings::with(|settings| {
-        (slot.installs.fetch_add(1, Relaxed) == 0).then(|| {
-            settings.gates.reset();
-            let mut names = heap::Vec::new_in(heap::System);
-            names.extend(
-                settings
-                    .thread_names
-                    .iter()
-                    .map(|(id, name)| (*id, heap::Box::<str>::from(&**name))),
-            );
-            names
-        })
-    });
-    tell_of_forks();
-    tell_watcher();
-    for (thread_id, name) in thread_names.into_iter().flatten() {
-        backend.name_thread(thread_id, &name);
+    extern "C" fn nothing() {}
+    extern "C" fn in_child() {
+        let _guards = guard::both();
+        ENTRIES.for_each(&mut |entry| entry.backend.forked());
     }
-    Installed(slot)
+
+    let _guards = guard::both();
+    // Values of no size can share an address, so the type is part of a backend's identity.
+    let identity = |backend: &dyn Any| (ptr::from_ref(backend).addr(), backend.type_id());
+    let new = || Entry { backend, installs: AtomicUsize::new(0), routes: Map::new() };
+    let entry = ENTRIES.find_or_add(0, |old| identity(old.backend) == identity(backend), new);
+    let mut thread_names = Vec::<(u64, Box<str>)>::new_in(System);
+    settings::with(|settings| {
+        if entry.installs.fetch_add(1, Relaxed) == 0 {
+            settings.gates.reset();
+            thread_names
+                .extend(settings.thread_names.iter().map(|(id, name)| (*id, Box::from(&**name))));
+        }
+    });
+    // This handler comes after that of the settings, so the child has let go of their lock by then.
+    static HAS_FORK_HANDLER: AtomicBool = AtomicBool::new(false);
+    if !HAS_FORK_HANDLER.swap(true, Relaxed) {
+        os::at_fork(nothing, nothing, in_child);
+    }
+    WATCHER.get().inspect(|watcher| watcher());
+    thread_names.iter().for_each(|(id, name)| backend.name_thread(*id, name));
+    Installed(entry)
 }
 
 static WATCHER: AtomicRef<fn()> = AtomicRef::empty();
 
-/// Has `watcher` called after each installation and removal. It is for tracing-ranges.
+/// Has `watcher` called after each installation and removal of a backend, in place of any earlier watcher.
+///
+/// tracing-ranges uses it, with [`may_listen`](crate::backend::may_listen), to want no span while there is no backend.
+///
+/// ```
+/// fn report() {
+///     println!("may listen: {}", range_core::backend::may_listen());
+/// }
+/// range_core::backend::watch_backends(&(report as fn()));
+/// ```
 pub fn watch_backends(watcher: &'static fn()) {
     WATCHER.set(Some(watcher));
 }
 
-fn tell_watcher() {
-    WATCHER.get().inspect(|watcher| watcher());
-}
-
-/// This handler comes after that of the settings, so the child has let go of their lock by then.
-fn tell_of_forks() {
-    extern "C" fn nothing() {}
-    extern "C" fn in_child() {
-        let _guards = (ReentrancyGuard::enter(), ErrnoGuard::save());
-        SLOTS.for_each(&mut |slot| slot.backend.forked());
-    }
-
-    static IS_ARRANGED: AtomicBool = AtomicBool::new(false);
-    if !IS_ARRANGED.swap(true, Relaxed) {
-        os::at_fork(nothing, nothing, in_child);
-    }
-}
-
 /// Keeps a backend installed, until it is dropped.
 #[must_use = "the backend is uninstalled when this is dropped"]
-pub struct Installed(&'static Slot);
+pub struct Installed(&'static Entry);
 
 impl UnwindSafe for Installed {}
 impl RefUnwindSafe for Installed {}
 
 impl Drop for Installed {
     fn drop(&mut self) {
+        let _guards = guard::both();
         settings::with(|settings| {
             if self.0.installs.fetch_sub(1, Relaxed) == 1 {
                 settings.gates.reset();
             }
         });
-        let _guards = (ReentrancyGuard::enter(), ErrnoGuard::save());
-        tell_watcher();
+        WATCHER.get().inspect(|watcher| watcher());
     }
 }
 

@@ -9,7 +9,7 @@
 //! Reading a gate takes no lock. It is written only through `&mut Gates`, that is, under the lock.
 
 use core::ptr;
-use range_backend::support::atomic_ref::AtomicRef;
+use range_sys::atomic_ref::AtomicRef;
 
 pub struct Gate<R: 'static> {
     route: AtomicRef<R>,

@@ -36,23 +36,21 @@ impl<F: Form> Drop for Open<F> {
     }
 }
 
-/// Being generic, this is compiled into the crate that has the range. In a program, the thread-local of
-/// the `ReentrancyGuard` then takes one instruction, where a library needs a few more.
+/// Being generic, this is compiled into the crate that has the range. In a program, the guard's thread-local then takes
+/// one instruction, where a library needs a few more.
 #[cold]
 #[inline(never)]
-fn end<F: Form>(range: OpenRange) {
-    match F::KIND {
-        Kind::PushPop if range.route.guards_itself => range.end_unguarded(),
-        Kind::PushPop => end_guarded::<F>(range),
-        _ => range.end(),
-    }
+#[expect(clippy::extra_unused_type_parameters)]
+fn end<F>(range: OpenRange) {
+    range.end();
 }
 
-/// It is a function of its own, so that the end of a range that needs no guard saves no register.
-#[inline(never)]
-#[expect(clippy::extra_unused_type_parameters)]
-fn end_guarded<F>(range: OpenRange) {
-    range.end();
+/// The form of the ranges that the engine holds for itself. With [`StartEnd`](crate::marked::form::StartEnd) here, marked
+/// code would share this crate's slower copy of [`end`].
+pub struct Held;
+
+impl Form for Held {
+    const KIND: Kind = Kind::StartEnd;
 }
 
 /// A range or none, for where a guard has to be a value.

@@ -1,4 +1,4 @@
-//! Beginning a range.
+//! Beginning a range, and adding fields to it.
 //!
 //! Only the test of the gate is inlined into marked code. The rest is behind `#[cold]` calls. Lazy
 //! options are a closure, which hands their values over while its temporaries live:
@@ -6,24 +6,24 @@
 //! ```text
 //! let guard;
 //! if let Some(site) = SITE.active() {
-//!     guard = site.open_with::<PushPop>(|opener| opener.begin(None, &[], Some(payload(&xs.len()))));
+//!     guard = site.open_with::<PushPop>(|opener| opener.begin(None, &[], &[], Some(payload(&xs.len()))));
 //! }
 //! ```
 
-use super::callsite::Callsite;
 use super::guard::Open;
-use super::route::{NO_VALUES, OpenRange, Route};
+use super::route::{Callsite, Links, OpenRange, Route};
 use crate::marked::form::{Form, PushPop};
 use core::fmt::Arguments;
-use range_backend::support::follower::Id;
-use range_backend::support::guards::{ErrnoGuard, is_guarded};
-use range_backend::{Field, Kind, Payload, ReentrancyGuard, Values};
+use range_backend::{Field, Fields, Payload, Values};
+use range_sys::guard::{BackendGuard, ErrnoGuard, ReentrancyGuard};
+use range_sys::owned::OwnedValues;
+use range_sys::text::Text;
 
-/// A site whose gate was not null, with what was in that.
+/// A site whose gate was not null, and the route that the gate had.
 #[derive(Clone, Copy)]
 pub struct Active {
     pub(super) site: &'static Callsite,
-    route: &'static Route,
+    pub(super) route: &'static Route,
 }
 
 impl Callsite {
@@ -42,12 +42,6 @@ impl Callsite {
         let _range = site.open::<PushPop>();
         step()
     }
-
-    /// Whether a range that began here now would go to any backend.
-    #[inline]
-    pub fn is_listening(&'static self) -> bool {
-        self.active().and_then(|site| site.if_listening(|_| ())).is_some()
-    }
 }
 
 impl Active {
@@ -55,128 +49,155 @@ impl Active {
     #[cold]
     #[inline(never)]
     pub fn open<F: Form>(self) -> Open<F> {
-        let is_unguarded = matches!(F::KIND, Kind::PushPop) && self.route.guards_itself;
-        Open::new(match self.route {
-            route if is_unguarded && is_guarded() => route.refuse(),
-            route if is_unguarded => route.begin(),
-            Route { must_ask: true, .. } => self.ask_and_begin(),
-            _ => begin_raw::<F>(self.route),
+        Open::new(match BackendGuard::try_enter() {
+            Some(_guard) => self.route.begin(self.site),
+            None => self.route.refuse(),
         })
-    }
-
-    #[inline(never)]
-    fn ask_and_begin(self) -> OpenRange {
-        self.if_listening(|route| route.begin_with(&NO_VALUES)).unwrap_or(OpenRange::NOWHERE)
     }
 
     /// Begins a range with the values of `options`, which runs only if a backend listens.
     ///
-    /// Taken by value, the closure costs an idle range nothing. Made `dyn`, it shares all the rest.
+    /// The closure runs once. It is `FnMut` so that an option can't move an argument.
     #[cold]
     #[inline(never)]
-    pub fn open_with<F: Form>(self, mut options: impl FnMut(Opener<'_>)) -> Open<F> {
-        self.open_with_dyn(&mut options)
-    }
-
-    #[inline(never)]
-    fn open_with_dyn<F: Form>(self, options: &mut dyn FnMut(Opener<'_>)) -> Open<F> {
+    pub fn open_with<F: Form>(self, options: impl FnMut(Opener<'_>)) -> Open<F> {
         // This ends the range if dropping the options' temporaries panics.
         let mut open = Open::new(OpenRange::NOWHERE);
-        self.evaluate(options, &mut |_, route, values| open.range = route.begin_with(values));
+        self.evaluate(options, &mut |active, values, links| {
+            open.range = active.route.begin_with(values, links);
+        });
         open
     }
 
     /// Runs `options`, whose values go to `deliver`. Returns `false` if no backend listens.
-    #[inline]
+    #[inline(always)]
     pub(super) fn evaluate(
         self,
-        options: &mut dyn FnMut(Opener<'_>),
+        options: impl FnOnce(Opener<'_>),
         deliver: &mut Deliver<'_>,
     ) -> bool {
-        self.if_listening(|route| {
-            options(Opener { site: self.site, route, parent: None, future: None, deliver })
-        })
-        .is_some()
+        self.if_listening(|active| options(Opener { active, links: Links::default(), deliver }))
+            .is_some()
     }
 
     /// Runs `work` under the guards, if this thread has none yet and a backend wants the range.
-    #[inline]
-    pub(super) fn if_listening<R>(self, work: impl FnOnce(&'static Route) -> R) -> Option<R> {
+    #[inline(always)]
+    pub(super) fn if_listening<R>(self, work: impl FnOnce(Self) -> R) -> Option<R> {
         let Some(_guard) = ReentrancyGuard::try_enter() else {
             self.route.refuse();
             return None;
         };
+        let active = self.listening()?;
         let _errno = ErrnoGuard::save();
-        self.site.listening(self.route).map(work)
+        Some(work(active))
+    }
+
+    /// Whether a range that began here now would go to any backend.
+    #[inline]
+    pub fn is_listening(self) -> bool {
+        ReentrancyGuard::try_enter().is_some_and(|_guard| self.listening().is_some())
+    }
+
+    /// The site with its resolved route, if a backend wants a range. The thread has to be guarded.
+    #[inline(always)]
+    fn listening(self) -> Option<Self> {
+        Some(Self { route: self.route.ask(self.site)?, ..self })
     }
 }
 
-/// It is generic for the same reason as `guard::end`.
-#[inline(never)]
-#[expect(clippy::extra_unused_type_parameters)]
-fn begin_raw<F>(route: &'static Route) -> OpenRange {
-    ReentrancyGuard::try_enter().map_or(OpenRange::NOWHERE, |_guard| route.begin())
-}
-
-type Deliver<'a> = dyn FnMut(&'static Callsite, &'static Route, &Values<'_>) + 'a;
+type Deliver<'a> = dyn FnMut(Active, &Values<'_>, Links) + 'a;
 
 /// What the closure of the lazy options gets. If it doesn't call [`begin`](Self::begin), there is no range.
 pub struct Opener<'a> {
-    site: &'static Callsite,
-    route: &'static Route,
-    parent: Option<Id>,
-    future: Option<Id>,
+    pub(super) active: Active,
+    links: Links,
     deliver: &'a mut Deliver<'a>,
 }
 
 impl Opener<'_> {
-    /// For `generics`. Returns `false` if nobody wants the range of this instantiation.
-    pub fn select_type(&mut self, closure: &'static str) -> bool {
-        self.select(self.site.instance_for_type(closure))
+    /// Moves on to an instance of the site. Returns `false` if nobody wants the instance's range.
+    pub(super) fn select(&mut self, instance: &'static Callsite) -> bool {
+        instance.active().and_then(Active::listening).map(|active| self.active = active).is_some()
     }
 
-    /// For a name that may be a constant, whose `text` this is if it is a `&str`. Returns `false`
-    /// if nobody wants the range of this name.
-    pub fn select_name(&mut self, text: Option<&str>) -> bool {
-        let own = self.route.metadata;
-        !own.is_template() && text == Some(own.name())
-            || self.select(self.site.instance_for_name(text))
-    }
-
-    fn select(&mut self, instance: &'static Callsite) -> bool {
-        let Some(route) = instance.gate.route().and_then(|route| instance.listening(route)) else {
-            return false;
-        };
-        self.site = instance;
-        self.route = route;
-        true
-    }
-
-    pub fn with_parent(self, parent: Option<Id>) -> Self {
-        Self { parent, ..self }
+    #[inline]
+    pub fn with_parent(self, parent: Option<OpenRange>) -> Self {
+        Self { links: Links { parent, ..self.links }, ..self }
     }
 
     /// Makes the range a poll of this future.
-    pub(crate) fn with_future(self, future: Option<Id>) -> Self {
-        Self { future, ..self }
+    #[inline]
+    pub(crate) fn with_future(self, future: Option<OpenRange>) -> Self {
+        Self { links: Links { future, ..self.links }, ..self }
     }
 
-    /// `name` counts only if the site's names are formatted.
-    #[inline(never)]
+    /// Hands the values over. Inlined, it leaves only the steps that this site's options need.
+    #[inline(always)]
     pub fn begin(
         self,
         name: Option<Arguments<'_>>,
+        args: &[Field<'_>],
         fields: &[Field<'_>],
         payload: Option<Payload>,
     ) {
-        let mut values = Values::new();
-        if let Some(name) = name.filter(|_| self.route.metadata.is_template()) {
-            values.set_name(&name);
+        match Fields::new(fields).filter(|_| args.is_empty()) {
+            Some(fields) => {
+                self.deliver(name, Values::new().with_fields(fields).with_payload(payload))
+            }
+            None => self.format_and_deliver(name, args, fields, payload),
         }
-        fields.iter().for_each(|field| values.add(field));
-        values.set_payload(payload);
-        values.parent = self.parent;
-        values.future = self.future;
-        (self.deliver)(self.site, self.route, &values);
+    }
+
+    #[inline(never)]
+    fn format_and_deliver(
+        self,
+        name: Option<Arguments<'_>>,
+        args: &[Field<'_>],
+        fields: &[Field<'_>],
+        payload: Option<Payload>,
+    ) {
+        OwnedValues::with_formatted(args, fields, |values| {
+            self.deliver(name, values.with_payload(payload))
+        });
+    }
+
+    /// `name` counts only if the site's names are formatted.
+    #[inline(always)]
+    fn deliver(self, name: Option<Arguments<'_>>, values: Values<'_>) {
+        match name.filter(|_| self.active.site.metadata().is_template()) {
+            Some(name) => {
+                (self.deliver)(
+                    self.active,
+                    &values.with_name(Text::new().push_c(name)),
+                    self.links,
+                );
+            }
+            None => (self.deliver)(self.active, &values, self.links),
+        }
+    }
+}
+
+impl OpenRange {
+    /// Runs the closure of an `nvtx_record!`, if any backend has the range.
+    #[cold]
+    #[inline(never)]
+    pub fn evaluate(self, mut fields: impl FnMut(Self)) {
+        if self.is_live()
+            && let Some(_guard) = ReentrancyGuard::try_enter()
+        {
+            let _errno = ErrnoGuard::save();
+            fields(self);
+        }
+    }
+
+    /// What that closure ends in.
+    pub fn record(self, fields: &[Field<'_>]) {
+        match Fields::new(fields) {
+            _ if fields.is_empty() => {}
+            Some(fields) => self.record_fields(fields),
+            None => OwnedValues::with_formatted(&[], fields, |values| {
+                self.record_fields(values.fields())
+            }),
+        }
     }
 }

@@ -5,12 +5,11 @@ use super::backends::{any_installed, for_each_installed};
 use super::settings;
 use core::fmt::Display;
 use core::time::Duration;
-use range_backend::ReentrancyGuard;
-use range_backend::support::guards::ErrnoGuard;
-use range_backend::support::once::Once;
-use range_backend::support::os;
-use range_backend::support::profilers::{NVTX_TOOL, Rocprof};
-use range_backend::support::text::Text;
+use range_sys::guard::{self, ErrnoGuard, ReentrancyGuard};
+use range_sys::once::Once;
+use range_sys::os;
+use range_sys::profilers::{self, NVTX_TOOL, Rocprof};
+use range_sys::text::Text;
 
 /// How long other threads wait for a profiler's library to load, before they go on without it.
 const LOADING_PATIENCE: Duration = Duration::from_secs(5);
@@ -28,7 +27,7 @@ pub fn install_announced() {
 fn load_announced() -> bool {
     if os::variable(NVTX_TOOL).is_some() {
         #[cfg(feature = "nvtx-dlopen")]
-        install_for_ever(range_backend_nvtx::load());
+        install_nvtx();
         #[cfg(not(feature = "nvtx-dlopen"))]
         os::warn(format_args!(
             "a profiler is attached, but it will see no ranges: \
@@ -37,7 +36,7 @@ fn load_announced() -> bool {
     }
     if Rocprof::announced().is_some() {
         #[cfg(feature = "roctx")]
-        install_for_ever(range_backend_roctx::load());
+        install_roctx();
         #[cfg(not(feature = "roctx"))]
         os::warn(format_args!(
             "rocprof is attached, but it will see no ranges: build with range-core's `roctx` feature"
@@ -46,15 +45,19 @@ fn load_announced() -> bool {
     true
 }
 
-#[cfg(any(feature = "nvtx-dlopen", feature = "roctx"))]
-fn install_for_ever(backend: Option<&'static impl range_backend::Backend>) {
-    core::mem::forget(backend.map(super::backends::install));
+/// Installs NVTX's backends for good, if there is a tool.
+#[cfg(feature = "nvtx-dlopen")]
+pub fn install_nvtx() {
+    use super::backends::install;
+    let install_all = |nvtx: &'static range_backend_nvtx::Nvtx| {
+        (install(&nvtx.push_pop), install(&nvtx.start_end), install(nvtx))
+    };
+    core::mem::forget(range_backend_nvtx::load().map(install_all));
 }
 
-/// Installs a backend whose tool may not have announced itself, if `load` finds it.
-#[cfg(any(feature = "nvtx-dlopen", feature = "roctx"))]
-pub fn attach<B: range_backend::Backend>(load: fn() -> Option<&'static B>) {
-    with_profilers(|| install_for_ever(load()));
+#[cfg(feature = "roctx")]
+pub fn install_roctx() {
+    core::mem::forget(range_backend_roctx::load().map(super::backends::install));
 }
 
 /// Runs `work` under the guards, once the profilers are loaded. Gives `None` on a thread that is
@@ -68,19 +71,24 @@ pub fn with_profilers<R>(work: impl FnOnce() -> R) -> Option<R> {
 
 pub fn set_enabled(enabled: bool) {
     if settings::switch(enabled) {
-        let _guards = (ReentrancyGuard::enter(), ErrnoGuard::save());
-        for_each_installed(|slot| slot.backend.switched(settings::is_enabled()));
+        let _guards = guard::both();
+        for_each_installed(|entry| entry.backend.switched(settings::is_enabled()));
     }
 }
 
-/// Whether a backend is installed, or a profiler has announced itself. It loads nothing.
+/// Whether a backend is installed, or a profiler has announced itself. Unlike `is_listening`, it loads no tool.
+///
+/// ```
+/// assert!(!range_core::backend::may_listen());
+/// ```
+#[must_use]
 pub fn may_listen() -> bool {
-    any_installed(|_| true) || os::variable(NVTX_TOOL).is_some() || Rocprof::announced().is_some()
+    any_installed(|_| true) || profilers::is_any_announced()
 }
 
 pub fn is_listening() -> bool {
     settings::is_enabled()
-        && with_profilers(|| any_installed(|backend| backend.is_listening())) == Some(true)
+        && with_profilers(|| any_installed(|entry| entry.backend.is_listening())) == Some(true)
 }
 
 /// The switch doesn't apply, because a thread that is named while it is off may have ranges later.
@@ -88,15 +96,15 @@ pub fn name_thread(name: &dyn Display) {
     if settings::is_enabled() {
         with_profilers(|| ());
     }
-    let _guards = (ReentrancyGuard::enter(), ErrnoGuard::save());
+    let _guards = guard::both();
     let mut text = Text::new();
-    let part = text.push(name);
+    let part = text.push(format_args!("{name}"));
     let thread_id = os::thread_id();
     // A thread that is in its last destructors could never remove the name again.
     if NAME_OWNER.try_with(|_| ()).is_ok() {
         set_kept_name(thread_id, Some(text.get(part)));
     }
-    for_each_installed(|slot| slot.backend.name_thread(thread_id, text.get(part)));
+    for_each_installed(|entry| entry.backend.name_thread(thread_id, text.get(part)));
 }
 
 /// Keeps a thread's name for the backends that are installed later.

@@ -3,17 +3,15 @@
 //!
 //! The future owns the arguments once it exists, so lazy options are evaluated once, just before.
 
-use super::callsite::Callsite;
-use super::guard::{Guard, Open};
-use super::life::Life;
+use super::guard::{Guard, Held, Open};
 use super::open::{Active, Opener};
-use super::route::{NO_VALUES, OpenRange, Route};
+use super::route::{Callsite, Links, OpenRange, Route};
 use crate::marked::form::{Form, PushPop, StartEnd};
 use core::cell::Cell;
-use range_backend::support::follower::Ending;
-use range_backend::support::guards::ErrnoGuard;
-use range_backend::support::heap::{Box, boxed};
-use range_backend::{Kind, Values};
+use range_backend::Values;
+use range_sys::guard::ErrnoGuard;
+use range_sys::heap::{Box, boxed};
+use range_sys::owned::OwnedValues;
 
 pub struct Saved {
     /// `None` if the range is skipped, or its `when` wasn't found true.
@@ -24,14 +22,16 @@ pub struct Saved {
 /// What a future has only while something listens.
 #[derive(Default)]
 struct Kept {
-    values: Option<Box<Values<'static>>>,
-    life: Option<Life>,
+    values: Option<Box<OwnedValues>>,
+    parent: Option<OpenRange>,
+    /// The future as a whole, in the backends that follow futures.
+    future: Option<Open<Held>>,
 }
 
 impl Callsite {
     #[inline(always)]
     pub fn save(&'static self, skip: bool) -> Saved {
-        self.save_with(skip, false, |opener| opener.begin(None, &[], None))
+        self.save_with(skip, false, |opener| opener.begin(None, &[], &[], None))
     }
 
     /// If nobody listens yet, later ranges do without the options. Only `when` can't be done without.
@@ -53,12 +53,12 @@ impl Active {
     #[cold]
     fn save(self, has_when: bool, options: &mut dyn FnMut(Opener<'_>)) -> Saved {
         let mut saved = Saved { site: None, kept: None };
-        let is_evaluated = self.evaluate(options, &mut |site, route, values| {
-            saved.site = Some(site);
-            let is_polled = route.metadata.kind() == Kind::PushPop;
-            let life = is_polled.then(|| Life::begin(route, values, Ending::Now)).flatten();
-            let values = (!values.is_empty() || values.parent.is_some()).then(|| values.to_boxed());
-            saved.kept = (life.is_some() || values.is_some()).then(|| boxed(Kept { values, life }));
+        let is_evaluated = self.evaluate(options, &mut |active, values, Links { parent, .. }| {
+            saved.site = Some(active.site);
+            let future = begin_future(active.route, values, parent);
+            let values = (!values.is_empty()).then(|| boxed(OwnedValues::copy_of(values)));
+            let is_needed = values.is_some() || parent.is_some() || future.is_some();
+            saved.kept = is_needed.then(|| boxed(Kept { values, parent, future }));
         });
         if !is_evaluated && !has_when {
             saved.site = Some(self.site);
@@ -66,26 +66,60 @@ impl Active {
         saved
     }
 
+    /// Whether a backend follows the site's futures, or the site has yet to find that out.
+    #[inline]
+    pub(crate) fn may_be_followed(self) -> bool {
+        self.route.listener().is_none_or(|resolved| resolved.futures().is_some())
+    }
+
+    /// Begins a future in the backends that follow this site's. If there are none, `options` doesn't run.
+    pub(crate) fn follow(self, options: impl FnOnce(Opener<'_>)) -> Guard<Held> {
+        let mut future = None;
+        if self.may_be_followed() {
+            self.evaluate(options, &mut |active, values, links| {
+                future = begin_future(active.route, values, links.parent);
+            });
+        }
+        future.map_or(Guard::IDLE, Guard::new)
+    }
+
     #[cold]
     fn open_saved<F: Form>(self, kept: &mut Option<Box<Kept>>) -> Open<F> {
-        Open::new(self.if_listening(|route| begin(route, kept)).unwrap_or(OpenRange::NOWHERE))
+        Open::new(
+            self.if_listening(|active| begin(active.route, kept)).unwrap_or(OpenRange::NOWHERE),
+        )
     }
 }
 
+fn begin_future(
+    route: &Route,
+    values: &Values<'_>,
+    parent: Option<OpenRange>,
+) -> Option<Open<Held>> {
+    let futures = route.listener()?.futures()?;
+    let links = Links { parent, future: None };
+    futures.listener()?.is_listening().then(|| Open::new(futures.begin_with(values, links)))
+}
+
 fn begin(route: &'static Route, kept: &mut Option<Box<Kept>>) -> OpenRange {
-    if route.follower.is_none() || route.metadata.kind() != Kind::PushPop {
-        let values = kept.as_ref().and_then(|kept| kept.values.as_deref());
-        return route.begin_with(values.unwrap_or(&NO_VALUES));
+    if kept.is_none() && route.listener().and_then(|listener| listener.futures()).is_none() {
+        return route.begin_with(const { &Values::new() }, Links::default());
     }
-    let Kept { values, life } = &mut **kept.get_or_insert_with(|| boxed(Kept::default()));
-    let mut no_values = Values::new();
-    let values = values.as_deref_mut().unwrap_or(&mut no_values);
-    // The future may be older than the recording, or than this process.
-    if life.as_ref().and_then(Life::id).is_none() {
-        *life = Life::begin(route, values, Ending::Now);
+    let Kept { values, parent, future } = &mut **kept.get_or_insert_with(|| boxed(Kept::default()));
+    let mut begin = |values: &Values<'_>| {
+        // The future may be older than the backend, or than this process.
+        if future.as_ref().is_none_or(|future| !future.range.is_live()) {
+            *future = begin_future(route, values, *parent);
+        }
+        route.begin_with(
+            values,
+            Links { parent: *parent, future: future.as_ref().map(|open| open.range) },
+        )
+    };
+    match values {
+        Some(values) => values.lend(|values| begin(&values)),
+        None => begin(const { &Values::new() }),
     }
-    values.future = life.as_ref().and_then(Life::id);
-    route.begin_with(values)
 }
 
 impl Saved {

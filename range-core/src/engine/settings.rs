@@ -3,19 +3,18 @@
 //! Code under the lock calls no backend, option or global allocator, because any of those may wait
 //! for a thread that is waiting for the lock.
 
-use super::environment::Environment;
 use super::gate::Gates;
-use super::route::{GENERATION, Route, UNRESOLVED};
+use super::route::{Route, UNRESOLVED};
+use crate::environment::Environment;
 use core::cell::Cell;
 use core::mem::ManuallyDrop;
-use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicBool, AtomicUsize};
 use core::time::Duration;
-use range_backend::ReentrancyGuard;
-use range_backend::support::guards::ErrnoGuard;
-use range_backend::support::heap::{Box, System, Vec};
-use range_backend::support::once::Once;
-use range_backend::support::os;
+use range_sys::guard::{self, ErrnoGuard, ReentrancyGuard};
+use range_sys::heap::{Box, System, Vec};
+use range_sys::once::Once;
+use range_sys::os;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub struct Settings {
@@ -45,6 +44,9 @@ static IS_ENABLED: AtomicBool = AtomicBool::new(false);
 
 pub static IS_THROTTLE_SET: AtomicBool = AtomicBool::new(false);
 
+/// How many forks lie between the first process and this one.
+pub static FORKS: AtomicUsize = AtomicUsize::new(0);
+
 std::thread_local! {
     /// Whether this thread has the lock, or is waiting for it.
     static IS_LOCKING: Cell<bool> = const { Cell::new(false) };
@@ -56,7 +58,7 @@ std::thread_local! {
 /// The lock. The guards outlast it: a signal handler that runs marked code must not wait for it.
 struct Locked {
     settings: MutexGuard<'static, Settings>,
-    _guards: (Locking, ReentrancyGuard, ErrnoGuard),
+    _guards: (Locking, (ErrnoGuard, ReentrancyGuard)),
 }
 
 struct Locking;
@@ -67,8 +69,9 @@ impl Drop for Locking {
     }
 }
 
+#[inline(never)]
 fn lock() -> Locked {
-    let _guards = (Locking, ReentrancyGuard::enter(), ErrnoGuard::save());
+    let _guards = (Locking, guard::both());
     IS_LOCKING.set(true);
     Locked { settings: SETTINGS.lock().unwrap_or_else(PoisonError::into_inner), _guards }
 }
@@ -98,7 +101,7 @@ fn start() {
 
 #[cold]
 fn read_environment() {
-    let _guards = (ReentrancyGuard::enter(), ErrnoGuard::save());
+    let _guards = guard::both();
     STARTED.get_or_init(|| {
         os::at_fork(before_fork, in_parent, in_child);
         let Environment { is_disabled, filter, throttle } = Environment::read();
@@ -136,11 +139,6 @@ pub fn set_filter(filter: &str) {
     });
 }
 
-pub fn set_sync(hook: impl Fn() + Send + Sync + 'static) {
-    let hook = Arc::new(hook);
-    let _dropped_outside_the_lock = change(|settings| settings.sync.replace(hook));
-}
-
 extern "C" fn before_fork() {
     // A signal handler may fork while its thread has the lock.
     if !IS_LOCKING.get() {
@@ -158,7 +156,8 @@ extern "C" fn in_parent() {
 
 /// A tool's handles from the parent mean nothing here, so every site is registered anew.
 extern "C" fn in_child() {
-    GENERATION.fetch_add(1, Relaxed);
+    FORKS.fetch_add(1, Relaxed);
+    Route::retire_all();
     let Some((locked, id_in_parent)) = FORKING.take() else { return };
     let settings = &mut ManuallyDrop::into_inner(locked).settings;
     settings.gates.reset();

@@ -1,27 +1,27 @@
-//! Finds the sites that flood the timeline, and mutes them.
-//!
-//! While the throttle is on, the route of a push/pop site passes through [`Timed`], which reads the
-//! clock inside the backends' calls. A muted site gets no route, just as a filtered one doesn't.
+//! Finds the sites that flood the timeline, and mutes them. A muted site gets no route, just as a filtered one doesn't.
 
-use super::callsite::{Callsite, RouteKey, SITES};
-use super::listeners::to_all_backends;
-use super::route::{Listener, OpenRange, Route};
 use super::settings;
-use super::tokens::{pack, peek, unpack};
-use core::ptr;
+use super::state::{SITES, SiteState};
+use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
-use range_backend::support::arena;
-use range_backend::support::map::address;
-use range_backend::{Fields, Metadata, Token, Values};
-use std::time::Instant;
+use range_backend::Metadata;
 use std::vec::Vec;
+
+/// A site is judged by the mean of so many calls, on all threads together.
+const BATCH: u64 = 1000;
+
+/// A batch is one word, with the count of its calls in the low bits and their nanoseconds above that.
+const COUNT_BITS: u32 = 10;
 
 pub fn set_throttle(least: Option<Duration>) {
     settings::change(|settings| {
         settings.throttle = least.unwrap_or_default();
         settings::IS_THROTTLE_SET.store(true, Relaxed);
-        SITES.for_each(&mut |site| site.meter.clear());
+        SITES.for_each(&mut |site| {
+            site.is_muted.store(false, Relaxed);
+            site.batch.store(0, Relaxed);
+        });
     });
 }
 
@@ -45,73 +45,66 @@ pub fn is_throttle_set() -> bool {
 pub fn muted_sites() -> Vec<&'static Metadata> {
     let mut muted = Vec::new();
     SITES.for_each(&mut |site| {
-        muted.extend(site.meter.is_muted.load(Relaxed).then(|| site.metadata()))
+        muted.extend(site.is_muted.load(Relaxed).then_some(&site.subject.metadata))
     });
     muted
 }
 
-/// Times the ranges that go to `next`. The time of each beginning rides in the range's token.
-struct Timed {
-    site: &'static Callsite,
-    next: &'static Route,
-    origin: Instant,
+/// Takes the time of a call. Returns `true` if that has muted the site.
+pub fn judge(site: &SiteState, nanos: u64) -> bool {
+    add(&site.batch, nanos).is_some_and(|mean| {
+        settings::with(|settings| {
+            let is_muted_now = mean < settings.throttle && !site.is_muted.swap(true, Relaxed);
+            is_muted_now.then(|| settings.gates.reset()).is_some()
+        })
+    })
 }
 
-pub fn timed(site: &'static Callsite, next: &'static Route) -> Option<&'static Route> {
-    let make = || Some(next.behind(arena::leak(Timed { site, next, origin: Instant::now() })));
-    site.state().route(RouteKey::Timed(address(next)), &make)
+/// The call that completes the batch gets its mean, and starts the next.
+fn add(batch: &AtomicU64, nanos: u64) -> Option<Duration> {
+    let with_this_call = |word: u64| {
+        let total = (word >> COUNT_BITS).saturating_add(nanos).min(u64::MAX >> COUNT_BITS);
+        (total, word % (1 << COUNT_BITS) + 1)
+    };
+    let before = batch.fetch_update(Relaxed, Relaxed, |word| match with_this_call(word) {
+        (_, BATCH) => Some(0),
+        (total, calls) => Some(total << COUNT_BITS | calls),
+    });
+    let (total, calls) = with_this_call(before.ok()?);
+    (calls == BATCH).then(|| Duration::from_nanos(total / BATCH))
 }
 
-impl Timed {
-    fn nanos(&self) -> u64 {
-        self.origin.elapsed().as_nanos() as u64
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::vec::Vec;
+
+    fn means(batch: &AtomicU64, times: impl Iterator<Item = u64>) -> Vec<(usize, u128)> {
+        let means = times.enumerate().filter_map(|(at, nanos)| Some((at + 1, add(batch, nanos)?)));
+        means.map(|(calls, mean)| (calls, mean.as_nanos())).collect()
     }
 
-    /// Mutes the site if a batch with this mean is a flood, and if no other thread just has.
-    #[cold]
-    fn judge(&self, mean: Duration) {
-        let is_muted_now = settings::with(|settings| {
-            let is_muted_now =
-                mean < settings.throttle && !self.site.state().meter.is_muted.swap(true, Relaxed);
-            if is_muted_now {
-                settings.gates.reset();
-            }
-            is_muted_now
+    #[test]
+    fn each_thousandth_call_gets_the_mean_of_its_batch() {
+        let times = (0..2999).map(|call| if call == 0 { 9_000_000 } else { 2000 });
+        assert_eq!(means(&AtomicU64::new(0), times), [(1000, 10_998), (2000, 2000)]);
+    }
+
+    #[test]
+    fn long_calls_do_not_wrap_into_a_short_mean() {
+        let [(_, mean)] = means(&AtomicU64::new(0), (0..1000).map(|_| u64::MAX))[..] else {
+            panic!()
+        };
+        assert!(mean > Duration::from_secs(5 * 3600).as_nanos());
+    }
+
+    #[test]
+    fn threads_lose_no_call() {
+        let batch = AtomicU64::new(0);
+        let all = std::thread::scope(|scope| {
+            let threads = [(); 4].map(|()| scope.spawn(|| means(&batch, (0..25_000).map(|_| 7))));
+            threads.map(|thread| thread.join().unwrap()).concat()
         });
-        // The filter has admitted the site, so it has no say in its mark.
-        if is_muted_now
-            && let Some(mark) =
-                to_all_backends(self.site.throttle_mark().state()).and_then(Route::listening)
-        {
-            mark.begin();
-        }
-    }
-}
-
-impl Listener for Timed {
-    fn listening(&self, all: &'static Route) -> Option<&'static Route> {
-        let next = self.next.listening()?;
-        if ptr::eq(next, self.next) { Some(all) } else { timed(self.site, next) }
-    }
-
-    fn refused(&self) {
-        self.next.refuse();
-    }
-
-    fn begin(&self, values: &Values<'_>) -> Token {
-        pack([self.next.begin_with(values).token, Token(self.nanos())])
-    }
-
-    fn record(&self, token: Token, fields: Fields<'_>) {
-        OpenRange { route: self.next, token: peek(token)[0] }.record_formatted(fields);
-    }
-
-    fn end(&self, token: Token) {
-        let ended = self.nanos();
-        let [token, Token(began)] = unpack(token);
-        OpenRange { route: self.next, token }.end();
-        if let Some(mean) = self.site.state().meter.add(ended.saturating_sub(began)) {
-            self.judge(mean);
-        }
+        assert!(all.len() == 100 && all.iter().all(|&(_, mean)| mean == 7));
     }
 }

@@ -28,8 +28,8 @@ impl<'a> Entry<'a> {
         let (excludes, rest) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
         let keys = [("name", Key::Name), ("category", Key::Category), ("domain", Key::Domain)];
         let keyed = rest.split_once('=').and_then(|(word, value)| {
-            let &(_, key) = keys.iter().find(|known| word.trim().eq_ignore_ascii_case(known.0))?;
-            let value = value.trim();
+            let &(_, key) = keys.iter().find(|known| trim(word).eq_ignore_ascii_case(known.0))?;
+            let value = trim(value);
             let unquoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
             Some((key, unquoted.unwrap_or(value)))
         });
@@ -51,13 +51,26 @@ impl<'a> Entry<'a> {
 
 pub fn entries(filter: &str) -> impl Iterator<Item = Entry<'_>> {
     let mut rest = Some(filter);
-    let texts = core::iter::from_fn(move || {
-        let text = rest?;
+    core::iter::from_fn(move || next_entry(&mut rest))
+}
+
+// A filter is read once for each site, so this module is built to be small and not quick.
+#[inline(never)]
+fn next_entry<'a>(rest: &mut Option<&'a str>) -> Option<Entry<'a>> {
+    loop {
+        let text = (*rest)?;
         let end = first_separator(text);
-        rest = end.map(|end| &text[end + 1..]);
-        Some(text[..end.unwrap_or(text.len())].trim())
-    });
-    texts.filter(|text| !text.is_empty()).map(Entry::parse)
+        *rest = end.map(|end| &text[end + 1..]);
+        let text = trim(&text[..end.unwrap_or(text.len())]);
+        if !text.is_empty() {
+            return Some(Entry::parse(text));
+        }
+    }
+}
+
+#[inline(never)]
+fn trim(text: &str) -> &str {
+    text.trim()
 }
 
 /// The first comma, other than those in quotes or in a list such as that of `sort<Par, f32>`.
@@ -78,7 +91,17 @@ fn first_separator(text: &str) -> Option<usize> {
 }
 
 pub fn segments(path: &str) -> impl Iterator<Item = &str> {
-    path.split("::").map(|segment| segment.trim().trim_start_matches("r#"))
+    let mut rest = Some(path);
+    core::iter::from_fn(move || next_segment(&mut rest))
+}
+
+#[inline(never)]
+fn next_segment<'a>(rest: &mut Option<&'a str>) -> Option<&'a str> {
+    let path = rest.take()?;
+    let end = path.as_bytes().windows(2).position(|pair| pair == b"::");
+    *rest = end.map(|end| &path[end + 2..]);
+    let segment = trim(&path[..end.unwrap_or(path.len())]);
+    Some(segment.strip_prefix("r#").unwrap_or(segment))
 }
 
 pub fn check(filter: &str) -> Result<(), FilterError> {

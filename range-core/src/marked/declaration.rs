@@ -60,6 +60,10 @@ impl Declaration {
         Self { metadata: self.metadata.with_name(written), ..self }
     }
 
+    pub const fn with_field_names(self, names: &'static &'static [&'static str]) -> Self {
+        Self { metadata: self.metadata.with_field_names(names), ..self }
+    }
+
     pub const fn with_instances(self) -> Self {
         Self { has_instances: true, ..self }
     }
@@ -111,5 +115,38 @@ impl Declaration {
         }
         self.metadata = self.metadata.with_kind(kind).with_source(module, file, line);
         self
+    }
+}
+
+#[cfg(feature = "runtime")]
+impl Declaration {
+    /// The metadata, with the name that the site has at run time.
+    pub(crate) fn resolved(&'static self) -> Metadata {
+        use crate::function_name::FunctionName;
+        use core::cell::Cell;
+        use range_sys::text::leak;
+
+        /// Displays as the value of a [`NameSource::Expression`], and notes whether it had one.
+        struct Constant(fn(&mut dyn Write) -> fmt::Result, Cell<bool>);
+
+        impl fmt::Display for Constant {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0(f).inspect(|()| self.1.set(true))
+            }
+        }
+
+        let written = &self.metadata;
+        match self.name_source {
+            NameSource::Metadata | NameSource::FormatArgs(_) => *written,
+            NameSource::Function(item) => {
+                let named = written.with_name(leak(&FunctionName::of(written, item())));
+                if self.has_instances { named.with_formatted_names() } else { named }
+            }
+            NameSource::Expression(write) => {
+                let value = Constant(write, Cell::new(false));
+                let name = leak(&value);
+                if value.1.get() { written.with_name(name) } else { *written }
+            }
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! What `nvtx_record!` can add fields to.
 
 use super::form::Form;
+use super::statement::Skippable;
 use crate::engine::{self, Guard, OpenRange, Target};
 
 #[diagnostic::on_unimplemented(
@@ -8,6 +9,12 @@ use crate::engine::{self, Guard, OpenRange, Target};
     label = "expected the `StartGuard` from `nvtx_start!`, or a reference to it"
 )]
 pub trait Recordable {
+    /// `false` for a range that is skipped. [`Skippable`] says why this is apart from `open_range`.
+    #[inline(always)]
+    fn is_on(&self) -> bool {
+        true
+    }
+
     fn open_range(&self) -> Option<OpenRange>;
 }
 
@@ -24,6 +31,19 @@ impl<F: Form> Recordable for Target<'_, F> {
     #[inline(always)]
     fn open_range(&self) -> Option<OpenRange> {
         self.range()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<R: Recordable> Recordable for Skippable<R> {
+    #[inline(always)]
+    fn is_on(&self) -> bool {
+        self.is_on
+    }
+
+    #[inline(always)]
+    fn open_range(&self) -> Option<OpenRange> {
+        self.range.open_range()
     }
 }
 

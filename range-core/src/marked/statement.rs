@@ -8,14 +8,51 @@ use core::marker::PhantomData;
 ///
 /// `drop` would do the same. But rustc can't see through that of a skipped range, and then doesn't
 /// inline the function into other crates.
-pub trait End {
+pub trait End: Sized {
     fn end(self);
+
+    /// Ends the range once `value` is computed. A block would drop the expression's temporaries early; a
+    /// call keeps them to the end of the statement.
+    #[inline(always)]
+    fn end_after<T>(self, value: T) -> T {
+        // A call that is still generic here would keep rustc from inlining this function.
+        #[cfg(feature = "runtime")]
+        self.end();
+        #[cfg(not(feature = "runtime"))]
+        let _dropped = self;
+        value
+    }
 }
 
 impl<F: Form> End for Guard<F> {
     #[inline(always)]
     fn end(self) {
         Guard::end(self);
+    }
+}
+
+/// The guard of a range that has `skip_if`, or the target of `nvtx_record!` on such a range.
+///
+/// rustc can't tell early enough that the `range` of a skipped one is always empty, but does see that `is_on` is false.
+/// It then leaves no call in the function, which is its condition for inlining that into other crates.
+pub struct Skippable<R> {
+    pub is_on: bool,
+    pub range: R,
+}
+
+impl<G: End> End for Skippable<G> {
+    #[inline(always)]
+    fn end(self) {
+        if self.is_on { self.range.end() } else { core::mem::forget(self.range) }
+    }
+
+    #[inline(always)]
+    fn end_after<T>(self, value: T) -> T {
+        if self.is_on {
+            return self.range.end_after(value);
+        }
+        core::mem::forget(self.range);
+        value
     }
 }
 
@@ -31,18 +68,6 @@ impl<Timer, Rest: End> End for (Timer, Rest) {
         drop(self.0);
         self.1.end();
     }
-}
-
-/// Ends a range once `value` is computed. A block would drop the expression's temporaries early; a
-/// call keeps them to the end of the statement.
-#[inline(always)]
-pub fn end_after<T>(guard: impl End, value: T) -> T {
-    // A call that is still generic here would keep rustc from inlining this function.
-    #[cfg(feature = "runtime")]
-    guard.end();
-    #[cfg(not(feature = "runtime"))]
-    let _dropped = guard;
-    value
 }
 
 /// The guard of a marked `let` that has `nvtx_record!` in it.
@@ -67,5 +92,11 @@ impl<G: End> StandIn<G> {
     #[inline(always)]
     pub fn end(self, guard: Lent<G>) {
         guard.0.end();
+    }
+
+    /// `is_on` is `false` if the range is skipped, and the guard therefore empty.
+    #[inline(always)]
+    pub fn end_if(self, is_on: bool, guard: Lent<G>) {
+        if is_on { self.end(guard) } else { core::mem::forget(guard) }
     }
 }

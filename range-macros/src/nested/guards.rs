@@ -81,11 +81,15 @@ impl Nested<'_> {
         let is_per_poll = options.mode == Some(Mode::PerPoll);
         self.guards += 1;
         let nearest = Nearest::new(&options, true, self.guards);
-        let (value, statements) = if is_per_poll {
-            (range.poll_hook(), Vec::new())
+        let (value, statements, is_on) = if is_per_poll {
+            (range.poll_hook(), Vec::new(), None)
         } else {
             let guard = self.guard(&range, target.context, target.may_suspend);
-            (guard.value(), guard.statements(nearest.as_ref().and_then(Nearest::target)))
+            (
+                guard.value(),
+                guard.statements(nearest.as_ref().and_then(Nearest::target)),
+                guard.skip_condition(),
+            )
         };
         let value = self.with_own_self(value);
         let uses = quote_spanned!(generated()=> let __nvtx_uses: () = { #empty_use };);
@@ -103,6 +107,7 @@ impl Nested<'_> {
             local: format_ident!("__nvtx_guard{}", self.guards, span = generated()),
             value: quote!({ #empty_use #value }),
             statements,
+            is_on: is_on.filter(|_| left_out.is_none()).map(|is_on| self.with_own_self(is_on)),
             is_per_poll,
             span,
             nearest,

@@ -58,6 +58,8 @@ pub struct Placed {
     pub local: Ident,
     pub value: TokenStream,
     pub statements: Vec<TokenStream>,
+    /// The condition under which the `value` holds anything, if `skip_if` decides that.
+    pub is_on: Option<TokenStream>,
     pub is_per_poll: bool,
     /// The span of the mark, which has the user's edition.
     pub span: Span,
@@ -144,7 +146,7 @@ pub fn expr(expr: &mut Expr, guard: &Placed, position: Position, private: &Token
                 && !has_no_value
                 && guard.nearest.is_none() =>
         {
-            call(quote!(end_after))
+            call(quote!(End::end_after))
         }
         _ => {
             let semicolon = (position == Position::Statement).then(token::Semi::default);
@@ -170,12 +172,21 @@ pub fn declaration(
             return quote!(#cfgs let #local = #value; #inner #cfgs #private::End::end(#local););
         };
         let stand_in = format_ident!("{local}_stand_in", span = local.span());
-        let target = guard.if_marked(&[target], &cfgs);
+        let lend = quote!(#cfgs let (#local, #stand_in) = #private::lend(#value););
+        let (Some(condition), Some(name)) =
+            (&guard.is_on, guard.nearest.as_ref().and_then(Nearest::target))
+        else {
+            let target = guard.if_marked(&[target], &cfgs);
+            return quote!(#lend #target #inner #cfgs #stand_in.end(#local););
+        };
+        // rustc can't see into a guard that is lent, so the condition gets a variable of its own.
+        let is_on = format_ident!("{local}_is_on", span = local.span());
         quote! {
-            #cfgs let (#local, #stand_in) = #private::lend(#value);
-            #target
+            #cfgs let #is_on = #condition;
+            #lend
+            #cfgs let #name = &#private::Skippable { is_on: #is_on, range: &#local.0 };
             #inner
-            #cfgs #stand_in.end(#local);
+            #cfgs #stand_in.end_if(#is_on, #local);
         }
     })
 }

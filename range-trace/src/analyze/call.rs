@@ -51,6 +51,8 @@ pub struct Call {
 pub struct TaskTimes {
     pub polls: u64,
     pub busy: i64,
+    /// `busy`, less the polls that were inside a range of the same row.
+    pub busy_outermost: i64,
     /// The time in which it was not polled, and no child of its ran.
     pub waiting: u64,
 }

@@ -114,10 +114,13 @@ impl Task {
         self.idle_since = now;
     }
 
-    pub fn add_poll(&mut self, poll: &Call, sampled: i64, ended: Time) {
+    pub fn add_poll(&mut self, poll: &Call, is_repeat: bool, sampled: i64, ended: Time) {
         self.sampled = self.sampled.saturating_add(sampled);
         self.times.polls += poll.calls;
         self.times.busy = self.times.busy.saturating_add(poll.time);
+        if !is_repeat {
+            self.times.busy_outermost = self.times.busy_outermost.saturating_add(poll.time);
+        }
         self.self_time = self.self_time.saturating_add(poll.self_time);
         self.lost += poll.lost;
         self.last_poll_ended = Some(ended);

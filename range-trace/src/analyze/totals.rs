@@ -34,6 +34,7 @@ pub struct Totals {
     has_tasks: bool,
     polls: u64,
     busy: i128,
+    busy_outermost: i128,
     waiting: i128,
     pub gpu: i128,
     gpu_self: i128,
@@ -68,6 +69,7 @@ impl Totals {
         if let Some(task) = call.task {
             self.polls += task.polls;
             self.busy += i128::from(task.busy);
+            self.busy_outermost += i128::from(task.busy_outermost);
             self.waiting += i128::from(task.waiting);
         }
         self.add_payload(call.payload.map(|payload| (payload, call.time.into())));
@@ -119,6 +121,7 @@ impl Totals {
         self.has_tasks |= other.has_tasks;
         self.polls += other.polls;
         self.busy += other.busy;
+        self.busy_outermost += other.busy_outermost;
         self.waiting += other.waiting;
         self.gpu += other.gpu;
         self.gpu_self += other.gpu_self;
@@ -154,14 +157,21 @@ impl Totals {
             summed
         };
         let on_wall = wall.map_or(summed, |wall| once.min(wall));
+        let self_time = duration(self.self_time.min(time));
+        // Polls that run at once count on each of their threads, as the calls of a plain function do.
+        let on_threads = duration(self.busy_outermost).max(if self.polls > 0 {
+            self_time
+        } else {
+            Duration::ZERO
+        });
         Row {
             calls: self.calls,
             total: duration(self.total),
-            self_time: duration(self.self_time.min(time)),
+            self_time,
             time_error: self.has_counted.then(|| error(self.variance)),
             self_error: (self.has_counted || self.is_self_sampled)
                 .then(|| error(self.self_variance.max(tiled))),
-            time: if self.has_tasks { on_wall } else { summed },
+            time: if self.has_tasks { on_wall.max(on_threads) } else { summed },
             summed,
             on_wall,
             waited: duration(self.waited),

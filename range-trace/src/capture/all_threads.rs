@@ -3,9 +3,11 @@
 use super::backend::{Capturing, Collectors};
 use super::collector::{Collector, new_token};
 use super::data::Capture;
-use crate::lock::ForkSafe;
+use crate::lock::lock;
 use range_core::backend::{self, ReentrancyGuard, Token};
+use range_sys::atomic_ref::AtomicRef;
 use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard};
 
 /// Runs `work`, and gives the ranges and marks that any thread opened meanwhile.
 ///
@@ -36,13 +38,13 @@ struct Window(u64);
 impl Window {
     fn open() -> Self {
         let (_guard, Token(key)) = (ReentrancyGuard::enter(), new_token());
-        COLLECTORS.lock().get_or_insert_default().insert(key, Collector::new());
+        collectors().insert(key, Collector::new());
         Self(key)
     }
 
     fn close(&self) -> Option<Collector> {
         let _guard = ReentrancyGuard::enter();
-        COLLECTORS.lock().as_mut()?.remove(&self.0)
+        collectors().remove(&self.0)
     }
 }
 
@@ -52,7 +54,11 @@ impl Drop for Window {
     }
 }
 
-static COLLECTORS: ForkSafe<BTreeMap<u64, Collector>> = ForkSafe::new();
+static COLLECTORS: AtomicRef<Mutex<BTreeMap<u64, Collector>>> = AtomicRef::empty();
+
+fn collectors() -> MutexGuard<'static, BTreeMap<u64, Collector>> {
+    lock(COLLECTORS.get_or_insert_with(Mutex::default))
+}
 
 struct AllThreads;
 
@@ -60,10 +66,11 @@ static ALL_THREADS: Capturing<AllThreads> = Capturing(AllThreads);
 
 impl Collectors for AllThreads {
     fn each(&self, visit: impl FnMut(&mut Collector)) {
-        COLLECTORS.lock().iter_mut().flat_map(BTreeMap::values_mut).for_each(visit);
+        collectors().values_mut().for_each(visit);
     }
 
+    /// A lock that another thread had at the `fork` stays locked for ever, so the child starts afresh then.
     fn forked(&self) {
-        COLLECTORS.forked();
+        COLLECTORS.set(COLLECTORS.get().filter(|collectors| collectors.try_lock().is_ok()));
     }
 }

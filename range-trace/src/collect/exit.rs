@@ -4,7 +4,7 @@
 use super::hub::Hub;
 use crate::os;
 use crate::write::IS_WRITING;
-use range_backend::support::os::wait_until;
+use range_sys::os::wait_until;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::Duration;
 
@@ -46,7 +46,7 @@ pub extern "C" fn on_fatal_signal(signal: libc::c_int) {
 
     static HAS_LET_GO: AtomicBool = AtomicBool::new(false);
 
-    let _errno = range_backend::support::guards::ErrnoGuard::save();
+    let _errno = range_sys::guard::ErrnoGuard::save();
     if !signals::is_handled_by(signal, on_fatal_signal) {
         return;
     }

@@ -3,8 +3,8 @@
 use super::bell::Bell;
 use crate::event::{Obstacle, State};
 use crate::lock::lock;
-use range_backend::support::os::wait_until;
 use range_backend_cupti::{Flush, does_exit_wait_for_attach, has_cuda_run, is_driver_loaded};
+use range_sys::os::wait_until;
 use std::mem;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};

@@ -7,11 +7,11 @@ use crate::os::threads;
 use crate::site::Site;
 use crate::thread_number::thread_number;
 use range_backend::Metadata;
-use range_backend::support::atomic_ref::AtomicRef;
-use range_backend::support::once::Once;
-use range_backend::support::os::wait_until;
 use range_core::backend::is_throttle_set;
 use range_probe::{Host, Memory, Probe, SHORT};
+use range_sys::atomic_ref::AtomicRef;
+use range_sys::once::Once;
+use range_sys::os::wait_until;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 

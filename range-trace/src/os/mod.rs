@@ -13,7 +13,7 @@ use std::io::Write;
 /// Writes to stderr. Unlike `eprint!` it can't panic, nor wait for a thread that a signal has stopped.
 pub fn print_error(text: &str) {
     #[cfg(unix)]
-    if range_backend::support::os::has_stderr() {
+    if range_sys::os::has_stderr() {
         // SAFETY: the descriptor is open, and is not closed here.
         let stderr = unsafe { std::os::fd::FromRawFd::from_raw_fd(libc::STDERR_FILENO) };
         let mut stderr = std::mem::ManuallyDrop::<std::fs::File>::new(stderr);

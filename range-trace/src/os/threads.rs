@@ -14,7 +14,7 @@ pub fn with_name(then: impl FnOnce(Option<&str>)) {
         libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr());
         stack.ss_flags & libc::SS_DISABLE == 0
     };
-    if range_backend::thread_id() == u64::from(std::process::id()) {
+    if range_sys::os::thread_id() == u64::from(std::process::id()) {
         then(Some("main"));
     } else if is_running {
         then(std::thread::current().name());
@@ -39,7 +39,7 @@ pub fn with_name(then: impl FnOnce(Option<&str>)) {
 /// It has to be the same function every time.
 #[cfg(unix)]
 pub fn at_thread_exit(handler: &'static fn()) {
-    use range_backend::support::once::Once;
+    use range_sys::once::Once;
 
     static KEY: Once<Option<libc::pthread_key_t>> = Once::new();
 
@@ -57,7 +57,7 @@ pub fn at_thread_exit(handler: &'static fn()) {
     }
 
     let key = KEY.get_or_init(|| {
-        range_backend::support::os::at_exit(delete_key);
+        range_sys::os::at_exit(delete_key);
         let mut key = 0;
         // SAFETY: the pointer is valid.
         (unsafe { libc::pthread_key_create(&mut key, Some(destructor)) } == 0).then_some(key)

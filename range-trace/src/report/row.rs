@@ -36,7 +36,8 @@ pub struct Row {
     pub total: Duration,
     /// `total`, with recursion counted once, and without the waits for this crate.
     ///
-    /// For futures and start/end ranges, it is the time in which any of them was running.
+    /// For futures and start/end ranges, it is the time in which any of them was running. If futures were
+    /// polled on several threads at once, and their polls add up to more than that, it is that sum.
     pub time: Duration,
     /// `time`, less the time in the push/pop ranges and polls inside them. For a future, it is part of `busy`.
     pub self_time: Duration,

@@ -12,25 +12,21 @@ macro_rules! copied {
     )*};
 }
 
-copied!(gate);
+copied!(atomic_ref gate map once);
 
-mod support {
-    copied!(atomic_ref map once);
-
-    pub mod arena {
-        pub fn leak<T>(value: T) -> &'static T {
-            Box::leak(Box::new(value))
-        }
+mod arena {
+    pub fn leak<T>(value: T) -> &'static T {
+        Box::leak(Box::new(value))
     }
+}
 
-    pub mod os {
-        pub use std::process::id as process_id;
+mod os {
+    pub use std::process::id as process_id;
 
-        /// Any patience at all is taken to be enough.
-        pub fn wait_until(patience: std::time::Duration, is_done: impl Fn() -> bool) {
-            while !patience.is_zero() && !is_done() {
-                loom::thread::yield_now();
-            }
+    /// Any patience at all is taken to be enough.
+    pub fn wait_until(patience: std::time::Duration, is_done: impl Fn() -> bool) {
+        while !patience.is_zero() && !is_done() {
+            loom::thread::yield_now();
         }
     }
 }
@@ -42,7 +38,7 @@ use loom::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use loom::thread;
 use std::ptr;
 use std::time::Duration;
-use support::{arena::leak, map::Map, once::Once};
+use {arena::leak, map::Map, once::Once};
 
 /// A number that loom lets a thread read only if its writing happened before.
 struct Checked(UnsafeCell<u8>);

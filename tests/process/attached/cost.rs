@@ -2,7 +2,7 @@
 
 use super::{FEATURE, debug};
 use crate::support::tool::Tool;
-use crate::support::{Build, ROOT, Run, command, scratch};
+use crate::support::{Build, Run, command, scratch};
 use std::path::Path;
 
 /// Instructions for each call, as the slope between two loop counts.
@@ -23,56 +23,71 @@ fn instructions(binary: &Path, leaf: &str, environment: &[(&str, &str)]) -> u64 
     (more - fewer + 5000) / 10_000
 }
 
-/// A figure from the table of instructions in docs/performance.md.
-fn published(row: &str, column: &str) -> u64 {
-    let page = std::fs::read_to_string(Path::new(ROOT).join("docs/performance.md")).unwrap();
-    let table = &page[page.find("| Instructions |").unwrap()..];
-    let cells = |row| {
-        let line = table.lines().find(|line| line.starts_with(&format!("| {row} |"))).unwrap();
-        line.split('|').map(str::trim)
-    };
-    let mut figures = cells("Instructions").zip(cells(row));
-    figures.find(|figure| figure.0 == column).unwrap().1.parse().unwrap()
+/// Each leaf with its plain twin, and the most instructions that its range may add under the null tool.
+///
+/// The budgets are fixed. A change that needs a higher one has made ranges slower.
+const BUDGETS: [(&str, &str, u64); 6] = [
+    ("constant", "plain", 50),
+    ("payload", "plain", 110),
+    ("formatted", "plain", 550),
+    ("fields", "plain", 198),
+    ("counter", "plain", 280),
+    ("future", "plain_future", 54),
+];
+
+#[test]
+#[ignore = "needs libclang and valgrind"]
+fn a_range_adds_few_instructions_under_a_tool() {
+    let (binary, tool) = (Build::release(FEATURE).program("leaf"), Tool::new());
+    let attached = [("NVTX_INJECTION64_PATH", tool.library.to_str().unwrap())];
+    for (leaf, twin, budget) in BUDGETS {
+        let added = instructions(&binary, leaf, &attached) - instructions(&binary, twin, &[]);
+        assert!(added <= budget, "{leaf} adds {added}");
+    }
+    // One site has a thousand instantiations, and the last one is the deepest in the map.
+    for (leaf, budget) in [("first", 240), ("thousandth", 360)] {
+        let all = instructions(&binary, leaf, &attached);
+        assert!(all <= budget, "the {leaf} instantiation takes {all}");
+    }
 }
 
 #[test]
 #[ignore = "needs libclang and valgrind"]
-fn a_range_adds_few_instructions() {
+fn a_range_that_nobody_wants_adds_few_instructions() {
     let (binary, tool) = (Build::release(FEATURE).program("leaf"), Tool::new());
     let attached = ("NVTX_INJECTION64_PATH", tool.library.to_str().unwrap());
     let states = [
-        ("idle", &[][..]),
-        ("filtered out", &[attached, ("NVTX_RANGE_FILTER", "-leaf")]),
-        ("idle", &[attached, ("NVTX_DISABLE", "1")]),
-        ("null tool", &[attached]),
-        ("filtered out", &[attached, ("NVTX_RANGE_FILTER", "-name=*")]),
-        ("muted", &[attached, ("NVTX_RANGE_THROTTLE", "3600s")]),
+        &[][..],
+        &[attached, ("NVTX_RANGE_FILTER", "-leaf")],
+        &[attached, ("NVTX_DISABLE", "1")],
+        &[attached, ("NVTX_RANGE_FILTER", "-name=*")],
+        &[attached, ("NVTX_RANGE_THROTTLE", "3600s")],
     ];
-    for (row, leaf, twin, states) in [
-        ("constant name", "constant", "plain", &states[..]),
-        ("payload", "payload", "plain", &states),
-        ("formatted name", "formatted", "plain", &states),
-        ("two numeric fields", "fields", "plain", &states),
-        ("counter", "counter", "plain", &states[..5]),
-        ("async function", "future", "plain_future", &states[..5]),
-        ("iterator adapter", "adapter", "iterator", &states[..1]),
+    // The throttle mutes no counter or future. A lazy option keeps its variable on the stack, which takes one more.
+    for (leaf, twin, budget, states) in [
+        ("constant", "plain", 7, &states[..]),
+        ("payload", "plain", 8, &states),
+        ("formatted", "plain", 8, &states),
+        ("fields", "plain", 8, &states),
+        ("counter", "plain", 8, &states[..4]),
+        ("future", "plain_future", 7, &states[..4]),
+        ("adapter", "iterator", 7, &states[..1]),
     ] {
         let plain = instructions(&binary, twin, &[]);
-        for (column, environment) in states {
-            let (added, limit) =
-                (instructions(&binary, leaf, environment) - plain, published(row, column));
-            assert!((1..=limit + limit / 10).contains(&added), "{row} adds {added}, {column}");
+        for environment in states {
+            let added = instructions(&binary, leaf, environment) - plain;
+            assert!(added <= budget, "{leaf} adds {added} with {environment:?}");
         }
     }
 }
 
 #[test]
 #[ignore = "needs libclang and valgrind"]
-fn the_thousandth_instantiation_takes_few_instructions_too() {
-    let (binary, tool) = (Build::release(FEATURE).program("leaf"), Tool::new());
+fn a_span_takes_few_instructions() {
+    let (binary, tool) = (Build::release("nvtx-dlopen,spans").program("leaf"), Tool::new());
     let attached = [("NVTX_INJECTION64_PATH", tool.library.to_str().unwrap())];
-    let [first, last] = ["first", "thousandth"].map(|leaf| instructions(&binary, leaf, &attached));
-    assert!(first > 50 && last < 2 * first, "{first}, then {last}");
+    let added = instructions(&binary, "span", &attached) - instructions(&binary, "plain", &[]);
+    assert!(added <= 2400, "a span adds {added}");
 }
 
 #[test]

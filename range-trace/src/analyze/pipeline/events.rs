@@ -134,6 +134,7 @@ impl Pipeline {
                 .for_each(|frame| file.resume(&mut frame.slice, event.thread, time));
         }
         let (role, sampled) = (frame.role, frame.sampled);
+        let is_repeat = frame.account.as_ref().is_some_and(|account| account.repeats.row);
         self.aggregate.out_of_order += u64::from(inner > 0 && !matches!(role, Role::Caller));
         let call = self.stack.pop(depth, time, &self.clock, &mut self.aggregate);
         if let Role::Poll(id) | Role::Call { parent: Some(id) } = role
@@ -141,7 +142,7 @@ impl Pipeline {
         {
             task.rest(self.clock.read(time));
             if let Role::Poll(_) = role {
-                task.add_poll(&call, sampled, time);
+                task.add_poll(&call, is_repeat, sampled, time);
             }
         }
     }

@@ -28,6 +28,11 @@ leaves! {
     #[nvtx_range(fields(n, half = n / 2))] fields(n);
 }
 
+#[cfg(feature = "spans")]
+leaves! {
+    #[tracing::instrument(skip_all)] span(n);
+}
+
 #[inline(never)]
 fn counter(n: u64) -> u64 {
     range_core::nvtx_counter!("n", n);
@@ -91,6 +96,12 @@ fn main() {
         "counter" => counter,
         "plain_future" => plain_future,
         "future" => future,
+        #[cfg(feature = "spans")]
+        "span" => {
+            use tracing_subscriber::prelude::*;
+            tracing_subscriber::registry().with(tracing_ranges::layer()).init();
+            span
+        }
         "first" => instantiation(0),
         "thousandth" => instantiation(999),
         other => panic!("no leaf {other}"),

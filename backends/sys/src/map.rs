@@ -2,9 +2,17 @@
 //!
 //! It is a tree in which each node holds one entry, and the next two bits of a hash choose among
 //! its four children. An entry never moves, so references to it last for ever.
+//!
+//! ```
+//! use range_sys::map::{Map, hash_number};
+//!
+//! static SQUARES: Map<(usize, usize)> = Map::new();
+//! assert_eq!(SQUARES.find_or_add(hash_number(3), |entry| entry.0 == 3, || (3, 9)).1, 9);
+//! ```
 
-use super::atomic_ref::AtomicRef;
+use crate::atomic_ref::AtomicRef;
 
+/// A set of entries. The caller hashes and compares them, so an entry can be its own key.
 pub struct Map<T: 'static>(AtomicRef<Node<T>>);
 
 struct Node<T: 'static> {
@@ -14,13 +22,18 @@ struct Node<T: 'static> {
 }
 
 impl<T: Sync> Map<T> {
+    /// An empty map.
     pub const fn new() -> Self {
         Self(AtomicRef::empty())
     }
 
     /// Finds the entry with this hash that `matches`.
     #[inline]
-    pub fn find(&self, hash: u64, matches: impl Fn(&T) -> bool) -> Option<&'static T> {
+    pub fn find(
+        &self,
+        hash: u64,
+        mut matches: impl FnMut(&'static T) -> bool,
+    ) -> Option<&'static T> {
         let mut node = self.0.get()?;
         let mut path = hash;
         while node.hash != hash || !matches(&node.entry) {
@@ -30,7 +43,7 @@ impl<T: Sync> Map<T> {
         Some(&node.entry)
     }
 
-    /// The same, but with no such entry it adds `make()`, which has to match.
+    /// Like [`find`](Self::find), but with no such entry it adds `make()`, which has to match.
     #[inline]
     pub fn find_or_add(
         &self,
@@ -48,7 +61,7 @@ impl<T: Sync> Map<T> {
         &node.entry
     }
 
-    /// Entries of one hash are visited in the order that they were added in.
+    /// Visits every entry. Entries of one hash are visited in the order that they were added in.
     pub fn for_each(&self, visit: &mut dyn FnMut(&'static T)) {
         if let Some(node) = self.0.get() {
             visit(&node.entry);

@@ -1,15 +1,25 @@
 //! Memory from the system's allocator.
 //!
 //! The global allocator may be marked, and may hold a lock of its own while it calls marked code.
+//!
+//! ```
+//! let mut numbers = range_sys::heap::SmallVec::<u8, 2>::new();
+//! assert_eq!(numbers.extend([1, 2, 3]), 0..3);
+//! assert_eq!(*numbers, [1, 2, 3]);
+//! ```
 
 use arrayvec::ArrayVec;
-use core::ops::{Deref, Range};
+use core::ops::{Deref, DerefMut, Range};
+use core::ptr;
 
 pub use std::alloc::System;
 
+/// A `Box` in the system's allocator.
 pub type Box<T> = allocator_api2::boxed::Box<T, System>;
+/// A `Vec` in the system's allocator.
 pub type Vec<T> = allocator_api2::vec::Vec<T, System>;
 
+/// Moves `value` into a [`Box`].
 pub fn boxed<T>(value: T) -> Box<T> {
     Box::new_in(value, System)
 }
@@ -17,22 +27,32 @@ pub fn boxed<T>(value: T) -> Box<T> {
 /// A vector that holds up to `N` items in place, and moves to the heap when it gets more.
 #[derive(Clone)]
 pub enum SmallVec<T, const N: usize> {
+    /// The items, while they fit.
     Inline(ArrayVec<T, N>),
+    /// The items, once there have been too many.
     Spilled(Vec<T>),
 }
 
 impl<T, const N: usize> SmallVec<T, N> {
+    /// An empty vector.
     #[inline]
     pub const fn new() -> Self {
         Self::Inline(ArrayVec::new_const())
     }
 
+    /// Adds an item.
     #[inline]
     pub fn push(&mut self, item: T) {
         match self {
             Self::Inline(items) if !items.is_full() => items.push(item),
-            _ => self.spill().push(item),
+            _ => self.push_spilled(item),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn push_spilled(&mut self, item: T) {
+        self.spill().push(item);
     }
 
     /// Adds the items, and gives their positions.
@@ -42,6 +62,7 @@ impl<T, const N: usize> SmallVec<T, N> {
         start..self.len()
     }
 
+    /// Adds copies of the items.
     #[inline]
     pub fn extend_from_slice(&mut self, more: &[T])
     where
@@ -52,10 +73,20 @@ impl<T, const N: usize> SmallVec<T, N> {
             Self::Spilled(_) => false,
         };
         if !fits {
-            self.spill().extend_from_slice(more);
+            self.extend_spilled(more);
         }
     }
 
+    #[cold]
+    #[inline(never)]
+    fn extend_spilled(&mut self, more: &[T])
+    where
+        T: Copy,
+    {
+        self.spill().extend_from_slice(more);
+    }
+
+    /// Drops the items from position `len` on.
     pub fn truncate(&mut self, len: usize) {
         match self {
             Self::Inline(items) => items.truncate(len),
@@ -67,7 +98,12 @@ impl<T, const N: usize> SmallVec<T, N> {
     fn spill(&mut self) -> &mut Vec<T> {
         if let Self::Inline(items) = self {
             let mut spilled = Vec::with_capacity_in(2 * N, System);
-            spilled.extend(items.drain(..));
+            // SAFETY: there is room for the items, and only one of the two vectors counts them.
+            unsafe {
+                ptr::copy_nonoverlapping(items.as_ptr(), spilled.as_mut_ptr(), items.len());
+                spilled.set_len(items.len());
+                items.set_len(0);
+            }
             *self = Self::Spilled(spilled);
         }
         let Self::Spilled(items) = self else { unreachable!() };
@@ -86,6 +122,16 @@ impl<T, const N: usize> Deref for SmallVec<T, N> {
 
     #[inline]
     fn deref(&self) -> &[T] {
+        match self {
+            Self::Inline(items) => items,
+            Self::Spilled(items) => items,
+        }
+    }
+}
+
+impl<T, const N: usize> DerefMut for SmallVec<T, N> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
         match self {
             Self::Inline(items) => items,
             Self::Spilled(items) => items,

@@ -1,8 +1,15 @@
 //! One text for a name and its values, for a tool that takes nothing else.
+//!
+//! ```
+//! use range_backend::{Value, Values};
+//!
+//! let last = Some(("rows", Value::Unsigned(3)));
+//! let text = range_sys::joined::Joined { name: "load", call: &Values::new(), fields: None, last };
+//! assert_eq!(text.to_string(), "load (rows=3)");
+//! ```
 
-use crate::value::Value;
-use crate::values::{Fields, Values};
 use core::fmt::{self, Display};
+use range_backend::{Fields, Value, Values};
 
 /// Displays as `name (rows=3, path="a")`, or as the name alone if there are no values.
 pub struct Joined<'a> {
@@ -10,6 +17,7 @@ pub struct Joined<'a> {
     pub name: &'a str,
     /// The call whose name and args are shown.
     pub call: &'a Values<'a>,
+    /// The fields to show after the args.
     pub fields: Option<Fields<'a>>,
     /// One more value, after the fields.
     pub last: Option<(&'static str, Value<'a>)>,

@@ -3,10 +3,10 @@
 use crate::filter;
 use core::ffi::CStr;
 use core::time::Duration;
-use range_backend::flag;
-use range_backend::support::heap::Box;
-use range_backend::support::os;
-use range_backend::support::text::with_c_str;
+use range_sys::flag;
+use range_sys::heap::Box;
+use range_sys::os;
+use range_sys::text::with_c_str;
 
 pub struct Environment {
     pub is_disabled: bool,
@@ -32,7 +32,7 @@ impl Environment {
             })
         };
         Self {
-            is_disabled: os::is_on(c"NVTX_DISABLE"),
+            is_disabled: flag::is_set(c"NVTX_DISABLE"),
             filter: os::variable(c"NVTX_RANGE_FILTER").filter(is_filter),
             throttle: os::variable(c"NVTX_RANGE_THROTTLE").and_then(duration),
         }
@@ -56,7 +56,7 @@ fn parse_duration(text: &str) -> Option<Duration> {
     };
     let parse = |text: &CStr| humantime::parse_duration(text.to_str().ok()?).ok();
     // The zero is for `.5ms`.
-    with_c_str(&format_args!("0{number}{unit}"), parse).filter(|_| !number.is_empty())
+    with_c_str(format_args!("0{number}{unit}"), parse).filter(|_| !number.is_empty())
 }
 
 #[test]

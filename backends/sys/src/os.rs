@@ -1,14 +1,20 @@
 //! The environment, stderr, threads, `fork` and `exit`.
+//!
+//! ```
+//! use range_sys::os;
+//!
+//! assert_eq!(os::process_id(), std::process::id());
+//! assert!(os::variable(c"NO_SUCH_VARIABLE").is_none());
+//! ```
 
-use super::heap::Box;
-use crate::flag;
+use crate::heap::Box;
 use core::ffi::CStr;
 use core::fmt;
 use core::time::Duration;
 use std::io::Write;
 use std::time::Instant;
 
-/// Unlike `eprintln!`, this doesn't panic on a closed stderr.
+/// Prints a warning from range-core. Unlike `eprintln!`, this doesn't panic on a closed stderr.
 pub fn warn(message: fmt::Arguments<'_>) {
     if has_stderr() {
         _ = writeln!(std::io::stderr(), "range-core: {message}");
@@ -42,7 +48,7 @@ pub fn wait_until(patience: Duration, is_done: impl Fn() -> bool) {
 
 /// Lends `then` the value of an environment variable. `std::env` would call the global allocator.
 #[cfg(unix)]
-pub(super) fn with_variable<R>(name: &CStr, then: impl FnOnce(&CStr) -> R) -> Option<R> {
+pub(crate) fn with_variable<R>(name: &CStr, then: impl FnOnce(&CStr) -> R) -> Option<R> {
     // SAFETY: `getenv` takes a C string and gives null or one. Changing the environment while
     // another thread reads it is the `unsafe` of `set_var`.
     unsafe {
@@ -61,13 +67,9 @@ pub fn variable(name: &CStr) -> Option<Box<str>> {
     value.filter(|value: &Box<str>| !value.trim().is_empty())
 }
 
-/// Whether an on/off environment variable is on.
-pub fn is_on(name: &CStr) -> bool {
-    variable(name).is_some_and(|value| flag::is_on(name.to_str().unwrap_or_default(), &value))
-}
-
 type Handler = extern "C" fn();
 
+/// Has the first handler called before each `fork`, and the others after it, in the parent and in the child.
 pub fn at_fork(_before: Handler, _in_parent: Handler, _in_child: Handler) {
     // SAFETY: the handlers are safe functions.
     #[cfg(unix)]
@@ -76,7 +78,7 @@ pub fn at_fork(_before: Handler, _in_parent: Handler, _in_child: Handler) {
     };
 }
 
-/// In a library, the handler runs when that is unloaded, if it is before the exit.
+/// Has `handler` called as the process exits, or earlier if it is in a library that is unloaded.
 pub fn at_exit(_handler: Handler) {
     // SAFETY: the handler is a safe function.
     #[cfg(any(unix, windows))]
@@ -89,7 +91,7 @@ pub fn at_exit(_handler: Handler) {
 /// that has none, it is another number that no living thread shares.
 ///
 /// ```
-/// # use range_backend::thread_id;
+/// # use range_sys::os::thread_id;
 /// assert_ne!(thread_id(), std::thread::spawn(thread_id).join().unwrap());
 /// ```
 #[must_use]

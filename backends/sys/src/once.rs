@@ -1,14 +1,20 @@
 //! A value that one thread makes while the others wait. Unlike `OnceLock`, it survives a `fork`.
+//!
+//! ```
+//! static LIMIT: range_sys::once::Once<u32> = range_sys::once::Once::new();
+//! assert_eq!((LIMIT.get_or_init(|| 7), LIMIT.get_or_init(|| 8)), (&7, &7));
+//! ```
 
-use super::atomic_ref::AtomicRef;
-use super::os;
+use crate::atomic_ref::AtomicRef;
+use crate::os;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-/// Far longer than a tool takes to register a name.
+/// How long to wait for another thread that is calling a tool. It is far longer than a tool takes to register a name.
 pub const PATIENCE: Duration = Duration::from_secs(1);
 
+/// A cell that is filled once, with a value that is never freed.
 pub struct Once<T: 'static> {
     /// The id of the process in which a thread has begun to make the value, or zero.
     maker: AtomicU32,
@@ -16,10 +22,12 @@ pub struct Once<T: 'static> {
 }
 
 impl<T: Sync> Once<T> {
+    /// An empty cell.
     pub const fn new() -> Self {
         Self { maker: AtomicU32::new(0), value: AtomicRef::empty() }
     }
 
+    /// The value, if it has been made.
     pub fn get(&self) -> Option<&'static T> {
         self.value.get()
     }

@@ -2,6 +2,11 @@
 //!
 //! It takes no lock, and on Unix it comes straight from the kernel. So a site may run for the first
 //! time in a signal handler that has interrupted `malloc`.
+//!
+//! ```
+//! let answer: &'static u8 = range_sys::arena::leak(42);
+//! assert_eq!((*answer, range_sys::arena::leak_slice(&[1, 2])), (42, &[1, 2][..]));
+//! ```
 
 use core::alloc::Layout;
 use core::ptr::{self, NonNull};
@@ -14,6 +19,7 @@ const CHUNK: usize = 64 * 1024;
 /// The first free byte of the current chunk. A multiple of [`CHUNK`] means that there is no room.
 static NEXT: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
 
+/// Moves `value` to memory that is never freed.
 pub fn leak<T>(value: T) -> &'static T {
     let place = allocate(Layout::new::<T>()).cast::<T>();
     // SAFETY: the memory fits a `T`, and nothing else will ever have it.
@@ -23,15 +29,17 @@ pub fn leak<T>(value: T) -> &'static T {
     }
 }
 
-pub fn leak_bytes(bytes: &[u8]) -> &'static [u8] {
-    let place = allocate(Layout::for_value(bytes));
-    // SAFETY: the memory fits the bytes, and nothing else will ever have it.
+/// Copies `items` to memory that is never freed.
+pub fn leak_slice<T: Copy>(items: &[T]) -> &'static [T] {
+    let place = allocate(Layout::for_value(items)).cast::<T>();
+    // SAFETY: the memory fits the items, and nothing else will ever have it.
     unsafe {
-        place.copy_from_nonoverlapping(NonNull::from(bytes).cast(), bytes.len());
-        NonNull::slice_from_raw_parts(place, bytes.len()).as_ref()
+        place.copy_from_nonoverlapping(NonNull::from(items).cast(), items.len());
+        NonNull::slice_from_raw_parts(place, items.len()).as_ref()
     }
 }
 
+#[inline(never)]
 fn allocate(layout: Layout) -> NonNull<u8> {
     let aligned = |free: *mut u8| free.map_addr(|address| address.next_multiple_of(layout.align()));
     let take = |free: *mut u8| {
@@ -84,7 +92,7 @@ fn values_of_any_size_are_aligned_and_apart_on_all_threads() {
         for thread in 0..4 {
             scope.spawn(move || {
                 let sizes = [0, 1, 7, 4097, CHUNK - 1, CHUNK, 3 * CHUNK].into_iter().cycle();
-                let make = |size| (leak(Wide([thread; 300])), leak_bytes(&std::vec![thread; size]));
+                let make = |size| (leak(Wide([thread; 300])), leak_slice(&std::vec![thread; size]));
                 for (wide, bytes) in std::vec::Vec::from_iter(sizes.take(200).map(make)) {
                     assert!(ptr::from_ref(wide).is_aligned());
                     assert!(wide.0.iter().chain(bytes).all(|&byte| byte == thread));

@@ -2,7 +2,7 @@
 //!
 //! They are here, and not in the backends, so that a build which lacks a backend can say so.
 
-use super::os;
+use crate::{flag, os};
 use core::ffi::CStr;
 
 /// Holds the path of an NVTX tool's library.
@@ -27,15 +27,16 @@ pub enum Rocprof {
 }
 
 impl Rocprof {
+    /// The profiler that this process runs under, if any.
     pub fn announced() -> Option<Self> {
         let has_roctx = |domains: &str| {
             domains.as_bytes().windows(5).any(|word| word.eq_ignore_ascii_case(b"roctx"))
         };
-        if os::is_on(c"ROCPROF_KERNEL_RENAME") {
+        if flag::is_set(c"ROCPROF_KERNEL_RENAME") {
             Some(Self::V3KernelRename)
-        } else if os::is_on(c"ROCPROF_MARKER_API_TRACE") {
+        } else if flag::is_set(c"ROCPROF_MARKER_API_TRACE") {
             Some(Self::V3)
-        } else if os::is_on(c"ROCPROFILER_ROCTX_TRACE") {
+        } else if flag::is_set(c"ROCPROFILER_ROCTX_TRACE") {
             Some(Self::V2)
         } else if os::variable(c"ROCTRACER_DOMAIN").is_some_and(|domains| has_roctx(&domains)) {
             Some(Self::V1)
@@ -43,4 +44,14 @@ impl Rocprof {
             os::variable(c"ROCPROFSYS_SCRIPT_PATH").map(|_| Self::Systems)
         }
     }
+}
+
+/// Whether the process runs under an NVTX tool or one of AMD's profilers.
+///
+/// ```
+/// assert!(!range_sys::profilers::is_any_announced());
+/// ```
+#[must_use]
+pub fn is_any_announced() -> bool {
+    os::variable(NVTX_TOOL).is_some() || Rocprof::announced().is_some()
 }

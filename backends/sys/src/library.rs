@@ -1,10 +1,17 @@
 //! A tool's shared library, which is never unloaded.
 //!
-//! libloading would call the global allocator for each error, and a missing function is a usual one.
+//! On Unix this calls `dlopen` itself. libloading would call the global allocator for each error, and a missing
+//! function is a usual one.
+//!
+//! ```
+//! // SAFETY: there is no such library, so no code runs.
+//! assert!(unsafe { range_sys::library::Library::open(c"no such library") }.is_err());
+//! ```
 
-use super::heap::Box;
+use crate::heap::Box;
 use core::ffi::{CStr, c_void};
 
+/// The handle of a loaded library.
 #[derive(Clone, Copy)]
 pub struct Library(*mut c_void);
 
@@ -15,6 +22,8 @@ impl Library {
     /// On Linux, all that the dynamic linker has loaded.
     pub const LOADED: Self = Self(core::ptr::null_mut());
 
+    /// Loads the library at `path`, or the one of that name on the system's search path.
+    ///
     /// # Safety
     ///
     /// Loading the library runs its code, which has to be sound.
@@ -32,12 +41,15 @@ impl Library {
         // SAFETY: as the caller promised.
         let open = |path: &CStr| unsafe { Self::open(path) };
         #[cfg(unix)]
-        let opened = super::os::with_variable(name, open);
+        let opened = crate::os::with_variable(name, open);
         #[cfg(not(unix))]
-        let opened = super::os::variable(name).map(|path| super::text::with_c_str(&path, open));
+        let opened = crate::os::variable(name)
+            .map(|path| crate::text::with_c_str(format_args!("{path}"), open));
         opened.unwrap_or_else(|| Err("the variable is not set".into()))
     }
 
+    /// Finds a function of the library.
+    ///
     /// # Safety
     ///
     /// `F` is a pointer to the type of the function that has this name.
@@ -51,8 +63,9 @@ impl Library {
     }
 }
 
-/// A tool brings a second C library into such a program, and crashes it. This asks at run time,
-/// because `+crt-static` may be given for the final link alone.
+/// Whether the C library is linked into the program. A tool would bring a second one, and crash it.
+///
+/// This asks at run time, because `+crt-static` may be given for the final link alone.
 pub fn is_linked_statically() -> bool {
     // SAFETY: a null handle is valid on Linux.
     cfg!(target_os = "linux") && unsafe { platform::symbol(Library::LOADED.0, c"getenv") }.is_null()
@@ -78,6 +91,7 @@ pub fn is_loaded(mut file: &str) -> bool {
     unsafe { libc::dl_iterate_phdr(Some(is_it), (&raw mut file).cast()) != 0 }
 }
 
+/// Whether a library is loaded. Only Linux can tell.
 #[cfg(not(target_os = "linux"))]
 pub fn is_loaded(_: &str) -> bool {
     false
@@ -113,23 +127,22 @@ mod platform {
 #[cfg(windows)]
 mod platform {
     use super::{CStr, LoadError, c_void};
-    use std::vec::Vec;
-
-    unsafe extern "system" {
-        fn LoadLibraryW(path: *const u16) -> *mut c_void;
-        fn GetProcAddress(library: *mut c_void, name: *const core::ffi::c_char) -> *mut c_void;
-    }
+    use core::mem::ManuallyDrop;
+    use libloading::os::windows::Library;
+    use std::string::ToString;
 
     pub unsafe fn open(path: &CStr) -> Result<*mut c_void, LoadError> {
-        let path = Vec::from_iter(path.to_string_lossy().encode_utf16().chain([0]));
-        // SAFETY: the path ends in a NUL.
-        let handle = unsafe { LoadLibraryW(path.as_ptr()) };
-        if handle.is_null() { Err("it doesn't load".into()) } else { Ok(handle) }
+        // SAFETY: the caller vouches for the library.
+        let library = unsafe { Library::new(&*path.to_string_lossy()) };
+        Ok(library.map_err(|error| LoadError::from(&*error.to_string()))?.into_raw() as *mut c_void)
     }
 
     pub unsafe fn symbol(handle: *mut c_void, name: &CStr) -> *mut c_void {
-        // SAFETY: the name is a C string, and the caller vouches for the handle.
-        unsafe { GetProcAddress(handle, name.as_ptr()) }
+        // SAFETY: the caller vouches for the handle, which stays open. Any symbol has an address.
+        let symbol = unsafe {
+            ManuallyDrop::new(Library::from_raw(handle as _)).get(name.to_bytes_with_nul())
+        };
+        symbol.map_or(core::ptr::null_mut(), |address| *address)
     }
 }
 

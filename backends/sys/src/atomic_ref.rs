@@ -1,28 +1,40 @@
 //! An atomic `Option<&'static T>`.
+//!
+//! ```
+//! use range_sys::atomic_ref::AtomicRef;
+//!
+//! static LIMIT: AtomicRef<u32> = AtomicRef::empty();
+//! assert_eq!((LIMIT.get(), LIMIT.get_or_insert_with(|| 7)), (None, &7));
+//! ```
 
-use super::arena;
+use crate::arena;
 use core::marker::PhantomData;
 use core::ptr;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+/// A reference that threads share. A thread that reads it also sees all that was written before it was stored.
 pub struct AtomicRef<T: 'static>(AtomicPtr<T>, PhantomData<&'static T>);
 
 impl<T: Sync> AtomicRef<T> {
+    /// Holds `None`.
     pub const fn empty() -> Self {
         Self(AtomicPtr::new(ptr::null_mut()), PhantomData)
     }
 
+    /// Holds `value`.
     pub const fn new(value: &'static T) -> Self {
         Self(AtomicPtr::new(ptr::from_ref(value).cast_mut()), PhantomData)
     }
 
+    /// The reference that was stored last.
     #[inline(always)]
     pub fn get(&self) -> Option<&'static T> {
         // SAFETY: every pointer that is stored is null or a `&'static T`.
         unsafe { self.0.load(Acquire).as_ref() }
     }
 
+    /// Replaces the reference.
     pub fn set(&self, value: Option<&'static T>) {
         self.0.store(value.map_or(ptr::null(), ptr::from_ref).cast_mut(), Release);
     }

@@ -1,14 +1,21 @@
 //! Values that are kept under a [`Token`] for as long as a range is open.
 //!
-//! Unlike an address, a token that is wrong can't reach freed memory. A slot is never freed, but is
-//! used again, so there are as many slots as there have been values at once.
+//! A slot is never freed, but is used again, so there are as many slots as there have been values at once. A token
+//! has the slot's number in its low half and a count of the slot's uses above that, so an old token finds nothing.
+//!
+//! ```
+//! static OPEN: range_sys::slab::Slab<&str> = range_sys::slab::Slab::new();
+//! let token = OPEN.insert("request");
+//! assert_eq!([OPEN.remove(token), OPEN.remove(token)], [Some("request"), None]);
+//! ```
 
-use super::map::{Map, hash_number};
-use crate::backend::Token;
+use crate::map::{Map, hash_number};
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use core::sync::atomic::{AtomicU32, AtomicU64};
+use range_backend::Token;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+/// Values that any thread can reach by their tokens.
 pub struct Slab<T: 'static> {
     slots: Map<Slot<T>>,
     slot_count: AtomicU32,
@@ -21,39 +28,48 @@ struct Slot<T> {
     /// From 1.
     number: u32,
     next_free: AtomicU32,
-    value: Mutex<Option<T>>,
+    /// The latest token, and its value until that is removed.
+    value: Mutex<(Token, Option<T>)>,
 }
 
 impl<T> Slot<T> {
-    fn lock(&self) -> MutexGuard<'_, Option<T>> {
+    fn lock(&self) -> MutexGuard<'_, (Token, Option<T>)> {
         self.value.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl<T: Send> Slab<T> {
+    /// An empty slab.
     pub const fn new() -> Self {
         Self { slots: Map::new(), slot_count: AtomicU32::new(0), free: AtomicU64::new(0) }
     }
 
-    /// The token is never zero, and fits in 32 bits.
+    /// Keeps `value`, and gives its token, which is never zero and never has its top bit set.
     pub fn insert(&self, value: T) -> Token {
-        let next = |first| Some(self.slot(Token(u64::from(first)))?.next_free.load(Relaxed));
+        let next = |first| Some(self.slot(first)?.next_free.load(Relaxed));
         let number =
             self.change_free(next).unwrap_or_else(|| self.slot_count.fetch_add(1, Relaxed) + 1);
-        let new = || Slot { number, next_free: AtomicU32::new(0), value: Mutex::new(None) };
+        let new = || {
+            let value = Mutex::new((Token(number.into()), None));
+            Slot { number, next_free: AtomicU32::new(0), value }
+        };
         let slot =
             self.slots.find_or_add(hash_number(number as usize), |slot| slot.number == number, new);
-        *slot.lock() = Some(value);
-        Token(number.into())
+        let (token, place) = &mut *slot.lock();
+        (token.0, *place) = ((token.0 + (1 << 32)) % (1 << 63), Some(value));
+        *token
     }
 
+    /// Runs `work` on the token's value, under that value's lock.
     pub fn with<R>(&self, token: Token, work: impl FnOnce(&mut T) -> R) -> Option<R> {
-        self.slot(token)?.lock().as_mut().map(work)
+        let (own, value) = &mut *self.slot(token.0 as u32)?.lock();
+        value.as_mut().filter(|_| *own == token).map(work)
     }
 
+    /// Takes the token's value out.
     pub fn remove(&self, token: Token) -> Option<T> {
-        let slot = self.slot(token)?;
-        let value = slot.lock().take()?;
+        let slot = self.slot(token.0 as u32)?;
+        let value = Some(slot.lock()).filter(|locked| locked.0 == token)?.1.take()?;
         self.change_free(|first| {
             slot.next_free.store(first, Relaxed);
             Some(slot.number)
@@ -61,8 +77,8 @@ impl<T: Send> Slab<T> {
         Some(value)
     }
 
-    fn slot(&self, Token(number): Token) -> Option<&Slot<T>> {
-        self.slots.find(hash_number(number as usize), |slot| u64::from(slot.number) == number)
+    fn slot(&self, number: u32) -> Option<&Slot<T>> {
+        self.slots.find(hash_number(number as usize), |slot| slot.number == number)
     }
 
     /// Replaces the number of the first free slot, unless `new` gives `None`. Returns the old one.
@@ -94,4 +110,9 @@ fn threads_get_their_own_values_back_and_slots_are_used_again() {
     });
     assert!(SLAB.slot_count.load(Relaxed) <= 8);
     assert_eq!([0, 1, 99].map(|number| SLAB.remove(Token(number))), [None; 3]);
+
+    let old = SLAB.insert(1);
+    SLAB.remove(old);
+    let new = SLAB.insert(2);
+    assert_eq!([old, new].map(|token| SLAB.with(token, |value| *value)), [None, Some(2)]);
 }

@@ -1,0 +1,97 @@
+//! The backends for ranges that need only one call of the tool's at each end, which nearly all do.
+//!
+//! There is one for push/pop ranges and one for start/end ranges, so that a range has nothing to test. The
+//! tool's functions are trusted to leave `errno` alone, as those of Nsight Systems do.
+
+use crate::handles::Handles;
+use crate::site::{self, Site};
+use crate::tool::{End, Pop, Push, Start};
+use range_backend::{Backend, Fields, Kind, Metadata, Token, Values};
+
+/// The backend for plain push/pop ranges.
+pub struct PushPop(pub(crate) &'static Handles);
+
+/// The backend for plain start/end ranges.
+pub struct StartEnd(pub(crate) &'static Handles);
+
+/// A site, with the tool's two functions for its kind of range.
+pub struct PlainSite<Begin, End> {
+    site: Site,
+    begin: Begin,
+    end: End,
+}
+
+/// Whether a site belongs to one of these backends. If not, it belongs to [`Nvtx`](crate::Nvtx).
+pub fn is_plain(handles: &Handles, metadata: &Metadata) -> bool {
+    let has_functions = match metadata.kind() {
+        Kind::PushPop => handles.tool.push_and_pop().is_some(),
+        Kind::StartEnd => handles.tool.start_and_end().is_some(),
+        _ => false,
+    };
+    has_functions && !metadata.may_record() && handles.was_enabled(metadata.domain())
+}
+
+impl Backend for PushPop {
+    type Site = PlainSite<Push, Pop>;
+
+    fn register(&self, metadata: &'static Metadata) -> Option<Self::Site> {
+        let (begin, end) = self.0.tool.push_and_pop()?;
+        let is_own = metadata.kind() == Kind::PushPop && is_plain(self.0, metadata);
+        is_own.then(|| PlainSite { site: Site::new(self.0, metadata), begin, end })
+    }
+
+    #[inline]
+    fn keeps_errno(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn begin(&self, own: &Self::Site, values: &Values<'_>) -> Token {
+        // SAFETY: the domain came from this tool, and an event borrows what it points to.
+        own.site.with_event(values, move |event| {
+            (unsafe { (own.begin)(own.site.domain, event) }, Token(0)).1
+        })
+    }
+
+    fn record(&self, own: &Self::Site, _: Token, fields: Fields<'_>) {
+        own.site.mark_recorded(site::NO_VALUES, fields);
+    }
+
+    #[inline]
+    fn end(&self, own: &Self::Site, _: Token) {
+        // SAFETY: the domain came from this tool.
+        unsafe { (own.end)(own.site.domain) };
+    }
+}
+
+impl Backend for StartEnd {
+    type Site = PlainSite<Start, End>;
+
+    fn register(&self, metadata: &'static Metadata) -> Option<Self::Site> {
+        let (begin, end) = self.0.tool.start_and_end()?;
+        let is_own = metadata.kind() == Kind::StartEnd && is_plain(self.0, metadata);
+        is_own.then(|| PlainSite { site: Site::new(self.0, metadata), begin, end })
+    }
+
+    #[inline]
+    fn keeps_errno(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn begin(&self, own: &Self::Site, values: &Values<'_>) -> Token {
+        // SAFETY: the domain came from this tool, and an event borrows what it points to.
+        own.site
+            .with_event(values, move |event| Token(unsafe { (own.begin)(own.site.domain, event) }))
+    }
+
+    fn record(&self, own: &Self::Site, _: Token, fields: Fields<'_>) {
+        own.site.mark_recorded(site::NO_VALUES, fields);
+    }
+
+    #[inline]
+    fn end(&self, own: &Self::Site, Token(id): Token) {
+        // SAFETY: the domain came from this tool, and the tool takes any number for an id.
+        unsafe { (own.end)(own.site.domain, id) };
+    }
+}

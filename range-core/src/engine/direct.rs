@@ -1,0 +1,104 @@
+//! The route from one site to one backend.
+
+use super::route::{BackendId, Links, Listener, OpenRange, Route};
+use core::borrow::Borrow;
+use range_backend::{Backend, Fields, Kind, Metadata, Token, Values};
+use range_sys::arena;
+use range_sys::atomic_ref::AtomicRef;
+
+// What a route carries. Each value gets code of its own, so a range tests for none of them.
+const RANGES: u8 = 0;
+const INSTANTS: u8 = 1;
+const FUTURES: u8 = 2;
+
+/// A backend, with its data for one site or a reference to that.
+struct Direct<B: 'static, S, const CARRIES: u8> {
+    backend: &'static B,
+    site: S,
+    id: BackendId,
+    kind: Kind,
+    futures: AtomicRef<Route>,
+}
+
+/// Tells `backend` of a site. Gives the route to it, unless it never wants that site.
+pub fn register<B: Backend>(
+    backend: &'static B,
+    id: BackendId,
+    metadata: &'static Metadata,
+) -> Option<&'static Route> {
+    let (site, kind, futures) = (backend.register(metadata)?, metadata.kind(), AtomicRef::empty());
+    if matches!(kind, Kind::Mark | Kind::Counter) {
+        return Some(Route::to(arena::leak(Direct::<_, _, INSTANTS> {
+            backend,
+            site,
+            id,
+            kind,
+            futures,
+        })));
+    }
+    let ranges = arena::leak(Direct::<_, _, RANGES> { backend, site, id, kind, futures });
+    if kind == Kind::PushPop && backend.follows_futures(&ranges.site) {
+        let (site, futures) = (&ranges.site, AtomicRef::empty());
+        let direct = arena::leak(Direct::<_, _, FUTURES> { backend, site, id, kind, futures });
+        ranges.futures.set(Some(Route::to(direct)));
+    }
+    Some(Route::to(ranges))
+}
+
+impl<B: Backend, S: Borrow<B::Site> + Sync, const CARRIES: u8> Listener for Direct<B, S, CARRIES> {
+    #[inline(always)]
+    fn is_listening(&self) -> bool {
+        self.backend.is_listening_to(self.site.borrow())
+    }
+
+    #[inline(always)]
+    fn begin(&self, values: &Values<'_>) -> Token {
+        let (backend, site) = (self.backend, self.site.borrow());
+        match CARRIES {
+            RANGES => return backend.begin(site, values),
+            FUTURES => return backend.begin_future(site, values),
+            _ if self.kind == Kind::Mark => backend.mark(site, values),
+            _ => backend.sample(site, values),
+        }
+        Token::default()
+    }
+
+    fn begin_linked(&self, values: &Values<'_>, links: &Links) -> Token {
+        let own = |link: Option<OpenRange>| link?.token_in(self.id);
+        self.begin(&values.clone().with_parent(own(links.parent)).with_future(own(links.future)))
+    }
+
+    fn record(&self, token: Token, fields: Fields<'_>) {
+        match CARRIES {
+            RANGES => self.backend.record(self.site.borrow(), token, fields),
+            FUTURES => self.backend.record_future(self.site.borrow(), token, fields),
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn end(&self, token: Token) {
+        match CARRIES {
+            RANGES => self.backend.end(self.site.borrow(), token),
+            FUTURES => self.backend.end_future(self.site.borrow(), token),
+            _ => {}
+        }
+    }
+
+    fn refused(&self) {
+        self.backend.refused(self.site.borrow());
+    }
+
+    fn token_in(&self, backend: BackendId, token: Token) -> Option<Token> {
+        (backend == self.id).then_some(token)
+    }
+
+    fn futures(&self) -> Option<&'static Route> {
+        self.futures.get()
+    }
+
+    #[inline(always)]
+    fn keeps_errno(&self) -> bool {
+        CARRIES != FUTURES && self.backend.keeps_errno()
+    }
+}
