@@ -1,6 +1,8 @@
-//! The engine without the `runtime` feature: the live one's names, with nothing behind them.
+//! The engine without the `runtime` feature. It has the same names as the live engine in `engine/`,
+//! and they do nothing.
 //!
-//! No type here has a destructor. One would keep rustc from inlining a marked function into other crates.
+//! No type here has a destructor, because a destructor would keep rustc from inlining a marked
+//! function into other crates.
 
 use crate::marked::declaration::Declaration;
 use crate::marked::form::StartEnd;
@@ -8,7 +10,7 @@ use core::fmt::{Arguments, Display};
 use core::marker::PhantomData;
 use range_backend::{Field, Payload};
 
-/// Type-checks a range's constant options, and gives its `&'static Callsite`.
+/// Type-checks a range's constant options, and evaluates to a `&'static Callsite`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __site {

@@ -8,8 +8,8 @@ use core::time::Duration;
 /// Switches all ranges on or off, at any time and from any thread.
 ///
 /// A range that is open still closes. A program starts switched on, unless the environment has
-/// `NVTX_DISABLE=1`. After a change, each range site works out anew who listens to it, so call this
-/// between phases and not in a loop.
+/// `NVTX_DISABLE=1`. After a change, each site has to find out again which backends listen to it,
+/// so call this between phases and not in a loop.
 ///
 /// ```
 /// range_core::set_enabled(false); // keep the warm-up off the timeline
@@ -33,7 +33,7 @@ pub fn is_enabled() -> bool {
     engine::is_enabled()
 }
 
-/// Whether a range opened on this thread now would reach a tool, the filter aside.
+/// Whether a range opened on this thread now would reach a tool. The filter is not considered.
 ///
 /// ```
 /// if range_core::is_listening() {
@@ -47,27 +47,31 @@ pub fn is_listening() -> bool {
 
 /// Picks ranges by module, function, name, category or domain, replacing `NVTX_RANGE_FILTER`.
 ///
-/// A filter is a list of entries, each after a `-` if it excludes.
+/// A filter is a comma-separated list of entries. An entry that starts with `-` excludes the ranges
+/// that it matches, and any other entry includes them.
 ///
 /// | Entry | Matches |
 /// |---|---|
 /// | `app::io`, `app::Tensor::shape` | The ranges written in that module, and those whose name is that path or lies under it. |
 /// | `name=*::shape`, `category=fwd`, `domain=io` | That text, with `*` for any run of characters. |
 ///
-/// `name` beats `category`, then `domain`, then the longest path. Of equals, the last wins. A range
-/// that nothing matches is out, unless every entry excludes, so `""` admits everything. A range
-/// that is filtered out costs what an idle one does.
+/// If several entries match a range, the strongest decides: `name`, then `category`, then `domain`,
+/// then the longest path. Among equally strong entries, the last wins. A range that no entry
+/// matches is excluded, unless every entry is an exclusion, so `""` admits everything. An excluded
+/// range has the same overhead as one that no tool listens to.
 ///
-/// - A module's letter case doesn't matter, nor does `-` for `_`. A name's does. Type arguments in a
-///   name are ignored, and `<app::Tensor as Add>::add` counts as `app::Tensor::add`.
-/// - A function with a name of its own goes by that name, and a formatted name by its template. Beside
-///   a module `tensor`, `app::Tensor` matches the module too; `name=app::Tensor::*` is the type alone.
-/// - `domain=default` is the ranges that have no domain.
+/// - A module is matched in any letter case, and `-` may stand for `_`. A name is case-sensitive.
+///   Type arguments in a name are ignored, and `<app::Tensor as Add>::add` counts as
+///   `app::Tensor::add`.
+/// - A function whose range has an explicit name is matched by that name, and a formatted name by
+///   its template. If there is also a module `app::tensor`, the entry `app::Tensor` matches that
+///   module too; `name=app::Tensor::*` matches only the type's functions.
+/// - `domain=default` matches the ranges that have no domain.
 /// - Spaces around entries don't matter. Text with a comma outside `<..>` needs double quotes.
-/// - Where one site has several names, as with `generics` or `name = T::NAME`, dropping some of them
-///   costs a lookup for each call.
-/// - A malformed `NVTX_RANGE_FILTER` gets one warning and is ignored. An entry of it that matched no
-///   range while a tool listened gets one warning at exit.
+/// - If one site has several names, as with `generics` or `name = T::NAME`, and only some of them
+///   are excluded, each call still costs a lookup.
+/// - A malformed `NVTX_RANGE_FILTER` gets one warning and is ignored. Each entry of that variable
+///   that matched no range while a tool listened gets one warning at exit.
 ///
 /// ```
 /// range_core::set_filter("app, -app::io, -name=*::shape")?;
@@ -83,14 +87,14 @@ pub fn set_filter(filter: &str) -> Result<(), FilterError> {
     Ok(())
 }
 
-/// Mutes each push/pop range whose calls are quicker than `least`, replacing `NVTX_RANGE_THROTTLE`.
+/// Mutes each push/pop site whose calls average less than `limit`, replacing `NVTX_RANGE_THROTTLE`.
 ///
-/// While a tool listens, a range's calls are timed in batches of 1,000. After a batch that averages
-/// less than `least`, the range leaves the mark `muted: NAME`, and then costs what an idle one
-/// does. Each call of this function unmutes them all.
+/// While a tool listens, a site's calls are timed in batches of 1,000. After a batch that averages
+/// less than `limit`, the site emits the mark `muted: NAME`, and from then on has the same overhead
+/// as a site that no tool listens to. Each call of this function unmutes all sites.
 ///
-/// With no throttle set, range-trace samples the ranges that are too short to time, and other tools
-/// get every call. `None` makes range-trace record every call too.
+/// If the throttle has never been set, range-trace samples the ranges that are too short to time,
+/// and other tools get every call. Passing `None` makes range-trace record every call too.
 ///
 /// ```
 /// range_core::set_throttle(Some(std::time::Duration::from_micros(5)));
@@ -98,18 +102,19 @@ pub fn set_filter(filter: &str) -> Result<(), FilterError> {
 ///
 /// - A muted site stays muted if its calls become slow, and their time then looks like the caller's
 ///   own. Set the throttle again between phases, such as after a warm-up on small inputs.
-/// - A range around a kernel launch may take only microseconds. Keep the setting below that, or use the
-///   filter.
-/// - Start/end ranges and marks are never muted. With `generics`, each instantiation is judged by
-///   itself.
-pub fn set_throttle(least: Option<Duration>) {
-    engine::set_throttle(least);
+/// - A range around a kernel launch may take only microseconds. To keep such ranges, set `limit`
+///   below their duration, or use the filter instead.
+/// - Start/end ranges and marks are never muted. With `generics`, each instantiation is timed and
+///   muted separately.
+pub fn set_throttle(limit: Option<Duration>) {
+    engine::set_throttle(limit);
 }
 
 /// Sets the hook that makes a range with the option `sync` cover the device work that it launched.
 ///
-/// While a tool listens to such a range, it calls the hook before it opens and before it closes.
-/// Marked code in the hook opens no range. A panic in it propagates, and leaves no range open.
+/// While a tool listens to such a range, the hook is called before the range opens and before it
+/// closes. Marked code in the hook opens no range. A panic in the hook propagates, and leaves no
+/// range open.
 ///
 /// ```
 /// # struct Device;
@@ -128,8 +133,9 @@ pub fn set_sync(hook: impl Fn() + Send + Sync + 'static) {
 
 /// Names this thread in every tool that listens now or later.
 ///
-/// Nsight cuts the name that `std::thread` gives at 15 bytes, and keeps all of this one. Unless
-/// ranges are compiled out, it is formatted at once, for the sake of a later tool.
+/// Nsight truncates a name from `std::thread` to 15 bytes, but keeps the whole of a name that is
+/// set here. Unless ranges are compiled out, `name` is formatted immediately, so that a tool that
+/// attaches later can get it.
 ///
 /// ```
 /// let index = 3;

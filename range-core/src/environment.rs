@@ -1,4 +1,4 @@
-//! The settings that a program starts with.
+//! The initial settings, which are read from environment variables.
 
 use crate::filter;
 use core::ffi::CStr;
@@ -11,12 +11,12 @@ use range_sys::text::with_c_str;
 pub struct Environment {
     pub is_disabled: bool,
     pub filter: Option<Box<str>>,
-    /// Zero is off.
+    /// `None` if the variable is unset or malformed, and zero if it turns the throttle off.
     pub throttle: Option<Duration>,
 }
 
 impl Environment {
-    /// A variable that is malformed gets a warning, and is ignored.
+    /// Reads the variables. A malformed variable gets a warning, and is ignored.
     pub fn read() -> Self {
         let is_filter = |text: &Box<str>| {
             let warn = |error: &_| os::warn(format_args!("ignoring NVTX_RANGE_FILTER: {error}"));
@@ -39,14 +39,17 @@ impl Environment {
     }
 }
 
-/// Each unit as people type it, and as humantime spells it. The micro sign and the Greek letter
-/// look the same, and share a capital. Minutes are left out, because `5m` is likely a slip for `5ms`.
+/// Each unit as people type it, and as humantime spells it.
+///
+/// The micro sign and the Greek letter mu look the same and have the same capital, so both are
+/// listed. Minutes are left out, because `5m` is probably a typo for `5ms`.
 const UNITS: [(&str, &str); 6] =
     [("ns", "ns"), ("us", "us"), ("µs", "us"), ("μs", "us"), ("ms", "ms"), ("s", "s")];
 
-/// Reads `5us`, `5 µs` or `0.5MS`. A word that means off is zero.
+/// Parses a duration such as `5us`, `5 µs` or `0.5MS`. A word that means off gives zero.
 ///
-/// humantime allocates to report an unknown unit, so it gets only digits and a unit that it knows.
+/// humantime allocates to report an unknown unit, and this code must not call the global allocator.
+/// So humantime is given only a number and a unit that it knows.
 fn parse_duration(text: &str) -> Option<Duration> {
     let unit = text.trim_start_matches(|char: char| char.is_ascii_digit() || char == '.');
     let number = &text[..text.len() - unit.len()];
@@ -55,7 +58,7 @@ fn parse_duration(text: &str) -> Option<Duration> {
         return flag::is_off(text).then_some(Duration::ZERO);
     };
     let parse = |text: &CStr| humantime::parse_duration(text.to_str().ok()?).ok();
-    // The zero is for `.5ms`.
+    // The leading zero lets humantime parse `.5ms`.
     with_c_str(format_args!("0{number}{unit}"), parse).filter(|_| !number.is_empty())
 }
 

@@ -1,4 +1,4 @@
-//! Turns what `type_name` says of something inside a function into that function's name.
+//! Derives a function's name from the `type_name` of a type or closure that is declared inside it.
 //!
 //! ```text
 //! app::Model<_>::forward::{{closure}}::Here          app::Model::forward
@@ -7,18 +7,21 @@
 //! app::sort<range_core::Par, f32>::{{closure}}       app::sort<Par, f32>
 //! ```
 //!
-//! The format of `type_name` is not promised, so text that isn't recognised passes through.
+//! The format of `type_name` is not guaranteed, so text that isn't recognised is printed unchanged.
 
 use core::fmt::{self, Display, Formatter, Write};
 use range_backend::Metadata;
 
+/// Displays as the name of a function.
 #[derive(Clone, Copy)]
 pub struct FunctionName {
-    /// The type name of something inside the function.
+    /// The `type_name` of a type or closure inside the function.
     inside: &'static str,
-    /// Whether that is a closure, which knows the type arguments. They show without their modules.
+    /// Whether `inside` names a closure. A closure's name includes the function's type arguments,
+    /// which are then printed without their module paths.
     is_closure: bool,
-    /// Its name is the function's as it was written, or empty if no macro can have changed that.
+    /// The site in the function. Its name is the function's name as written in the source, or is
+    /// empty if no other macro can have renamed the function.
     site: &'static Metadata,
 }
 
@@ -28,7 +31,7 @@ impl FunctionName {
         Self { inside, is_closure: false, site }
     }
 
-    /// That of one instantiation of it.
+    /// The name of one instantiation of the function around `site`, with its type arguments.
     #[cfg(feature = "runtime")]
     pub fn of_closure(site: &'static Metadata, inside: &'static str) -> Self {
         Self { inside, is_closure: true, site }
@@ -74,8 +77,10 @@ impl Display for FunctionName {
     }
 }
 
-/// If `path` is a method of a type or trait that a macro has declared for the function `written`,
-/// the segments before that function's name. Such a helper is inside it, or in a `const _` beside it.
+/// Handles a function `written` whose body another macro has moved into a method of a helper type
+/// or trait. Such a helper is declared inside the function, or in a `const _` beside it.
+///
+/// If `path` is such a method, this returns the path segments that come before the function's name.
 fn around_helper_type<'a>(
     path: &'a str,
     module: &str,
@@ -95,8 +100,10 @@ fn without_arguments(segment: &str) -> &str {
     first_argument_list(segment).map_or(segment, |parts| parts.0)
 }
 
-/// The segments of a function's name, without type arguments. Those of `<Type as Trait>::f` are
-/// those of `Type::f`, and then the number is how many of them belong to the type.
+/// Splits a function's name into its path segments, without type arguments.
+///
+/// `<Type as Trait>::f` is treated as `Type::f`. For such a name, the returned number says how many
+/// of the segments belong to `Type`. Otherwise it is zero.
 #[cfg(feature = "runtime")]
 pub fn path_of(name: &str) -> (usize, impl Iterator<Item = &str>) {
     let qualified = name.strip_prefix('<').and_then(|inside| {
@@ -113,6 +120,7 @@ pub fn path_of(name: &str) -> (usize, impl Iterator<Item = &str>) {
 
 struct Printer<'a, 'f> {
     f: &'a mut Formatter<'f>,
+    /// Whether type arguments are printed without their module paths.
     short: bool,
     /// How many lists of type arguments are open.
     depth: usize,
@@ -120,7 +128,8 @@ struct Printer<'a, 'f> {
 
 impl Printer<'_, '_> {
     fn path<'a>(&mut self, segments: impl Iterator<Item = &'a str> + Clone) -> fmt::Result {
-        // An impl's own types say where its functions belong, whichever module it is written in.
+        // The name starts at the last `<impl ..>` segment. The impl's types identify its functions,
+        // so the module that the impl is written in is left out.
         let impls = segments.clone().enumerate().filter(|(_, s)| impl_header(s).is_some());
         let first = impls.last().map_or(0, |(index, _)| index);
         for (index, segment) in segments.skip(first).enumerate() {
@@ -154,8 +163,9 @@ impl Printer<'_, '_> {
         self.plain(rest)
     }
 
-    /// Drops a list of only parameters. Beside a concrete type they stay, as `_`, to keep
-    /// `Pair<_, u8>` apart from `Pair<u8, _>`.
+    /// Prints a list of type arguments, unless all of them are generic parameters. Beside a
+    /// concrete type, a parameter is printed as `_`, to keep `Pair<_, u8>` apart from
+    /// `Pair<u8, _>`.
     fn arguments(&mut self, list: &str) -> fmt::Result {
         let arguments = split(list, ", ").filter(|argument| *argument != "'_");
         if arguments.clone().all(is_parameter) {
@@ -198,8 +208,8 @@ fn is_word(char: char) -> bool {
     char.is_alphanumeric() || char == '_'
 }
 
-/// A type parameter shows as `_`, and a const parameter by its name. Real types have a path or
-/// are primitives.
+/// Whether `argument` is a generic parameter. `type_name` shows a type parameter as `_`, and a
+/// const parameter by its name, whereas a concrete type has a path or is a primitive.
 #[inline(never)]
 fn is_parameter(argument: &str) -> bool {
     argument.chars().all(is_word) && argument.starts_with(|c: char| c == '_' || c.is_uppercase())
@@ -229,7 +239,7 @@ struct Split<'a> {
 impl<'a> Iterator for Split<'a> {
     type Item = &'a str;
 
-    // A name is worked out once for each site, so this file is built to be small and not quick.
+    // A name is computed once for each site, so this file is optimised for code size, not speed.
     #[inline(never)]
     fn next(&mut self) -> Option<&'a str> {
         let text = self.rest?;

@@ -1,4 +1,4 @@
-//! Documented ranges.
+//! [`RangeId`]: a range that is declared and documented once, and can be used in many places.
 
 use crate::adapter::hook::Hook;
 use crate::engine::Callsite;
@@ -22,19 +22,20 @@ use core::fmt;
 /// ```
 pub struct RangeId {
     declaration: Declaration,
-    /// The adapters' site. A marked function has its own, so that the filter sees its module.
+    /// The site that `in_nvtx_range` uses. A function that is marked with `id =` has its own site
+    /// instead, so that the filter sees the function's module.
     site: SitePointer,
 }
 
-/// A `&'static Callsite` that a constant may lead to.
+/// A `&'static Callsite`, stored as a raw pointer so that a constant can refer to a [`RangeId`].
 ///
-/// Rust 1.88 rejects a constant from which references lead to a static with atomics in it. It
-/// doesn't follow a raw pointer.
+/// Rust 1.88 rejects a constant whose references lead to a static with atomics in it, such as a
+/// `Callsite`. That check doesn't follow raw pointers.
 struct SitePointer(*const Callsite);
 
-// SAFETY: it is a shared reference to a `Callsite`, which is `Sync`.
+// SAFETY: the pointer is a shared reference to a `Callsite`, which is `Sync`.
 unsafe impl Send for SitePointer {}
-// SAFETY: as for `Send`.
+// SAFETY: the pointer is a shared reference to a `Callsite`, which is `Sync`.
 unsafe impl Sync for SitePointer {}
 
 #[doc(hidden)]

@@ -15,9 +15,23 @@
 //! sort(Seq, &mut [3, 1, 2]); // the plain function's machine code
 //! ```
 //!
+//! # Concepts
+//!
+//! - A *range* is a named span of time on a profiler's timeline. A *push/pop* range ends on the
+//!   thread that began it, and nests. A *start/end* range may end on any thread.
+//! - *Marked* code is code that has `#[nvtx_range]` or one of this crate's other macros. Each such
+//!   place in the source is a *site*.
+//! - A *backend* passes ranges on to one tool, such as Nsight or range-trace. It *listens* while it
+//!   wants ranges.
+//! - A *lazy* option, such as `payload`, is evaluated only while a backend listens.
+//! - A [`Policy`] is a type for which `skip_if` removes a range at compile time.
+//! - At run time, the [switch](set_enabled) turns all ranges on or off, the [filter](set_filter)
+//!   picks sites, and the [throttle](set_throttle) mutes the sites whose calls are very short.
+//!
 //! # Features
 //!
-//! Features only add, so a library depends on this crate plainly and the binary decides.
+//! Features are additive. A library depends on this crate without choosing any, and the binary
+//! turns on those that it wants.
 //!
 //! | Feature | Gives |
 //! |---|---|
@@ -37,14 +51,29 @@
 //!
 //! | Place | What holds |
 //! |---|---|
-//! | A global allocator, a thread-local's destructor, unwinding, a forked child | Ranges work. On Unix the way to NVTX never calls the global allocator. |
-//! | Between a failed call and a look at `errno` | range-core, its backends and your lazy options leave `errno` as it was. An NVTX tool's own push and pop are trusted to, as Nsight Systems' do. |
+//! | A global allocator, a thread-local's destructor, unwinding, a forked child | Ranges work. On Unix, sending a range to NVTX never calls the global allocator. |
+//! | Between a failed call and the reading of `errno` | range-core, its backends and your lazy options leave `errno` as it was. An NVTX tool's own push and pop are assumed to preserve it too, as those of Nsight Systems do. |
 //! | A tool that calls back | It may use the switch and the filter, and wait for marked threads. Marked code that it calls opens no range. |
 //! | A small stack | A formatted name needs under 7 KB more than a constant one, and `args` under 12 KB, in a debug build too. |
 //! | A `cdylib`, or a second version of range-core | It has its own switch, filter, recorder, trace file and catalog. Its NVTX ranges nest with the host's. |
 //!
-//! A site takes a lock at its first call, and at its first after a change of the switch, the filter,
-//! the throttle or the backends.
+//! A site takes a lock at its first call, and again at its first call after the on/off switch, the
+//! filter, the throttle or the set of backends has changed.
+
+// A map of the source:
+//
+// | Path | What it holds |
+// |---|---|
+// | `macros.rs` | The macros' documentation |
+// | `private.rs` | Everything that the macros' output refers to |
+// | `marked/`, `policy/` | The types that the macros' output uses, and the decision of `skip_if` |
+// | `engine/`, `compiled_out.rs` | The path from a site to the backends, and its empty stand-in |
+// | `backend/` | The public API for writing a backend, and for making sites at run time |
+// | `control.rs`, `environment.rs`, `filter/` | The run-time settings |
+// | `nvtx.rs`, `roctx.rs` | Functions that are specific to one tool |
+// | `id.rs`, `start.rs`, `adapter/` | `RangeId`, `StartGuard` and `in_nvtx_range` |
+// | `metric/`, `catalog/` | `Metric` and `catalog()` |
+// | `function_name.rs` | A range's default name |
 
 #![no_std]
 
@@ -57,7 +86,8 @@ pub mod backend;
 #[cfg(feature = "catalog")]
 mod catalog;
 mod control;
-// The two engines export the same names, so the rest of the crate needn't know which it has.
+// The live engine and the compiled-out one export the same names, so the rest of the crate needs no
+// `cfg` to use either.
 #[cfg_attr(not(feature = "runtime"), path = "compiled_out.rs")]
 #[doc(hidden)]
 mod engine;

@@ -1,4 +1,5 @@
-//! What only NVTX has. With neither the `nvtx` nor the `nvtx-dlopen` feature, these do nothing.
+//! Functions that are specific to NVTX. They do nothing unless the `nvtx` or the `nvtx-dlopen`
+//! feature is on.
 //!
 //! # What an NVTX tool gets
 //!
@@ -12,9 +13,11 @@
 //! `nsys export -t sqlite --include-json true` puts fields in `NVTX_EVENTS.jsonText`, and counters in
 //! `GENERIC_EVENTS`.
 //!
-//! A category's number is a hash of its name, so it won't meet the small numbers that other code picks.
-//! Other threads wait for a tool that is loading. After five seconds they go on without it until it is
-//! ready, and warn.
+//! A category's number is a hash of its name, so it won't collide with the small numbers that other
+//! code picks.
+//!
+//! While one thread loads a tool, other threads wait for it. After five seconds they print a
+//! warning, and go on without the tool until it is ready.
 //!
 //! Nsight Systems records a forked child only with `--trace-fork-before-exec=true`. Ranges that were
 //! open at the `fork` belong to the parent, and end only there.
@@ -24,12 +27,12 @@ use core::fmt::Display;
 #[cfg(feature = "nvtx-dlopen")]
 use {crate::engine, range_backend_nvtx::Nvtx};
 
-/// Sends ranges to NVTX from now on, although no tool announced itself.
+/// Sends ranges to NVTX from now on, even if no tool has announced itself in the environment.
 ///
-/// Nsight sets `NVTX_INJECTION64_PATH`, and needs no such call. This is for a tool that is linked
-/// in, that is named in that variable after the first range has run, or that is in an Android
-/// package. NVTX looks for its tool only once, so set the variable first. Only the `nvtx` feature
-/// finds a tool without the variable.
+/// Nsight sets `NVTX_INJECTION64_PATH`, so it doesn't need this call. Use it for a tool that is
+/// linked in, that is named in that variable only after the first range has run, or that is in an
+/// Android package. NVTX looks for its tool only once, so set the variable before this call. Only
+/// the `nvtx` feature finds a tool without the variable.
 ///
 /// ```
 /// range_core::nvtx::attach();
@@ -41,8 +44,9 @@ pub fn attach() {
 
 /// Names one of CUDA's default streams: null, `CU_STREAM_LEGACY` or `CU_STREAM_PER_THREAD`.
 ///
-/// A tool may follow any other pointer, so that gets a warning and no name. Name such a stream
-/// with [`name_cuda_stream_unchecked`]. The name is formatted only if a tool is attached.
+/// A tool may dereference any other pointer, so this safe function prints a warning for it instead
+/// of naming it. Name such a stream with [`name_cuda_stream_unchecked`]. The name is formatted only
+/// if a tool is attached.
 ///
 /// ```
 /// range_core::nvtx::name_cuda_stream(std::ptr::null_mut(), "default");
@@ -51,7 +55,7 @@ pub fn attach() {
 pub fn name_cuda_stream(raw: *mut c_void, name: impl Display) {
     const CU_STREAM_PER_THREAD: usize = 2;
     if raw.addr() <= CU_STREAM_PER_THREAD {
-        // SAFETY: the three default streams are the numbers up to that one, and always exist.
+        // SAFETY: the handles 0, 1 and 2 are the three default streams, which always exist.
         unsafe { name_cuda_stream_unchecked(core::ptr::without_provenance_mut(raw.addr()), name) };
     } else {
         #[cfg(feature = "nvtx-dlopen")]
@@ -73,7 +77,7 @@ pub fn name_cuda_stream(raw: *mut c_void, name: impl Display) {
 ///
 /// # Safety
 ///
-/// The pointer goes to the tool as it is. It has to be a stream that exists, or a default one.
+/// `raw` is passed to the tool unchecked. It has to be a stream that exists, or a default stream.
 #[inline]
 pub unsafe fn name_cuda_stream_unchecked(raw: *mut c_void, name: impl Display) {
     // SAFETY: as the caller promised.

@@ -1,4 +1,4 @@
-//! What generated code names. Nothing here is public API.
+//! The items that the macros' output refers to. Nothing here is public API.
 
 pub use crate::adapter::hook::{Polls, RecordedPolls};
 pub use crate::adapter::steps::around_polls;
@@ -25,7 +25,8 @@ pub use {
     linkme,
 };
 
-/// Stands in for the catalog's macro, and drops the documentation it is given.
+/// Replaces the catalog's `__list!` without the `catalog` feature. It discards its input, so the
+/// doc comments in it don't reach the binary.
 #[cfg(not(feature = "catalog"))]
 #[doc(hidden)]
 #[macro_export]
@@ -33,10 +34,10 @@ macro_rules! __list {
     ($($listing:tt)*) => {};
 }
 
-/// The guard of `skip`. A literal `()` would trip clippy.
+/// The guard of a range that has the option `skip`. A literal `()` would trigger a clippy lint.
 pub const NO_RANGE: () = ();
 
-/// `!`, where stable Rust won't let it be written.
+/// The type `!`, for positions where stable Rust doesn't allow it to be written.
 pub type Never = <fn() -> ! as Returns>::Output;
 
 pub trait Returns {

@@ -1,4 +1,4 @@
-//! The one guard that users hold.
+//! [`StartGuard`], the only guard that a macro hands to the user, and the trait behind `parent =`.
 
 use crate::engine::{Guard, OpenRange};
 use crate::marked::form::StartEnd;
@@ -26,7 +26,8 @@ pub struct StartGuard<T = ()> {
     _destructor: Destructor,
 }
 
-/// Gives the guard a destructor when ranges are compiled out too, or clippy would object to `drop(guard)`.
+/// Gives [`StartGuard`] a destructor even when ranges are compiled out. Otherwise clippy would warn
+/// about `drop(guard)` in the user's code.
 struct Destructor;
 
 impl Drop for Destructor {
@@ -48,14 +49,14 @@ impl<T> Recordable for StartGuard<T> {
     }
 }
 
-/// What `parent =` takes.
+/// The types that the option `parent =` accepts.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parent",
     label = "expected the `StartGuard` from `nvtx_start!`, or a reference to it",
     note = "a range inside a marked function or block is its child already"
 )]
 pub trait Parent {
-    /// The range that its children are linked to, if it began in any backend.
+    /// The open range that children are linked to, if there is one.
     fn id(&self) -> Option<OpenRange>;
 }
 

@@ -7,7 +7,7 @@ use core::fmt;
 pub trait Hook {
     fn around<R>(&mut self, step: impl FnOnce() -> R) -> R;
 
-    /// A future has completed.
+    /// Called when the wrapped future has completed.
     #[inline(always)]
     fn finish(&mut self) {}
 }
@@ -32,7 +32,8 @@ impl<Inner: Hook, Outer: Hook> Hook for (Inner, Outer) {
     }
 }
 
-/// What a future has beside it after [`in_nvtx_range`](crate::NvtxFuture::in_nvtx_range).
+/// The range that an [`Adapter`](crate::Adapter) puts around each poll of a future, as returned by
+/// [`in_nvtx_range`](crate::NvtxFuture::in_nvtx_range).
 ///
 /// ```
 /// use range_core::{Adapter, NvtxFuture, Polls, nvtx_ids};
@@ -58,7 +59,7 @@ impl Hook for Polls {
     }
 }
 
-/// The clone of a future is another call.
+/// The clone of a future counts as a separate call.
 impl Clone for Polls {
     fn clone(&self) -> Self {
         Self(self.0.fresh())
@@ -71,7 +72,7 @@ impl fmt::Debug for Polls {
     }
 }
 
-/// `per_poll`, on a future that has `nvtx_record!` in it.
+/// The hook of `per_poll` for a future that contains `nvtx_record!`.
 pub struct RecordedPolls(pub Saved);
 
 impl Hook for RecordedPolls {

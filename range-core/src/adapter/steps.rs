@@ -12,9 +12,11 @@ use core::{borrow::Borrow, ops::Deref};
 
 /// The iterator, future or stream `T`, with a range or a metric around each step.
 ///
-/// `H` is `&'static RangeId` after `in_nvtx_range`, or [`Polls`] if `T` is a future, and `(M,)` after `with_metric(M)`.
-/// It keeps `size_hint`, `DoubleEndedIterator`, `ExactSizeIterator`, `FusedIterator` and `Clone`. The filter goes by
-/// the module of its id.
+/// `H` depends on the method that made the adapter. After `in_nvtx_range` it is `&'static RangeId`,
+/// or [`Polls`] if `T` is a future. After `with_metric(M)` it is `(M,)`.
+///
+/// The adapter keeps `size_hint`, `DoubleEndedIterator`, `ExactSizeIterator`, `FusedIterator` and
+/// `Clone`. The filter matches its range by the module in which the id is declared.
 ///
 /// ```
 /// use range_core::{Adapter, NvtxIterator, RangeId, nvtx_ids};
@@ -35,7 +37,8 @@ pub struct Adapter<T, H> {
 }
 
 impl<T, H: Hook> Adapter<T, H> {
-    /// A compiled-out build needs this too, and has no dependency such as pin-project-lite.
+    /// Projects the pin to `inner`. This is written by hand, without pin-project-lite, because a
+    /// build with ranges compiled out needs it too and has no such dependency.
     #[inline(always)]
     pub(crate) fn project(self: Pin<&mut Self>) -> (Pin<&mut T>, &mut H) {
         // SAFETY: `inner` is pinned with its adapter, which has no `Drop`, is `Unpin` only if
@@ -92,7 +95,8 @@ impl<I: Iterator> NvtxIterator for I {}
 
 /// Ranges and metrics around each poll: the time that a future keeps a thread busy.
 pub trait NvtxFuture: Future + Sized {
-    /// Puts a push/pop range around each poll, as `per_poll` does. In a report, they are one call.
+    /// Puts a push/pop range around each poll, as `per_poll` does. A report counts all the polls of
+    /// one future as one call.
     ///
     /// ```
     /// use range_core::{NvtxFuture, nvtx_ids};

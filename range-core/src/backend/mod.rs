@@ -1,7 +1,8 @@
-//! Making ranges go somewhere new, and making them come from somewhere new.
+//! Writing a backend, which receives ranges, and making sites at run time, which emit them.
 //!
 //! A *site* is one range in the source, and its [`Metadata`] is what all its calls have in common.
-//! A [`Backend`] is told of each site once, and then gets the [`Values`] of each call. Any number of
+//! A [`Backend`] registers each site once, and then gets the [`Values`] of each call. When a range
+//! begins, the backend returns a [`Token`], which it gets back when that range ends. Any number of
 //! backends can be [installed](install) at once.
 //!
 //! ```
@@ -32,7 +33,8 @@
 //! assert_eq!(CALLS.0.load(Relaxed), 1);
 //! ```
 //!
-//! A [`Site`] that is made at run time does what the macros do, for names that come from elsewhere.
+//! A [`Site`] that is made at run time emits ranges as the macros do. Use it for names that are not
+//! in the source, such as names that come from data or from another tracing library.
 
 mod site;
 

@@ -1,6 +1,6 @@
 //! Sites that are made at run time.
 
-use crate::engine::{Callsite, Guard, Held, OpenRange, Opener};
+use crate::engine::{Callsite, Guard, Internal, OpenRange, Opener};
 use crate::marked::declaration::Declaration;
 use crate::marked::form::{Form, Mark, PushPop, StartEnd};
 use crate::marked::record::Recordable;
@@ -24,22 +24,25 @@ use range_sys::arena;
 pub struct Site(&'static Callsite);
 
 impl Site {
-    /// A site is never freed, so make each one once, and keep it.
+    /// Makes a site. A site is never freed, so make each one once and keep it.
     #[must_use]
     pub fn new(metadata: Metadata) -> Self {
-        // Each call may have other fields, and a `Task` is dropped whenever its owner pleases.
+        // The field names are unknown, because each call may have different fields. A `Task` may be
+        // dropped long after its work is done, so its last poll counts as its end.
         let metadata = metadata.with_field_names(&(&[] as &[_])).with_end_at_last_poll();
         Self(arena::leak(Callsite::new(Declaration::of(metadata))))
     }
 
-    /// Whether a call on this thread now would reach any backend. If not, its values can be spared.
+    /// Whether a call on this thread now would reach any backend. If not, the caller need not
+    /// compute the call's values.
     #[inline]
     #[must_use]
     pub fn is_listening(self) -> bool {
         self.0.active().is_some_and(|site| site.is_listening())
     }
 
-    /// Whether a [`task`](Self::task) of this site could reach a backend. If not, there is no need to keep one.
+    /// Whether a [`task`](Self::task) of this site could reach a backend. If not, the caller need
+    /// not create a task.
     ///
     /// ```
     /// use range_core::backend::{Kind, Metadata, Site};
@@ -61,7 +64,7 @@ impl Site {
         Range(match self.0.declaration.metadata.kind() {
             Kind::PushPop => Open::PushPop(self.open(call)),
             Kind::StartEnd => Open::StartEnd(self.start(call)),
-            // The route tells a mark from a sample.
+            // `Mark` serves for a counter too, because the route knows the site's kind.
             _ => {
                 self.open::<Mark>(call);
                 Open::Nothing
@@ -69,7 +72,7 @@ impl Site {
         })
     }
 
-    /// [`begin`](Self::begin), for a range that may end on another thread.
+    /// Like [`begin`](Self::begin), but returns a guard that can end the range on another thread.
     ///
     /// ```
     /// use range_core::backend::{Call, Field, Kind, Metadata, Site};
@@ -80,7 +83,7 @@ impl Site {
     ///
     /// # Panics
     ///
-    /// Unless the site's kind is [`Kind::StartEnd`].
+    /// If the site's kind is not [`Kind::StartEnd`].
     #[inline]
     #[track_caller]
     pub fn start(self, call: Call<'_>) -> StartGuard {
@@ -91,7 +94,8 @@ impl Site {
         start_guard(self.open::<StartEnd>(call), ())
     }
 
-    /// Makes a call of a push/pop site that may be entered many times, on any thread, as a future is polled.
+    /// Creates a [`Task`]: one logical call of a push/pop site that may be entered many times, on
+    /// any thread, in the way that a future is polled.
     ///
     /// ```
     /// use range_core::backend::{Call, Kind, Metadata, Site};
@@ -142,7 +146,8 @@ impl<'a> Call<'a> {
         Self::default()
     }
 
-    /// Sets the name, which counts only at a site [with formatted names](Metadata::with_formatted_names).
+    /// Sets the name. It is ignored unless the site was made [with formatted
+    /// names](Metadata::with_formatted_names).
     pub fn name(self, name: Arguments<'a>) -> Self {
         Self { name: Some(name), ..self }
     }
@@ -157,7 +162,7 @@ impl<'a> Call<'a> {
         Self { fields, ..self }
     }
 
-    /// Sets the parent, as the option `parent` does. That is a [`StartGuard`] or a [`Task`].
+    /// Sets the parent, as the option `parent` does. `parent` is a [`StartGuard`] or a [`Task`].
     pub fn parent(self, parent: &impl Parent) -> Self {
         Self { parent: parent.id(), ..self }
     }
@@ -182,11 +187,11 @@ impl<'a> Call<'a> {
     }
 }
 
-/// One call from [`Site::task`], until this is dropped.
+/// One logical call from [`Site::task`], which ends when this is dropped.
 ///
-/// In a report, it lasts from the beginning of its first range to the end of its last. Other tools
-/// get only those ranges.
-pub struct Task(Guard<Held>);
+/// In a range-trace report, a task lasts from the beginning of its first range to the end of its
+/// last. Other tools get only the individual ranges.
+pub struct Task(Guard<Internal>);
 
 impl Default for Task {
     fn default() -> Self {
@@ -195,7 +200,8 @@ impl Default for Task {
 }
 
 impl Task {
-    /// Whether a backend follows it. If not, a later [`Site::task`] may do better.
+    /// Whether a backend follows this task. If not, a task that [`Site::task`] creates later may be
+    /// followed, for example after a backend has been installed.
     #[must_use]
     pub fn is_followed(&self) -> bool {
         self.id().is_some_and(OpenRange::is_live)
@@ -230,7 +236,8 @@ enum Open {
 }
 
 impl Range {
-    /// Adds fields. Make the site [`with_records`](Metadata::with_records), or a backend may put them on a mark.
+    /// Adds fields to the range. Make the site [`with_records`](Metadata::with_records), or a
+    /// backend may put the fields on a separate mark instead.
     pub fn record(&self, fields: &[Field<'_>]) {
         match &self.0 {
             Open::PushPop(guard) => record(guard, fields),
@@ -241,7 +248,8 @@ impl Range {
 }
 
 impl<T> StartGuard<T> {
-    /// `nvtx_record!`, for fields that are known only at run time. [`Site::start`] has an example.
+    /// Adds fields as `nvtx_record!` does, for fields that are known only at run time.
+    /// [`Site::start`] has an example.
     pub fn record(&self, fields: &[Field<'_>]) {
         record(self, fields);
     }

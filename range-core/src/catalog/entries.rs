@@ -84,7 +84,8 @@ impl Entry {
     }
 }
 
-/// The lines of a `/** .. */` comment may each start with a star.
+/// The trimmed lines of a doc comment, without the star that may start each line of a `/** .. */`
+/// comment.
 fn lines_of(doc: &str) -> impl Iterator<Item = &str> {
     let is_block = doc.contains('\n');
     doc.split('\n').map(str::trim).map(move |line| match line {
@@ -117,7 +118,7 @@ impl Catalog {
         &self.entries
     }
 
-    /// Keeps the entries of one crate. Its package name, with hyphens, will do.
+    /// Keeps the entries of one crate. `name` may also be the package's name, with hyphens.
     ///
     /// ```
     /// assert!(range_core::catalog().in_crate("no-such-crate").entries().is_empty());

@@ -1,4 +1,4 @@
-//! What each site leaves in a section of the binary.
+//! The listing that each site and id puts in a section of the binary, for the catalog to read.
 
 use crate::marked::declaration::Declaration;
 

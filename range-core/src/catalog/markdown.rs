@@ -9,7 +9,8 @@ pub fn cell(text: &str) -> String {
     for (at, char) in text.char_indices() {
         let follows_word = || text[..at].ends_with(char::is_alphanumeric);
         match char {
-            // Such an underscore can't open emphasis, and paths are full of them.
+            // An underscore after a letter or digit can't open emphasis. Paths are full of them, so
+            // they are left unescaped.
             '_' if follows_word() => cell.push(char),
             '\\' | '|' | '`' | '*' | '_' | '[' | ']' | '~' | '$' => cell.extend(['\\', char]),
             '<' => cell.push_str("&lt;"),
@@ -22,7 +23,7 @@ pub fn cell(text: &str) -> String {
     cell
 }
 
-/// One line of a table. Two are equal if they show the same.
+/// One line of a table. Two rows are equal if their cells render as the same text.
 pub struct Row<'a> {
     pub line: &'a str,
     cells: Vec<String>,
@@ -34,8 +35,11 @@ impl PartialEq for Row<'_> {
     }
 }
 
-/// What an editor, Git or a Markdown formatter may do to a table leaves its rows equal: CRLF, a
-/// BOM, blank lines, padding, alignment, the outer pipes, and other escapes for the same text.
+/// Parses the rows of a table.
+///
+/// The rows are unaffected by the changes that an editor, Git or a Markdown formatter may make:
+/// CRLF, a BOM, blank lines, padding, alignment, the outer pipes, and other escapes for the same
+/// text.
 pub fn rows(table: &str) -> Vec<Row<'_>> {
     let lines = table.trim_start_matches('\u{FEFF}').split(['\n', '\r']).map(str::trim);
     let rows = lines.map(|line| Row { line, cells: cells(line) });
@@ -62,7 +66,8 @@ fn cells(line: &str) -> Vec<String> {
     cells
 }
 
-/// The first character that `text` shows, and what follows its spelling.
+/// Decodes the first character of `text`, which may be an escape or an HTML entity. Returns that
+/// character and the rest of `text`.
 fn next_shown(text: &str) -> Option<(char, &str)> {
     let entities = [('<', "&lt;"), ('>', "&gt;"), ('&', "&amp;"), ('|', "&#124;")];
     let entity = entities.iter().find_map(|&(char, name)| Some((char, text.strip_prefix(name)?)));

@@ -1,4 +1,4 @@
-//! The catalog as a Markdown file, and the test that keeps the file fresh.
+//! The catalog as a Markdown file, and the check that the file is up to date.
 
 use super::entries::{Catalog, Entry};
 use super::markdown::{Row, cell, rows};
@@ -63,7 +63,8 @@ impl Catalog {
             Ok(stored) => stored,
             Err(error) => panic!("cannot read {shown}: {error}\n{fix}"),
         };
-        // A stored table may show a constant name as `{STEP}`, which is as true as its value.
+        // A stored table may show a constant name as `{STEP}` instead of its value. Both are
+        // accepted.
         if let Some(changes) = changes(&stored, &table)
             && rows(&stored) != rows(&self.with_constants_unevaluated().to_markdown())
         {
@@ -94,7 +95,8 @@ fn write(path: &Path, table: &str) -> io::Result<()> {
     fs::write(path, table)
 }
 
-/// The rows that only one of the two has, unless they read the same.
+/// Describes how `stored` differs from `table`, by listing the rows that only one of them has.
+/// Returns `None` if their rows are equal.
 fn changes(stored: &str, table: &str) -> Option<String> {
     let [stored, table] = [stored, table].map(rows);
     if stored == table {

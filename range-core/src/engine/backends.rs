@@ -2,7 +2,7 @@
 
 use super::direct;
 use super::route::{BackendId, Route};
-use super::settings::{self, FORKS};
+use super::settings::{self, FORK_COUNT};
 use core::any::Any;
 use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::sync::atomic::Ordering::Relaxed;
@@ -15,7 +15,7 @@ use range_sys::map::{Map, address, hash_number};
 use range_sys::once::{Once, PATIENCE};
 use range_sys::{guard, os};
 
-/// The part of [`Backend`] that needs no site, for a backend whose type is forgotten.
+/// The methods of [`Backend`] that need no site data, as a trait that can be used with `dyn`.
 pub trait AnyBackend: Any + Sync {
     fn route(&'static self, id: BackendId, site: &'static Metadata) -> Option<&'static Route>;
     fn is_listening(&self) -> bool;
@@ -49,13 +49,16 @@ impl<B: Backend> AnyBackend for B {
 /// A backend that has been installed at some time.
 pub struct Entry {
     pub backend: &'static dyn AnyBackend,
-    /// How many handles keep it installed. It is written under the lock of the settings.
+    /// How many [`Installed`] handles exist for the backend. It is written only under the settings
+    /// lock.
     installs: AtomicUsize,
-    /// What it answered for each site. The key is the address of the site's metadata, and the count of forks.
+    /// A cache of the result of registering each site with the backend. The key is the address of
+    /// the site's metadata and the fork count, so that a forked child registers each site again.
     routes: Map<([usize; 2], Once<Option<&'static Route>>)>,
 }
 
-/// They all have the hash zero, which keeps them in the order of their first installation.
+/// Every backend that was ever installed. All entries are added with the hash zero, which keeps
+/// them in the order of their first installation.
 static ENTRIES: Map<Entry> = Map::new();
 
 /// Visits the installed backends until one passes `test`. Returns `false` if none does.
@@ -69,9 +72,10 @@ pub fn for_each_installed(mut visit: impl FnMut(&'static Entry)) {
 }
 
 impl Entry {
-    /// The route from a site to this backend, unless it never wants that site.
+    /// The route from a site to this backend, or `None` if the backend declines the site. The first
+    /// call for a site registers it.
     pub fn route(&self, site: &'static Metadata) -> Option<&'static Route> {
-        let key = [address(site), FORKS.load(Relaxed)];
+        let key = [address(site), FORK_COUNT.load(Relaxed)];
         let (_, route) =
             self.routes.find_or_add(hash_number(key[0]), |old| old.0 == key, || (key, Once::new()));
         *route.get_or_race(PATIENCE, || self.backend.route(address(self), site))
@@ -80,10 +84,10 @@ impl Entry {
 
 /// Sends ranges to `backend` until the handle is dropped.
 ///
-/// Any number of backends can be installed. One that is installed twice gets each range once, and
-/// stays until both handles have gone. The engine keeps a little memory for each site that a
-/// backend has seen, so install the same one again sooner than make a new one each time. The
-/// [module](crate::backend) has an example.
+/// Any number of backends can be installed. A backend that is installed twice gets each range once,
+/// and stays installed until both handles are dropped. The engine never frees the little memory
+/// that it keeps for each site that a backend has seen, so prefer installing the same backend again
+/// to making a new one each time. The [module](crate::backend) has an example.
 pub fn install<B: Backend>(backend: &'static B) -> Installed {
     install_any(backend)
 }
@@ -96,7 +100,7 @@ fn install_any(backend: &'static dyn AnyBackend) -> Installed {
     }
 
     let _guards = guard::both();
-    // Values of no size can share an address, so the type is part of a backend's identity.
+    // Zero-sized values can share an address, so the type is part of a backend's identity.
     let identity = |backend: &dyn Any| (ptr::from_ref(backend).addr(), backend.type_id());
     let new = || Entry { backend, installs: AtomicUsize::new(0), routes: Map::new() };
     let entry = ENTRIES.find_or_add(0, |old| identity(old.backend) == identity(backend), new);
@@ -108,7 +112,8 @@ fn install_any(backend: &'static dyn AnyBackend) -> Installed {
                 .extend(settings.thread_names.iter().map(|(id, name)| (*id, Box::from(&**name))));
         }
     });
-    // This handler comes after that of the settings, so the child has let go of their lock by then.
+    // This fork handler is registered after the one in `settings`, so it runs after the child has
+    // released the settings lock.
     static HAS_FORK_HANDLER: AtomicBool = AtomicBool::new(false);
     if !HAS_FORK_HANDLER.swap(true, Relaxed) {
         os::at_fork(nothing, nothing, in_child);
@@ -120,9 +125,11 @@ fn install_any(backend: &'static dyn AnyBackend) -> Installed {
 
 static WATCHER: AtomicRef<fn()> = AtomicRef::empty();
 
-/// Has `watcher` called after each installation and removal of a backend, in place of any earlier watcher.
+/// Sets a callback that runs after each installation and removal of a backend. It replaces any
+/// earlier callback.
 ///
-/// tracing-ranges uses it, with [`may_listen`](crate::backend::may_listen), to want no span while there is no backend.
+/// tracing-ranges uses this, with [`may_listen`](crate::backend::may_listen), to turn down every
+/// span while there is no backend.
 ///
 /// ```
 /// fn report() {

@@ -6,21 +6,27 @@ use range_backend::{Backend, Fields, Kind, Metadata, Token, Values};
 use range_sys::arena;
 use range_sys::atomic_ref::AtomicRef;
 
-// What a route carries. Each value gets code of its own, so a range tests for none of them.
+// The values of `Direct`'s parameter `CARRIES`, which says what kind of event the route delivers.
+// It is a const parameter so that each kind gets its own code, with no branch on it at run time.
 const RANGES: u8 = 0;
 const INSTANTS: u8 = 1;
 const FUTURES: u8 = 2;
 
-/// A backend, with its data for one site or a reference to that.
+/// A backend, with its data for one site.
+///
+/// `S` is `B::Site`. On a route for futures it is a reference to the `B::Site` that the route for
+/// the site's ranges owns.
 struct Direct<B: 'static, S, const CARRIES: u8> {
     backend: &'static B,
     site: S,
     id: BackendId,
     kind: Kind,
+    /// The route for the site's futures, if the backend follows them.
     futures: AtomicRef<Route>,
 }
 
-/// Tells `backend` of a site. Gives the route to it, unless it never wants that site.
+/// Registers a site with `backend`, and returns the route between them. Returns `None` if the
+/// backend declines the site.
 pub fn register<B: Backend>(
     backend: &'static B,
     id: BackendId,

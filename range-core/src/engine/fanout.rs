@@ -1,8 +1,8 @@
-//! The route of a site that needs more than one backend's own functions: it has several backends, the throttle
-//! times it, or it has the option `sync`.
+//! The fanout route, which wraps the direct routes of a site. A site needs one if it has several
+//! backends, if the throttle times it, or if it has the option `sync`.
 
 use super::backends::for_each_installed;
-use super::guard::{Held, Open};
+use super::guard::{Internal, Open};
 use super::route::{BackendId, Callsite, Links, Listener, OpenRange, Route};
 use super::{settings, throttle};
 use range_backend::{Fields, Kind, Token, Values};
@@ -13,10 +13,12 @@ use range_sys::map::{Map, address, hash_number};
 use range_sys::slab::Slab;
 use std::time::Instant;
 
-/// What a route does beside calling the backends.
+/// What a fanout route does in addition to calling the backends.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Extras {
+    /// Whether it times each call for the throttle.
     pub is_timed: bool,
+    /// Whether it calls the `sync` hook at both ends of each range.
     pub is_synced: bool,
 }
 
@@ -26,24 +28,30 @@ struct Fanout {
     members: &'static [&'static Route],
     extras: Extras,
     futures: Option<&'static Route>,
-    /// What the throttle's times count from, if the site is timed.
-    origin: Option<Instant>,
+    /// The instant that [`now`](Self::now) measures from, if the throttle times the site.
+    epoch: Option<Instant>,
 }
 
-/// Each fanout is made once, and found again after a setting has changed.
+/// A cache of all fanouts. They are never freed, so a site that resolves again reuses its fanout.
 static FANOUTS: Map<Fanout> = Map::new();
 
-/// One range, in all its backends. They end in the order of the list, even if one of them panics.
-struct Call {
-    ranges: SmallVec<Open<Held>, 2>,
-    /// When it began, by [`Fanout::now`].
-    began: u64,
+/// One call of a site, with its open range in each backend. The ranges end in the order of the
+/// list, even if a backend panics.
+struct OpenCall {
+    ranges: SmallVec<Open<Internal>, 2>,
+    /// When the call began, as [`Fanout::now`] measures it.
+    start_nanos: u64,
 }
 
-static CALLS: Slab<Call> = Slab::new();
+/// The calls that are open. A fanout's token is a key into this slab, unless it has [`TIME_ONLY`]
+/// set.
+static OPEN_CALLS: Slab<OpenCall> = Slab::new();
 
-/// A call in one backend that gave the token zero, as NVTX does for a push, has only its time to remember. Its token is
-/// this bit and that time, so that threads share no slab for it.
+/// The flag of a token that holds the call's start time instead of a key into [`OPEN_CALLS`].
+///
+/// If a fanout has one backend and that backend returns the token zero, as NVTX does for a push,
+/// only the start time has to be remembered. Keeping it in the token avoids the slab, which all
+/// threads share.
 const TIME_ONLY: u64 = 1 << 63;
 
 /// The route from a site to every installed backend that wants it.
@@ -53,6 +61,8 @@ pub fn to_all_backends(site: &'static Callsite, extras: Extras) -> Option<&'stat
     join(site, &members, extras)
 }
 
+/// The route that calls all of `members`. A single member with no extras needs no fanout, and is
+/// returned as it is.
 fn join(
     site: &'static Callsite,
     members: &[&'static Route],
@@ -75,7 +85,7 @@ fn join(
             members: arena::leak_slice(members),
             extras,
             futures,
-            origin: extras.is_timed.then(Instant::now),
+            epoch: extras.is_timed.then(Instant::now),
         }
     };
     Some(Route::to(FANOUTS.find_or_add(hash_number(address(first)), is_same, new)))
@@ -89,15 +99,16 @@ impl Fanout {
     }
 
     fn now(&self) -> u64 {
-        self.origin.map_or(0, |origin| origin.elapsed().as_nanos() as u64)
+        self.epoch.map_or(0, |epoch| epoch.elapsed().as_nanos() as u64)
     }
 
-    /// A copy of the ranges of a call, so that no backend is called under the slab's lock.
+    /// Returns the ranges of a call. They are copied so that no backend is called under the slab's
+    /// lock.
     fn ranges(&self, token: Token) -> SmallVec<OpenRange, 2> {
         let mut ranges = SmallVec::new();
         match token.0 & TIME_ONLY {
             0 => {
-                _ = CALLS
+                _ = OPEN_CALLS
                     .with(token, |call| ranges.extend(call.ranges.iter().map(|open| open.range)))
             }
             _ => ranges.push(OpenRange { route: self.members[0], token: Token(0) }),
@@ -106,12 +117,12 @@ impl Fanout {
     }
 
     /// Ends a call by dropping its `ranges`.
-    fn finish<R>(&self, ranges: R, began: u64) {
+    fn finish<R>(&self, ranges: R, start_nanos: u64) {
         self.sync();
-        let elapsed = self.now().saturating_sub(began);
+        let elapsed = self.now().saturating_sub(start_nanos);
         drop(ranges);
-        if self.extras.is_timed && throttle::judge(self.site.state(), elapsed) {
-            // The filter has admitted the site, so it has no say in the site's mark.
+        if self.extras.is_timed && throttle::record_call(self.site.state(), elapsed) {
+            // The `muted:` mark bypasses the filter, which has already admitted the muted site.
             let mark = self.site.throttle_mark();
             to_all_backends(mark, Extras::default()).inspect(|route| _ = route.begin(mark));
         }
@@ -120,18 +131,19 @@ impl Fanout {
 
 impl Listener for Fanout {
     fn is_listening(&self) -> bool {
-        self.members.iter().any(|member| member.ask(self.site).is_some())
+        self.members.iter().any(|member| member.listening_route(self.site).is_some())
     }
 
     fn begin_linked(&self, values: &Values<'_>, links: &Links) -> Token {
-        // One backend may call marked code, which the others must not take for a signal handler's.
+        // A backend may call marked code, whose ranges are then refused. If the thread held only a
+        // `BackendGuard`, the other backends would mistake those for ranges in a signal handler.
         let _guard = ReentrancyGuard::enter();
         self.sync();
         let mut ranges = SmallVec::new();
         for member in self
             .members
             .iter()
-            .filter(|member| self.members.len() == 1 || member.ask(self.site).is_some())
+            .filter(|member| self.members.len() == 1 || member.listening_route(self.site).is_some())
         {
             let range = member.begin_with(values, *links);
             if self.members.len() == 1 && range.token == Token(0) {
@@ -139,10 +151,11 @@ impl Listener for Fanout {
             }
             ranges.push(Open::new(range));
         }
+        // The range that began last ends first.
         ranges.reverse();
         match self.site.declaration.metadata.kind() {
             Kind::Mark | Kind::Counter => Token::default(),
-            _ => CALLS.insert(Call { ranges, began: self.now() }),
+            _ => OPEN_CALLS.insert(OpenCall { ranges, start_nanos: self.now() }),
         }
     }
 
@@ -154,9 +167,9 @@ impl Listener for Fanout {
         let _guard = ReentrancyGuard::enter();
         if token.0 & TIME_ONLY != 0 {
             let range = OpenRange { route: self.members[0], token: Token(0) };
-            self.finish(Open::<Held>::new(range), token.0 - TIME_ONLY);
-        } else if let Some(Call { ranges, began }) = CALLS.remove(token) {
-            self.finish(ranges, began);
+            self.finish(Open::<Internal>::new(range), token.0 - TIME_ONLY);
+        } else if let Some(OpenCall { ranges, start_nanos }) = OPEN_CALLS.remove(token) {
+            self.finish(ranges, start_nanos);
         }
     }
 

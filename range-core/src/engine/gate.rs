@@ -1,18 +1,21 @@
-//! The pointer that a range tests, and the list that keeps all of them up to date.
+//! The gate, which is the pointer that marked code tests on every call, and the list through which
+//! all gates are reset when a setting changes.
 //!
 //! | A gate holds | Meaning |
 //! |---|---|
-//! | the `unresolved` route | The site has to resolve its route. It is in no list. |
-//! | null | Idle: switched off, filtered out, or nobody listens. |
-//! | another route | Ranges go there. |
+//! | the `unresolved` route | The site has to resolve its route. The gate is not in the list. |
+//! | null | The site is idle: switched off, filtered out, muted, or wanted by no backend. |
+//! | another route | The site's ranges go to that route. |
 //!
-//! Reading a gate takes no lock. It is written only through `&mut Gates`, that is, under the lock.
+//! Reading a gate is lock-free. A gate is written only through `&mut Gates`, which means that the
+//! writer holds the settings lock.
 
 use core::ptr;
 use range_sys::atomic_ref::AtomicRef;
 
 pub struct Gate<R: 'static> {
     route: AtomicRef<R>,
+    /// The next gate in the linked list of [`Gates`].
     next: AtomicRef<Gate<R>>,
 }
 
@@ -27,7 +30,7 @@ impl<R: Sync> Gate<R> {
     }
 }
 
-/// The gates that have been resolved since the settings last changed.
+/// A linked list of the gates that have been resolved since the settings last changed.
 pub struct Gates<R: 'static> {
     unresolved: &'static R,
     first: Option<&'static Gate<R>>,
@@ -47,8 +50,11 @@ impl<R: Sync> Gates<R> {
         self.version
     }
 
-    /// Stores a route that was resolved, outside the lock, from the settings of `based_on`.
-    /// It does nothing if those have changed since, or if another thread got there first.
+    /// Stores `route` in `gate`, and adds the gate to the list.
+    ///
+    /// The caller picked `route` outside the lock, from version `based_on` of the settings. Nothing
+    /// is stored if the settings have changed since then, or if another thread has resolved the
+    /// gate first.
     pub fn resolve(
         &mut self,
         gate: &'static Gate<R>,

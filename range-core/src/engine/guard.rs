@@ -1,4 +1,4 @@
-//! What marked code holds while a range is open.
+//! The guards that marked code holds while a range is open.
 
 use super::route::OpenRange;
 use crate::marked::form::Form;
@@ -7,8 +7,9 @@ use range_backend::Kind;
 
 /// A range that ends when this is dropped.
 ///
-/// A marked function assigns one to its variable only if the gate is open. rustc's own drop flag then
-/// says whether there is a range, and a skipped one leaves no destructor behind.
+/// A marked function assigns an `Open` to its guard variable only if the gate is not null. rustc's
+/// drop flag for that variable then records whether there is a range to end, and a range that is
+/// skipped at compile time leaves no destructor call behind.
 pub struct Open<F: Form> {
     pub(super) range: OpenRange,
     form: PhantomData<F>,
@@ -36,8 +37,11 @@ impl<F: Form> Drop for Open<F> {
     }
 }
 
-/// Being generic, this is compiled into the crate that has the range. In a program, the guard's thread-local then takes
-/// one instruction, where a library needs a few more.
+/// Ends `range`.
+///
+/// The unused type parameter makes rustc compile this function into the crate that has the range.
+/// In an executable, reaching the re-entrancy guard's thread-local then takes one instruction,
+/// whereas code compiled into a library needs a few more.
 #[cold]
 #[inline(never)]
 #[expect(clippy::extra_unused_type_parameters)]
@@ -45,15 +49,18 @@ fn end<F>(range: OpenRange) {
     range.end();
 }
 
-/// The form of the ranges that the engine holds for itself. With [`StartEnd`](crate::marked::form::StartEnd) here, marked
-/// code would share this crate's slower copy of [`end`].
-pub struct Held;
+/// The form of the guards that the engine itself holds.
+///
+/// If the engine used [`StartEnd`](crate::marked::form::StartEnd), this crate would instantiate
+/// [`end`] for that type, and marked code would reuse the slower library copy instead of its own.
+pub struct Internal;
 
-impl Form for Held {
+impl Form for Internal {
     const KIND: Kind = Kind::StartEnd;
 }
 
-/// A range or none, for where a guard has to be a value.
+/// An open range or nothing. Generated code uses this instead of a conditionally assigned `Open`
+/// where the guard has to be moved, stored or ended by a call.
 pub struct Guard<F: Form>(Option<Open<F>>);
 
 impl<F: Form> Guard<F> {
@@ -77,7 +84,7 @@ impl<F: Form> Guard<F> {
     }
 }
 
-/// Where `nvtx_record!` sends its fields.
+/// A borrow of the open range that `nvtx_record!` adds its fields to, if there is such a range.
 pub struct Target<'a, F: Form>(Option<&'a Open<F>>);
 
 impl<F: Form> Target<'_, F> {

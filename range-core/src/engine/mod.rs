@@ -1,23 +1,32 @@
-//! The engine, which takes a range from marked code to the backends. It exists with the `runtime` feature.
+//! The engine, which takes a range from marked code to the backends. It is compiled only with the
+//! `runtime` feature; without it, `compiled_out.rs` takes its place.
 //!
-//! Each range in the source has a static [`Callsite`] with one pointer in it, the *gate*. The gate is null while nobody
-//! listens. Otherwise it points to a *route*, which has the functions that begin and end a range in the backends. A site
-//! *resolves* its route at its first call, and again after any setting has changed.
+//! - A *site* is one range in the source. Each site is a static [`Callsite`].
+//! - The *gate* is the pointer in a site that marked code tests on every call. It is null while no
+//!   backend wants the site's ranges, and otherwise points to a route.
+//! - A *route* holds the functions that begin and end the site's ranges in the backends. A *direct*
+//!   route leads to one backend, and a *fanout* route calls one or more direct routes.
+//! - A site *resolves* its route, that is, picks it and caches it in the gate, at its first call
+//!   and again after any setting has changed.
+//! - A *guard* ends its range when it is dropped.
+//! - A *re-entrancy guard* is a thread-local flag from `range_sys::guard`. While a thread holds
+//!   one, marked code on that thread opens no range.
 //!
 //! | File, in the order to read them | What it adds |
 //! |---|---|
 //! | [`gate`], [`state`], [`route`] | A site, its gate and its route |
 //! | [`guard`], [`open`] | What marked code calls to end and to begin a range |
-//! | [`settings`] | The switch, the filter and the other settings. A change resets every gate. |
+//! | [`settings`] | The on/off switch, the filter and the other settings. A change resets every gate. |
 //! | [`direct`], [`backends`], [`profilers`] | The route to one backend, the installed backends, and the tools that install themselves |
 //! | [`sync`], [`throttle`], [`fanout`] | The route to several backends, which also applies `sync` and the throttle |
 //! | [`resolve`] | How a site picks its route |
-//! | [`instance`], [`saved`] | What `generics` and `per_poll` need |
+//! | [`instance`], [`saved`] | Per-instantiation sites for `generics`, and options that are saved for later polls of a future |
 //!
 //! Ranges run inside allocators, destructors and forked children, so the code here:
 //! - never calls the global allocator;
-//! - has one lock for the settings, which a resolved site doesn't take, and under which no one else's code runs;
-//! - runs under a guard, so that the marked code that it calls opens no range.
+//! - has one lock, for the settings. A resolved site doesn't take the lock, and no code of a
+//!   backend or of the user runs while it is held;
+//! - holds a re-entrancy guard, so that any marked code that it calls opens no range.
 
 mod backends;
 mod direct;
@@ -36,7 +45,7 @@ mod sync;
 mod throttle;
 
 pub use backends::{Installed, install, watch_backends};
-pub use guard::{Guard, Held, Target};
+pub use guard::{Guard, Internal, Target};
 pub use open::Opener;
 #[cfg(feature = "nvtx-dlopen")]
 pub use profilers::install_nvtx;
@@ -51,9 +60,10 @@ pub use settings::{is_enabled, set_filter};
 pub use sync::set_sync;
 pub use throttle::{is_throttle_set, muted_sites, set_throttle};
 
+/// Tells generated code that ranges are compiled in.
 pub const IS_LIVE: bool = true;
 
-/// Declares a static [`Callsite`] with these options, and gives a reference to it.
+/// Declares a static [`Callsite`] with these options, and evaluates to a reference to it.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __site {

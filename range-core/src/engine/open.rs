@@ -1,7 +1,8 @@
 //! Beginning a range, and adding fields to it.
 //!
-//! Only the test of the gate is inlined into marked code. The rest is behind `#[cold]` calls. Lazy
-//! options are a closure, which hands their values over while its temporaries live:
+//! Only the test of the gate is inlined into marked code. The rest is behind `#[cold]` calls. The
+//! lazy options are evaluated in a closure. The closure passes their values to an [`Opener`]
+//! instead of returning them, because the values may borrow its temporaries:
 //!
 //! ```text
 //! let guard;
@@ -30,12 +31,12 @@ impl Callsite {
     #[inline(always)]
     #[expect(clippy::question_mark)]
     pub fn active(&'static self) -> Option<Active> {
-        // A closure or a `?` would be calls in a debug build.
+        // A closure or a `?` would add function calls in a debug build.
         let Some(route) = self.gate.route() else { return None };
         Some(Active { site: self, route })
     }
 
-    /// A push/pop range around one step of an adapter.
+    /// Runs `step`, which is one step of an adapter, inside a push/pop range.
     #[inline(always)]
     pub fn around<R>(&'static self, step: impl FnOnce() -> R) -> R {
         let Some(site) = self.active() else { return step() };
@@ -55,21 +56,25 @@ impl Active {
         })
     }
 
-    /// Begins a range with the values of `options`, which runs only if a backend listens.
+    /// Begins a range with the values from the closure `options`, which runs only if a backend
+    /// listens.
     ///
-    /// The closure runs once. It is `FnMut` so that an option can't move an argument.
+    /// The closure runs at most once. It is `FnMut` instead of `FnOnce` so that an option can't
+    /// move an argument of the marked function.
     #[cold]
     #[inline(never)]
     pub fn open_with<F: Form>(self, options: impl FnMut(Opener<'_>)) -> Open<F> {
-        // This ends the range if dropping the options' temporaries panics.
-        let mut open = Open::new(OpenRange::NOWHERE);
+        // The guard exists before the range begins, so that the range still ends if the destructor
+        // of an option's temporary panics.
+        let mut open = Open::new(OpenRange::NONE);
         self.evaluate(options, &mut |active, values, links| {
             open.range = active.route.begin_with(values, links);
         });
         open
     }
 
-    /// Runs `options`, whose values go to `deliver`. Returns `false` if no backend listens.
+    /// Runs `options`, which passes its values to `deliver`. Returns `false`, without running it,
+    /// if no backend listens or the thread holds a re-entrancy guard.
     #[inline(always)]
     pub(super) fn evaluate(
         self,
@@ -80,7 +85,8 @@ impl Active {
             .is_some()
     }
 
-    /// Runs `work` under the guards, if this thread has none yet and a backend wants the range.
+    /// Runs `work` with a re-entrancy guard held and `errno` saved. Returns `None` instead if the
+    /// thread already holds a re-entrancy guard, or if no backend wants the range.
     #[inline(always)]
     pub(super) fn if_listening<R>(self, work: impl FnOnce(Self) -> R) -> Option<R> {
         let Some(_guard) = ReentrancyGuard::try_enter() else {
@@ -98,16 +104,19 @@ impl Active {
         ReentrancyGuard::try_enter().is_some_and(|_guard| self.listening().is_some())
     }
 
-    /// The site with its resolved route, if a backend wants a range. The thread has to be guarded.
+    /// Returns the site with its resolved route, if a backend wants a range. The caller must hold a
+    /// re-entrancy guard.
     #[inline(always)]
     fn listening(self) -> Option<Self> {
-        Some(Self { route: self.route.ask(self.site)?, ..self })
+        Some(Self { route: self.route.listening_route(self.site)?, ..self })
     }
 }
 
+/// The callback that receives the values of the lazy options.
 type Deliver<'a> = dyn FnMut(Active, &Values<'_>, Links) + 'a;
 
-/// What the closure of the lazy options gets. If it doesn't call [`begin`](Self::begin), there is no range.
+/// The argument of the closure that evaluates the lazy options. If the closure doesn't call
+/// [`begin`](Self::begin), as when `when` is false, no range begins.
 pub struct Opener<'a> {
     pub(super) active: Active,
     links: Links,
@@ -115,7 +124,8 @@ pub struct Opener<'a> {
 }
 
 impl Opener<'_> {
-    /// Moves on to an instance of the site. Returns `false` if nobody wants the instance's range.
+    /// Redirects the range to an instance of the site. Returns `false` if no backend wants the
+    /// instance's range.
     pub(super) fn select(&mut self, instance: &'static Callsite) -> bool {
         instance.active().and_then(Active::listening).map(|active| self.active = active).is_some()
     }
@@ -131,7 +141,8 @@ impl Opener<'_> {
         Self { links: Links { future, ..self.links }, ..self }
     }
 
-    /// Hands the values over. Inlined, it leaves only the steps that this site's options need.
+    /// Passes the values on to begin the range. This is inlined so that the compiler can remove the
+    /// steps for the options that the site doesn't have.
     #[inline(always)]
     pub fn begin(
         self,
@@ -161,7 +172,7 @@ impl Opener<'_> {
         });
     }
 
-    /// `name` counts only if the site's names are formatted.
+    /// Calls the `deliver` callback. `name` is ignored unless the site's name is a template.
     #[inline(always)]
     fn deliver(self, name: Option<Arguments<'_>>, values: Values<'_>) {
         match name.filter(|_| self.active.site.metadata().is_template()) {
@@ -178,7 +189,8 @@ impl Opener<'_> {
 }
 
 impl OpenRange {
-    /// Runs the closure of an `nvtx_record!`, if any backend has the range.
+    /// Runs the closure that evaluates the fields of an `nvtx_record!`, if the range is open in any
+    /// backend.
     #[cold]
     #[inline(never)]
     pub fn evaluate(self, mut fields: impl FnMut(Self)) {
@@ -190,7 +202,7 @@ impl OpenRange {
         }
     }
 
-    /// What that closure ends in.
+    /// Adds `fields` to the range. The closure given to [`evaluate`](Self::evaluate) calls this.
     pub fn record(self, fields: &[Field<'_>]) {
         match Fields::new(fields) {
             _ if fields.is_empty() => {}

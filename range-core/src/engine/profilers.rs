@@ -1,5 +1,5 @@
-//! Installs the backends of the profilers that the environment announces, and holds the controls that
-//! have to wait for those.
+//! Installs a backend for each profiler that has *announced* itself by setting an environment
+//! variable. The controls that depend on those backends are here too.
 
 use super::backends::{any_installed, for_each_installed};
 use super::settings;
@@ -12,14 +12,15 @@ use range_sys::profilers::{self, NVTX_TOOL, Rocprof};
 use range_sys::text::Text;
 
 /// How long other threads wait for a profiler's library to load, before they go on without it.
-const LOADING_PATIENCE: Duration = Duration::from_secs(5);
+const LOADING_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Only the first call does anything. The caller holds a `ReentrancyGuard`.
+/// Installs the backends of the announced profilers. Only the first call does anything. The caller
+/// must hold a `ReentrancyGuard`.
 #[inline]
 pub fn install_announced() {
     static IS_DONE: Once<bool> = Once::new();
     if IS_DONE.get().is_none() {
-        IS_DONE.get_or_race(LOADING_PATIENCE, load_announced);
+        IS_DONE.get_or_race(LOADING_TIMEOUT, load_announced);
     }
 }
 
@@ -45,7 +46,7 @@ fn load_announced() -> bool {
     true
 }
 
-/// Installs NVTX's backends for good, if there is a tool.
+/// Installs the NVTX backends for the rest of the process's life, if an NVTX tool is present.
 #[cfg(feature = "nvtx-dlopen")]
 pub fn install_nvtx() {
     use super::backends::install;
@@ -60,8 +61,11 @@ pub fn install_roctx() {
     core::mem::forget(range_backend_roctx::load().map(super::backends::install));
 }
 
-/// Runs `work` under the guards, once the profilers are loaded. Gives `None` on a thread that is
-/// guarded already: a tool that is still starting may call this, and must not wait for itself.
+/// Loads the announced profilers, and then runs `work` with a re-entrancy guard held and `errno`
+/// saved.
+///
+/// Returns `None` if the thread already holds a re-entrancy guard. A tool that is still loading may
+/// call back into this function, and must not wait for its own loading to finish.
 #[inline]
 pub fn with_profilers<R>(work: impl FnOnce() -> R) -> Option<R> {
     let _guards = (ReentrancyGuard::try_enter()?, ErrnoGuard::save());
@@ -70,7 +74,7 @@ pub fn with_profilers<R>(work: impl FnOnce() -> R) -> Option<R> {
 }
 
 pub fn set_enabled(enabled: bool) {
-    if settings::switch(enabled) {
+    if settings::set_enabled(enabled) {
         let _guards = guard::both();
         for_each_installed(|entry| entry.backend.switched(settings::is_enabled()));
     }
@@ -91,7 +95,8 @@ pub fn is_listening() -> bool {
         && with_profilers(|| any_installed(|entry| entry.backend.is_listening())) == Some(true)
 }
 
-/// The switch doesn't apply, because a thread that is named while it is off may have ranges later.
+/// Names this thread in the backends. This happens even while ranges are switched off, because the
+/// thread may have ranges after they are switched on again.
 pub fn name_thread(name: &dyn Display) {
     if settings::is_enabled() {
         with_profilers(|| ());
@@ -100,28 +105,28 @@ pub fn name_thread(name: &dyn Display) {
     let mut text = Text::new();
     let part = text.push(format_args!("{name}"));
     let thread_id = os::thread_id();
-    // A thread that is in its last destructors could never remove the name again.
-    if NAME_OWNER.try_with(|_| ()).is_ok() {
-        set_kept_name(thread_id, Some(text.get(part)));
+    // If the thread's `NameCleanup` has already been dropped, nothing would remove a stored name.
+    if NAME_CLEANUP.try_with(|_| ()).is_ok() {
+        store_thread_name(thread_id, Some(text.get(part)));
     }
     for_each_installed(|entry| entry.backend.name_thread(thread_id, text.get(part)));
 }
 
-/// Keeps a thread's name for the backends that are installed later.
-fn set_kept_name(thread_id: u64, name: Option<&str>) {
+/// Stores a thread's name for backends that are installed later. `None` removes the name.
+fn store_thread_name(thread_id: u64, name: Option<&str>) {
     settings::with(|settings| {
         settings.thread_names.retain(|named| named.0 != thread_id);
         settings.thread_names.extend(name.map(|name| (thread_id, name.into())));
     });
 }
 
-/// Forgets this thread's name when the thread ends.
-struct NameOwner;
+/// Removes this thread's stored name when the thread ends.
+struct NameCleanup;
 
-std::thread_local!(static NAME_OWNER: NameOwner = const { NameOwner });
+std::thread_local!(static NAME_CLEANUP: NameCleanup = const { NameCleanup });
 
-impl Drop for NameOwner {
+impl Drop for NameCleanup {
     fn drop(&mut self) {
-        set_kept_name(os::thread_id(), None);
+        store_thread_name(os::thread_id(), None);
     }
 }

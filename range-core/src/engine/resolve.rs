@@ -16,6 +16,7 @@ use range_sys::map::{address, hash_number};
 use range_sys::{guard, os};
 
 impl Callsite {
+    /// The site's run-time state. The first call allocates it, and resolves the site's name.
     pub(super) fn state(&'static self) -> &'static SiteState {
         self.state.get_or_insert_with(|| {
             let metadata = self.declaration.resolved();
@@ -31,7 +32,8 @@ impl Callsite {
         &self.state.get().unwrap_or_else(|| self.state()).subject.metadata
     }
 
-    /// Gives the site's route, and stores it in its gate.
+    /// Picks the site's route, caches it in the gate, and returns it. `None` means that the site is
+    /// idle.
     pub(super) fn resolve(&'static self) -> Option<&'static Route> {
         let _guards = guard::both();
         let version = settings::with(|settings| settings.gates.version());
@@ -45,10 +47,12 @@ impl Callsite {
         let site = any_installed(|_| true).then(|| self.state())?;
         SITES.find_or_add(hash_number(address(site)), |known| ptr::eq(*known, site), || site);
         check_filter_at_exit();
-        // The ranges of a site with instances are theirs, and are timed there.
-        let may_flood = self.metadata().kind() == Kind::PushPop && !site.subject.has_instances;
+        // A site with instances opens no ranges itself, so the throttle times each instance
+        // instead.
+        let may_be_hot_site =
+            self.metadata().kind() == Kind::PushPop && !site.subject.has_instances;
         let extras = settings::with(|settings| {
-            let is_timed = may_flood && !settings.throttle.is_zero();
+            let is_timed = may_be_hot_site && !settings.throttle.is_zero();
             let is_synced = self.declaration.syncs && settings.sync.is_some();
             let is_admitted =
                 filter::admits(settings.filter.as_deref().unwrap_or(""), &site.subject);
@@ -58,7 +62,8 @@ impl Callsite {
     }
 }
 
-/// Arranges a warning for each entry of `NVTX_RANGE_FILTER` that matched nothing, and is likely a typo.
+/// Registers an exit handler that warns of each entry of `NVTX_RANGE_FILTER` that matched no site,
+/// because such an entry is probably a typo.
 fn check_filter_at_exit() {
     extern "C" fn check() {
         let _guards = guard::both();
@@ -79,8 +84,8 @@ fn check_filter_at_exit() {
         }
     }
 
-    static IS_ARRANGED: AtomicBool = AtomicBool::new(false);
-    if !IS_ARRANGED.swap(true, Relaxed)
+    static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
+    if !IS_REGISTERED.swap(true, Relaxed)
         && settings::with(|settings| settings.is_filter_from_environment)
     {
         os::at_exit(check);

@@ -1,7 +1,7 @@
 //! A site, and the route from it to the backends that listen to it.
 //!
-//! A route is never freed. A guard keeps the route that its range began on, so the range ends in the same
-//! backends, whatever has been installed or switched meanwhile.
+//! A route is never freed. A guard keeps the route that its range began on, so the range ends in
+//! the backends that it began in, even if backends or settings have changed meanwhile.
 
 use super::gate::Gate;
 use super::state::SiteState;
@@ -29,7 +29,8 @@ impl Callsite {
     }
 }
 
-/// What a route leads to: one backend with its data for one site, or several such routes. By default it is nobody.
+/// The target of a route: one backend with its data for one site (`Direct`), or a group of routes
+/// to such backends (`Fanout`). The default methods do nothing.
 pub trait Listener: Sync {
     /// Whether any backend wants a range from this thread now.
     fn is_listening(&self) -> bool {
@@ -50,161 +51,185 @@ pub trait Listener: Sync {
 
     fn end(&self, _: Token) {}
 
+    /// Reports that a range was not opened, because its thread held a re-entrancy guard.
     fn refused(&self) {}
 
-    /// The token that one backend gave to the range that has this token here.
+    /// Translates this listener's token for a range into the token that the given backend returned
+    /// for that range. Returns `None` if the range did not begin in that backend.
     fn token_in(&self, _: BackendId, _: Token) -> Option<Token> {
         None
     }
 
-    /// The route to those of the backends that follow the site's futures. On it, a future is one long range.
+    /// The route to the backends that follow the site's futures, if there are any. On that route,
+    /// `begin` and `end` mark the creation and the end of a whole future, not of one poll.
     fn futures(&self) -> Option<&'static Route> {
         None
     }
 
+    /// Whether the listener leaves `errno` unchanged, so that the route need not save it.
     fn keeps_errno(&self) -> bool {
         false
     }
 }
 
+/// The listener that ignores everything.
 impl Listener for () {}
 
-/// Tells the installed backends apart.
+/// Identifies an installed backend. It is the address of the backend's `Entry`.
 pub type BackendId = usize;
 
-/// The ranges that a new range belongs to.
+/// The open ranges that a new range is linked to: its explicit parent, and the future that it is a
+/// poll of.
 #[derive(Clone, Copy, Default)]
 pub struct Links {
     pub parent: Option<OpenRange>,
     pub future: Option<OpenRange>,
 }
 
-/// A listener, and the functions that every range needs, compiled for that listener's type.
+/// A listener, with function pointers that are specialised for the listener's type, so that
+/// beginning or ending a range takes one indirect call.
 pub struct Route {
-    context: &'static dyn Listener,
+    listener: &'static dyn Listener,
     /// Begins a range that has no values, if a backend listens.
     begin: unsafe fn(&'static Callsite, &'static Route) -> OpenRange,
-    /// Gives the route on which a backend listens to this thread now.
-    ask: unsafe fn(&'static Callsite, &'static Route) -> Option<&'static Route>,
-    /// It points to a static, which is [`RETIRED`] after a `fork`.
-    calls: AtomicPtr<Calls>,
+    /// Returns the resolved route, if a backend wants ranges from this thread now.
+    listening_route: unsafe fn(&'static Callsite, &'static Route) -> Option<&'static Route>,
+    /// Points to a static table. In the child of a `fork` it is replaced by [`RETIRED`].
+    callbacks: AtomicPtr<Callbacks>,
 }
 
-/// The functions that may be called long after a route has left its gate.
-struct Calls {
+/// The functions of a route that may be called long after the route has left its gate, and that
+/// therefore have to be disabled after a `fork`.
+struct Callbacks {
     begin_with: unsafe fn(&'static Route, &Values<'_>) -> Token,
     end: unsafe fn(Token, &'static Route),
 }
 
-static RETIRED: Calls = Calls { begin_with: |_, _| Token(0), end: |_, _| () };
+/// Callbacks that do nothing. A route that has them is *retired*, and reaches no backend.
+static RETIRED: Callbacks = Callbacks { begin_with: |_, _| Token(0), end: |_, _| () };
 
 /// Every route but [`UNRESOLVED`].
 static ROUTES: Map<Route> = Map::new();
 
-/// The route in the gate of a site that has yet to resolve its own, and of a range that nobody wanted.
+/// The route in the gate of a site that has not resolved its own route yet. Its functions resolve
+/// the site first. It is also the route of [`OpenRange::NONE`].
 pub static UNRESOLVED: Route = Route {
-    context: &(),
-    begin: |site, _| site.resolve().map_or(OpenRange::NOWHERE, |route| route.begin(site)),
-    ask: |site, _| site.resolve()?.ask(site),
-    calls: AtomicPtr::new((&raw const RETIRED).cast_mut()),
+    listener: &(),
+    begin: |site, _| site.resolve().map_or(OpenRange::NONE, |route| route.begin(site)),
+    listening_route: |site, _| site.resolve()?.listening_route(site),
+    callbacks: AtomicPtr::new((&raw const RETIRED).cast_mut()),
 };
 
 // A guard is unwind-safe without the `runtime` feature, so it has to be with it.
 impl RefUnwindSafe for Route {}
 
 impl Route {
-    pub fn to<L: Listener>(context: &'static L) -> &'static Self {
-        // SAFETY: these functions are only ever called with the route that has them, whose context is an `L`.
-        let (begin, ask, calls) = unsafe {
+    /// The route to `listener`. Every call with the same listener returns the same route.
+    pub fn to<L: Listener>(listener: &'static L) -> &'static Self {
+        // SAFETY: these functions are only ever called with the route that holds them, and the
+        // listener of that route is an `L`.
+        let (begin, listening_route, callbacks) = unsafe {
             (
                 |_, route: &'static Self| {
-                    route.with_context(|listener: &L| match listener.is_listening() {
+                    route.with_listener(|listener: &L| match listener.is_listening() {
                         true => {
                             OpenRange { route, token: listener.begin(const { &Values::new() }) }
                         }
-                        false => OpenRange::NOWHERE,
+                        false => OpenRange::NONE,
                     })
                 },
-                |_, route: &'static Self| route.with_context(L::is_listening).then_some(route),
-                &Calls {
+                |_, route: &'static Self| route.with_listener(L::is_listening).then_some(route),
+                &Callbacks {
                     begin_with: |route, values| {
-                        route.with_context(|listener: &L| listener.begin(values))
+                        route.with_listener(|listener: &L| listener.begin(values))
                     },
-                    end: |token, route| route.with_context(|listener: &L| listener.end(token)),
+                    end: |token, route| route.with_listener(|listener: &L| listener.end(token)),
                 },
             )
         };
-        Self { context, begin, ask, calls: ptr::from_ref::<Calls>(calls).cast_mut().into() }
-            .intern()
+        Self {
+            listener,
+            begin,
+            listening_route,
+            callbacks: ptr::from_ref::<Callbacks>(callbacks).cast_mut().into(),
+        }
+        .intern()
     }
 
+    /// Runs `work` on the listener, and restores `errno` unless the listener preserves it.
+    ///
     /// # Safety
     ///
-    /// The context has to be an `L`.
+    /// The route's listener has to be an `L`.
     #[inline(always)]
-    unsafe fn with_context<L: Listener, R>(&self, work: impl FnOnce(&L) -> R) -> R {
+    unsafe fn with_listener<L: Listener, R>(&self, work: impl FnOnce(&L) -> R) -> R {
         // SAFETY: as the caller promised.
-        let listener = unsafe { &*ptr::from_ref(self.context).cast::<L>() };
+        let listener = unsafe { &*ptr::from_ref(self.listener).cast::<L>() };
         let _errno = (!listener.keeps_errno()).then(ErrnoGuard::save);
         work(listener)
     }
 
     fn intern(self) -> &'static Self {
-        let new = || Self { calls: self.calls.load(Relaxed).into(), ..self };
-        let is_same = |old: &Self| ptr::addr_eq(old.context, self.context);
-        ROUTES.find_or_add(hash_number(address(self.context)), is_same, new)
+        let new = || Self { callbacks: self.callbacks.load(Relaxed).into(), ..self };
+        let is_same = |old: &Self| ptr::addr_eq(old.listener, self.listener);
+        ROUTES.find_or_add(hash_number(address(self.listener)), is_same, new)
     }
 
-    /// For the child of a `fork`, where the routes so far lead to the parent's ranges and handles.
+    /// Disconnects every existing route from its backends. The child of a `fork` calls this,
+    /// because those routes lead to the parent's open ranges and tool handles.
     pub fn retire_all() {
-        ROUTES.for_each(&mut |route| route.calls.store((&raw const RETIRED).cast_mut(), Relaxed));
+        ROUTES
+            .for_each(&mut |route| route.callbacks.store((&raw const RETIRED).cast_mut(), Relaxed));
     }
 
     #[inline(always)]
-    fn calls(&self) -> &'static Calls {
+    fn callbacks(&self) -> &'static Callbacks {
         // SAFETY: only the addresses of constants and statics are stored.
-        unsafe { &*self.calls.load(Relaxed) }
+        unsafe { &*self.callbacks.load(Relaxed) }
     }
 
     /// The listener, unless the route is retired.
     #[inline]
     pub fn listener(&self) -> Option<&'static dyn Listener> {
-        (!ptr::eq(self.calls(), &RETIRED)).then_some(self.context)
+        (!ptr::eq(self.callbacks(), &RETIRED)).then_some(self.listener)
     }
 
-    /// Resolves the route if it is [`UNRESOLVED`], and gives it if a backend listens. The thread has to be guarded.
+    /// Returns the site's route if a backend wants ranges from this thread now. If `self` is
+    /// [`UNRESOLVED`], the site is resolved first. The caller must hold a re-entrancy guard.
     #[inline(always)]
-    pub fn ask(&'static self, site: &'static Callsite) -> Option<&'static Self> {
-        // SAFETY: the function gets its own route.
-        unsafe { (self.ask)(site, self) }
+    pub fn listening_route(&'static self, site: &'static Callsite) -> Option<&'static Self> {
+        // SAFETY: the function is called with the route that holds it.
+        unsafe { (self.listening_route)(site, self) }
     }
 
-    /// Begins a range that has no values, if a backend listens. The thread has to be guarded.
+    /// Begins a range that has no values, if a backend listens. The caller must hold a re-entrancy
+    /// guard.
     #[inline(always)]
     pub fn begin(&'static self, site: &'static Callsite) -> OpenRange {
-        // SAFETY: the function gets its own route.
+        // SAFETY: the function is called with the route that holds it.
         unsafe { (self.begin)(site, self) }
     }
 
-    /// Begins a range, once a backend is known to listen.
+    /// Begins a range with `values`. The caller has already checked that a backend listens.
     #[inline(always)]
     pub fn begin_with(&'static self, values: &Values<'_>, links: Links) -> OpenRange {
         let token = match links {
-            // SAFETY: the function gets its own route.
+            // SAFETY: the function is called with the route that holds it.
             Links { parent: None, future: None } => unsafe {
-                (self.calls().begin_with)(self, values)
+                (self.callbacks().begin_with)(self, values)
             },
             _ => self.listener().unwrap_or(&()).begin_linked(values, &{ links }),
         };
         OpenRange { route: self, token }
     }
 
-    /// Tells the backends of a range that this thread's guard keeps from them.
+    /// Tells the backends that a range was not opened, because this thread holds a re-entrancy
+    /// guard.
     #[cold]
     #[inline(never)]
     pub fn refuse(&self) -> OpenRange {
         self.listener().inspect(|listener| listener.refused());
-        OpenRange::NOWHERE
+        OpenRange::NONE
     }
 }
 
@@ -217,16 +242,18 @@ pub struct OpenRange {
 }
 
 impl OpenRange {
-    pub(super) const NOWHERE: Self = Self { route: &UNRESOLVED, token: Token(0) };
+    /// A range that began in no backend. Ending it does nothing.
+    pub(super) const NONE: Self = Self { route: &UNRESOLVED, token: Token(0) };
 
     #[inline(always)]
     pub(super) fn end(self) {
         let _guard = BackendGuard::enter();
-        // SAFETY: the function gets its own route.
-        unsafe { (self.route.calls().end)(self.token, self.route) }
+        // SAFETY: the function is called with the route that holds it.
+        unsafe { (self.route.callbacks().end)(self.token, self.route) }
     }
 
-    /// Whether any backend has the range. None has in the child of a `fork`.
+    /// Whether the range is open in any backend. In the child of a `fork`, this is `false` for the
+    /// ranges that the parent began.
     pub fn is_live(self) -> bool {
         self.route.listener().is_some()
     }

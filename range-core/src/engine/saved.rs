@@ -1,9 +1,10 @@
-//! Options that are evaluated before their range begins: for each poll of `per_poll`, or for the
-//! first poll of an async block that a function returns.
+//! Lazy options whose values are saved for ranges that begin later: at each poll with `per_poll`,
+//! or at the first poll of an async block that a function returns.
 //!
-//! The future owns the arguments once it exists, so lazy options are evaluated once, just before.
+//! The function's arguments move into the future, where the options can't read them. So the options
+//! are evaluated once, just before the future is created.
 
-use super::guard::{Guard, Held, Open};
+use super::guard::{Guard, Internal, Open};
 use super::open::{Active, Opener};
 use super::route::{Callsite, Links, OpenRange, Route};
 use crate::marked::form::{Form, PushPop, StartEnd};
@@ -13,19 +14,20 @@ use range_sys::guard::ErrnoGuard;
 use range_sys::heap::{Box, boxed};
 use range_sys::owned::OwnedValues;
 
+/// What a future keeps in order to open its ranges: the site, and the values of its options.
 pub struct Saved {
     /// `None` if the range is skipped, or its `when` wasn't found true.
     site: Option<&'static Callsite>,
-    kept: Option<Box<Kept>>,
+    state: Option<Box<FutureState>>,
 }
 
-/// What a future has only while something listens.
+/// The part of [`Saved`] that is allocated only if a backend listens.
 #[derive(Default)]
-struct Kept {
+struct FutureState {
     values: Option<Box<OwnedValues>>,
     parent: Option<OpenRange>,
     /// The future as a whole, in the backends that follow futures.
-    future: Option<Open<Held>>,
+    future: Option<Open<Internal>>,
 }
 
 impl Callsite {
@@ -34,7 +36,10 @@ impl Callsite {
         self.save_with(skip, false, |opener| opener.begin(None, &[], &[], None))
     }
 
-    /// If nobody listens yet, later ranges do without the options. Only `when` can't be done without.
+    /// Evaluates `options` now if a backend listens, and saves their values.
+    ///
+    /// If no backend listens yet, later ranges begin without those values. A range that has a
+    /// `when` is left out instead, because its condition was never evaluated.
     #[inline(always)]
     pub fn save_with(
         &'static self,
@@ -45,20 +50,20 @@ impl Callsite {
         if !skip && let Some(site) = self.active() {
             return site.save(has_when, &mut options);
         }
-        Saved { site: (!skip && !has_when).then_some(self), kept: None }
+        Saved { site: (!skip && !has_when).then_some(self), state: None }
     }
 }
 
 impl Active {
     #[cold]
     fn save(self, has_when: bool, options: &mut dyn FnMut(Opener<'_>)) -> Saved {
-        let mut saved = Saved { site: None, kept: None };
+        let mut saved = Saved { site: None, state: None };
         let is_evaluated = self.evaluate(options, &mut |active, values, Links { parent, .. }| {
             saved.site = Some(active.site);
             let future = begin_future(active.route, values, parent);
             let values = (!values.is_empty()).then(|| boxed(OwnedValues::copy_of(values)));
             let is_needed = values.is_some() || parent.is_some() || future.is_some();
-            saved.kept = is_needed.then(|| boxed(Kept { values, parent, future }));
+            saved.state = is_needed.then(|| boxed(FutureState { values, parent, future }));
         });
         if !is_evaluated && !has_when {
             saved.site = Some(self.site);
@@ -66,14 +71,16 @@ impl Active {
         saved
     }
 
-    /// Whether a backend follows the site's futures, or the site has yet to find that out.
+    /// Whether a backend follows the site's futures. It is also `true` if the site is not resolved
+    /// yet, because the answer is then unknown.
     #[inline]
     pub(crate) fn may_be_followed(self) -> bool {
         self.route.listener().is_none_or(|resolved| resolved.futures().is_some())
     }
 
-    /// Begins a future in the backends that follow this site's. If there are none, `options` doesn't run.
-    pub(crate) fn follow(self, options: impl FnOnce(Opener<'_>)) -> Guard<Held> {
+    /// Begins a future in the backends that follow this site's futures. If the site is known to
+    /// have no such backend, `options` doesn't run.
+    pub(crate) fn follow(self, options: impl FnOnce(Opener<'_>)) -> Guard<Internal> {
         let mut future = None;
         if self.may_be_followed() {
             self.evaluate(options, &mut |active, values, links| {
@@ -84,10 +91,8 @@ impl Active {
     }
 
     #[cold]
-    fn open_saved<F: Form>(self, kept: &mut Option<Box<Kept>>) -> Open<F> {
-        Open::new(
-            self.if_listening(|active| begin(active.route, kept)).unwrap_or(OpenRange::NOWHERE),
-        )
+    fn open_saved<F: Form>(self, state: &mut Option<Box<FutureState>>) -> Open<F> {
+        Open::new(self.if_listening(|active| begin(active.route, state)).unwrap_or(OpenRange::NONE))
     }
 }
 
@@ -95,19 +100,21 @@ fn begin_future(
     route: &Route,
     values: &Values<'_>,
     parent: Option<OpenRange>,
-) -> Option<Open<Held>> {
+) -> Option<Open<Internal>> {
     let futures = route.listener()?.futures()?;
     let links = Links { parent, future: None };
     futures.listener()?.is_listening().then(|| Open::new(futures.begin_with(values, links)))
 }
 
-fn begin(route: &'static Route, kept: &mut Option<Box<Kept>>) -> OpenRange {
-    if kept.is_none() && route.listener().and_then(|listener| listener.futures()).is_none() {
+fn begin(route: &'static Route, state: &mut Option<Box<FutureState>>) -> OpenRange {
+    if state.is_none() && route.listener().and_then(|listener| listener.futures()).is_none() {
         return route.begin_with(const { &Values::new() }, Links::default());
     }
-    let Kept { values, parent, future } = &mut **kept.get_or_insert_with(|| boxed(Kept::default()));
+    let FutureState { values, parent, future } =
+        &mut **state.get_or_insert_with(|| boxed(FutureState::default()));
     let mut begin = |values: &Values<'_>| {
-        // The future may be older than the backend, or than this process.
+        // The future may have been created before the backend was installed, or before a `fork`.
+        // The backend then has to hear of the future before this poll.
         if future.as_ref().is_none_or(|future| !future.range.is_live()) {
             *future = begin_future(route, values, *parent);
         }
@@ -123,14 +130,15 @@ fn begin(route: &'static Route, kept: &mut Option<Box<Kept>>) -> OpenRange {
 }
 
 impl Saved {
-    /// A push/pop range around one poll.
+    /// Runs `poll` inside a push/pop range.
     #[inline(always)]
     pub fn around<R>(&mut self, poll: impl FnOnce() -> R) -> R {
         let _range = self.open::<PushPop>();
         poll()
     }
 
-    /// The same, for a future that has `nvtx_record!` in it.
+    /// Like [`around`](Self::around), but also makes the range the [`current_poll`], so that an
+    /// `nvtx_record!` in the future can find it.
     #[inline(always)]
     pub fn around_as_current<R>(&mut self, poll: impl FnOnce() -> R) -> R {
         let range = self.open::<PushPop>();
@@ -138,28 +146,30 @@ impl Saved {
         poll()
     }
 
+    /// Begins a start/end range with the saved values.
     #[inline(always)]
     pub fn start(mut self) -> Guard<StartEnd> {
         self.open()
     }
 
-    /// The future has completed, though it may be dropped much later.
+    /// Ends the future in the backends that follow it, and frees the saved values. It is called
+    /// when the future completes, because the future may be dropped much later.
     #[inline(always)]
     pub fn finish(&mut self) {
-        if let Some(kept) = self.kept.take() {
-            free(kept);
+        if let Some(state) = self.state.take() {
+            free(state);
         }
     }
 
-    /// The same site, for another future.
+    /// A `Saved` for another future of the same site, without the saved values.
     pub fn fresh(&self) -> Self {
-        self.site.map_or(Self { site: None, kept: None }, |site| site.save(false))
+        self.site.map_or(Self { site: None, state: None }, |site| site.save(false))
     }
 
     #[inline(always)]
     fn open<F: Form>(&mut self) -> Guard<F> {
         match self.site.and_then(Callsite::active) {
-            Some(site) => Guard::new(site.open_saved(&mut self.kept)),
+            Some(site) => Guard::new(site.open_saved(&mut self.state)),
             None => Guard::IDLE,
         }
     }
@@ -173,13 +183,14 @@ impl Drop for Saved {
 }
 
 #[cold]
-fn free(kept: Box<Kept>) {
+fn free(state: Box<FutureState>) {
     let _errno = ErrnoGuard::save();
-    drop(kept);
+    drop(state);
 }
 
 std::thread_local! {
-    /// The range of a poll belongs to the future's wrapper, so the code inside finds it through this.
+    /// The range of the poll in progress. The future's wrapper owns that range, so `nvtx_record!`
+    /// inside the future can reach it only through this thread-local.
     static CURRENT_POLL: Cell<Option<OpenRange>> = const { Cell::new(None) };
 }
 

@@ -1,7 +1,8 @@
-//! The process's settings, and the one lock, which guards them and the gates.
+//! The process's settings, and the *settings lock*, which protects them and all writes to the
+//! gates.
 //!
-//! Code under the lock calls no backend, option or global allocator, because any of those may wait
-//! for a thread that is waiting for the lock.
+//! Code that holds the lock must not call a backend, a lazy option or the global allocator. Any of
+//! those may wait for a thread that is itself waiting for the lock, which would deadlock.
 
 use super::gate::Gates;
 use super::route::{Route, UNRESOLVED};
@@ -19,9 +20,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub struct Settings {
     pub filter: Option<Box<str>>,
-    /// Whether the filter is `NVTX_RANGE_FILTER`, and this is the process that read it.
+    /// Whether the filter came from `NVTX_RANGE_FILTER`, and so is checked for unmatched entries at
+    /// exit. It is `false` in a forked child, so that only the parent warns.
     pub is_filter_from_environment: bool,
-    /// A site whose calls average less is muted. Zero is off.
+    /// The throttle mutes a site whose calls take less than this on average. Zero turns it off.
     pub throttle: Duration,
     /// The hook of `set_sync`.
     pub sync: Option<Arc<dyn Fn() + Send + Sync>>,
@@ -39,28 +41,31 @@ static SETTINGS: Mutex<Settings> = Mutex::new(Settings {
     gates: Gates::new(&UNRESOLVED),
 });
 
-/// It is written under the lock, and read without it.
+/// The on/off switch for all ranges. It is written under the lock, and read without the lock.
 static IS_ENABLED: AtomicBool = AtomicBool::new(false);
 
 pub static IS_THROTTLE_SET: AtomicBool = AtomicBool::new(false);
 
 /// How many forks lie between the first process and this one.
-pub static FORKS: AtomicUsize = AtomicUsize::new(0);
+pub static FORK_COUNT: AtomicUsize = AtomicUsize::new(0);
 
 std::thread_local! {
     /// Whether this thread has the lock, or is waiting for it.
     static IS_LOCKING: Cell<bool> = const { Cell::new(false) };
-    /// The lock, held across `fork` so that the child doesn't inherit it from a thread it lacks, and
-    /// the id that the forking thread has in the parent.
+    /// The lock, and the id that the forking thread has in the parent. The forking thread holds the
+    /// lock across `fork`, so that the child doesn't inherit it locked by a thread that the child
+    /// lacks.
     static FORKING: Cell<Option<(ManuallyDrop<Locked>, u64)>> = const { Cell::new(None) };
 }
 
-/// The lock. The guards outlast it: a signal handler that runs marked code must not wait for it.
+/// The held lock. `_guards` is dropped after the lock is released, so that marked code in a signal
+/// handler on this thread is refused instead of deadlocking on the lock.
 struct Locked {
     settings: MutexGuard<'static, Settings>,
     _guards: (Locking, (ErrnoGuard, ReentrancyGuard)),
 }
 
+/// Clears [`IS_LOCKING`] when it is dropped.
 struct Locking;
 
 impl Drop for Locking {
@@ -78,7 +83,7 @@ fn lock() -> Locked {
 
 /// Runs `work` under the lock.
 pub fn with<R>(work: impl FnOnce(&mut Settings) -> R) -> R {
-    start();
+    ensure_initialized();
     work(&mut lock().settings)
 }
 
@@ -90,11 +95,11 @@ pub fn change<R>(change: impl FnOnce(&mut Settings) -> R) -> R {
     })
 }
 
-static STARTED: Once<bool> = Once::new();
+static INITIALIZED: Once<bool> = Once::new();
 
 #[inline]
-fn start() {
-    if STARTED.get().is_none() {
+fn ensure_initialized() {
+    if INITIALIZED.get().is_none() {
         read_environment();
     }
 }
@@ -102,7 +107,7 @@ fn start() {
 #[cold]
 fn read_environment() {
     let _guards = guard::both();
-    STARTED.get_or_init(|| {
+    INITIALIZED.get_or_init(|| {
         os::at_fork(before_fork, in_parent, in_child);
         let Environment { is_disabled, filter, throttle } = Environment::read();
         let settings = &mut lock().settings;
@@ -117,12 +122,12 @@ fn read_environment() {
 
 #[inline]
 pub fn is_enabled() -> bool {
-    start();
+    ensure_initialized();
     IS_ENABLED.load(Relaxed)
 }
 
-/// Returns `true` if that is a change.
-pub fn switch(enabled: bool) -> bool {
+/// Switches all ranges on or off. Returns `true` if the switch has changed.
+pub fn set_enabled(enabled: bool) -> bool {
     with(|settings| {
         let is_change = IS_ENABLED.swap(enabled, Relaxed) != enabled;
         if is_change {
@@ -140,23 +145,24 @@ pub fn set_filter(filter: &str) {
 }
 
 extern "C" fn before_fork() {
-    // A signal handler may fork while its thread has the lock.
+    // A signal handler may fork while its thread holds the lock, and must not lock it again.
     if !IS_LOCKING.get() {
         FORKING.set(Some((ManuallyDrop::new(lock()), os::thread_id())));
     }
 }
 
 extern "C" fn in_parent() {
-    // `errno` may now say why `fork` failed.
+    // If `fork` has failed, `errno` holds the reason, and unlocking must not overwrite it.
     let _errno = ErrnoGuard::save();
     if let Some((locked, _)) = FORKING.take() {
         drop(ManuallyDrop::into_inner(locked));
     }
 }
 
-/// A tool's handles from the parent mean nothing here, so every site is registered anew.
+/// Runs in the child of a `fork`. The handles that tools gave to the parent are not valid in the
+/// child, so every site is registered again.
 extern "C" fn in_child() {
-    FORKS.fetch_add(1, Relaxed);
+    FORK_COUNT.fetch_add(1, Relaxed);
     Route::retire_all();
     let Some((locked, id_in_parent)) = FORKING.take() else { return };
     let settings = &mut ManuallyDrop::into_inner(locked).settings;

@@ -1,16 +1,18 @@
-//! What the engine knows of a site that has run while a backend was installed.
+//! The run-time state of a site. It is allocated when the site first runs while a backend is
+//! installed.
 
 use crate::filter::Subject;
 use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use range_sys::map::Map;
 
 pub struct SiteState {
-    /// The site's metadata, with its name resolved.
+    /// The site's metadata with its name resolved, in the form that the filter matches.
     pub subject: Subject,
-    /// The count and the time of the calls that the throttle has not judged yet.
+    /// The count and total time of the calls in the throttle's current batch, in one word.
     pub batch: AtomicU64,
-    /// Whether the throttle has muted the site. It is written under the lock of the settings.
+    /// Whether the throttle has muted the site. It is written only under the settings lock.
     pub is_muted: AtomicBool,
+    /// How many instances have been made from this site. See [`instance`](super::instance).
     pub instance_count: AtomicUsize,
 }
 

@@ -17,19 +17,21 @@ pub fn set_sync(hook: impl Fn() + Send + Sync + 'static) {
 fn wait_for_device(hook: &dyn Fn()) {
     match thread::panicking() {
         _ if is_capturing_graph() => {}
-        // A second panic that left a destructor would abort the process.
+        // The hook is running in a destructor during unwinding, where a second panic would abort
+        // the process.
         true => _ = panic::catch_unwind(AssertUnwindSafe(hook)),
         false => hook(),
     }
 }
 
-/// A wait would ruin the capture of a CUDA graph. Without CUPTI, this misses one on a non-blocking stream.
+/// Whether a CUDA graph is being captured. Waiting for the device would invalidate the capture.
+/// Without CUPTI, a capture on a non-blocking stream is not detected.
 fn is_capturing_graph() -> bool {
     const CU_STREAM_LEGACY: usize = 1;
     const CUDA_ERROR_STREAM_CAPTURE_IMPLICIT: c_int = 906;
     type IsCapturing = unsafe extern "C" fn(usize, &mut c_int) -> c_int;
-    // SAFETY: the library is loaded already, and that is the function's type. It neither initialises
-    // CUDA nor disturbs a capture.
+    // SAFETY: the driver's library is already loaded, and `IsCapturing` is the type of
+    // `cuStreamIsCapturing`. That function neither initialises CUDA nor disturbs a capture.
     let ask_driver = || unsafe {
         let ask = Library::open(DRIVER).ok()?.function::<IsCapturing>(c"cuStreamIsCapturing")?;
         Some(ask(CU_STREAM_LEGACY, &mut 0))

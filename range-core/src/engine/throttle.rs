@@ -1,4 +1,5 @@
-//! Finds the sites that flood the timeline, and mutes them. A muted site gets no route, just as a filtered one doesn't.
+//! The throttle, which finds hot sites and mutes them. A site is hot if the mean time of its calls
+//! is below the user's limit. A muted site gets no route, like a site that the filter excludes.
 
 use super::settings;
 use super::state::{SITES, SiteState};
@@ -8,15 +9,17 @@ use core::time::Duration;
 use range_backend::Metadata;
 use std::vec::Vec;
 
-/// A site is judged by the mean of so many calls, on all threads together.
-const BATCH: u64 = 1000;
+/// How many calls of a site, on all threads together, are averaged for one comparison with the
+/// limit.
+const BATCH_SIZE: u64 = 1000;
 
-/// A batch is one word, with the count of its calls in the low bits and their nanoseconds above that.
+/// A batch is one atomic word. This many low bits count its calls, and the bits above them hold the
+/// calls' total time in nanoseconds.
 const COUNT_BITS: u32 = 10;
 
-pub fn set_throttle(least: Option<Duration>) {
+pub fn set_throttle(limit: Option<Duration>) {
     settings::change(|settings| {
-        settings.throttle = least.unwrap_or_default();
+        settings.throttle = limit.unwrap_or_default();
         settings::IS_THROTTLE_SET.store(true, Relaxed);
         SITES.for_each(&mut |site| {
             site.is_muted.store(false, Relaxed);
@@ -50,9 +53,10 @@ pub fn muted_sites() -> Vec<&'static Metadata> {
     muted
 }
 
-/// Takes the time of a call. Returns `true` if that has muted the site.
-pub fn judge(site: &SiteState, nanos: u64) -> bool {
-    add(&site.batch, nanos).is_some_and(|mean| {
+/// Adds the time of one call to the site's batch. Returns `true` if this call has caused the site
+/// to be muted.
+pub fn record_call(site: &SiteState, nanos: u64) -> bool {
+    add_to_batch(&site.batch, nanos).is_some_and(|mean| {
         settings::with(|settings| {
             let is_muted_now = mean < settings.throttle && !site.is_muted.swap(true, Relaxed);
             is_muted_now.then(|| settings.gates.reset()).is_some()
@@ -60,18 +64,18 @@ pub fn judge(site: &SiteState, nanos: u64) -> bool {
     })
 }
 
-/// The call that completes the batch gets its mean, and starts the next.
-fn add(batch: &AtomicU64, nanos: u64) -> Option<Duration> {
+/// Adds one call to `batch`. If that completes the batch, this resets it and returns its mean.
+fn add_to_batch(batch: &AtomicU64, nanos: u64) -> Option<Duration> {
     let with_this_call = |word: u64| {
         let total = (word >> COUNT_BITS).saturating_add(nanos).min(u64::MAX >> COUNT_BITS);
         (total, word % (1 << COUNT_BITS) + 1)
     };
     let before = batch.fetch_update(Relaxed, Relaxed, |word| match with_this_call(word) {
-        (_, BATCH) => Some(0),
+        (_, BATCH_SIZE) => Some(0),
         (total, calls) => Some(total << COUNT_BITS | calls),
     });
     let (total, calls) = with_this_call(before.ok()?);
-    (calls == BATCH).then(|| Duration::from_nanos(total / BATCH))
+    (calls == BATCH_SIZE).then(|| Duration::from_nanos(total / BATCH_SIZE))
 }
 
 #[cfg(test)]
@@ -80,7 +84,8 @@ mod tests {
     use std::vec::Vec;
 
     fn means(batch: &AtomicU64, times: impl Iterator<Item = u64>) -> Vec<(usize, u128)> {
-        let means = times.enumerate().filter_map(|(at, nanos)| Some((at + 1, add(batch, nanos)?)));
+        let means =
+            times.enumerate().filter_map(|(at, nanos)| Some((at + 1, add_to_batch(batch, nanos)?)));
         means.map(|(calls, mean)| (calls, mean.as_nanos())).collect()
     }
 

@@ -1,4 +1,4 @@
-//! A copy of the start of some text, for an error that can't allocate.
+//! A fixed-size copy of the start of some text, so that an error can quote it without allocating.
 
 use core::fmt::{self, Debug};
 
@@ -24,7 +24,7 @@ impl Excerpt {
     }
 }
 
-/// The text in quotes.
+/// Prints the text in quotes.
 impl Debug for Excerpt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Debug::fmt(str::from_utf8(&self.bytes[..self.len.into()]).unwrap_or_default(), f)

@@ -7,19 +7,23 @@ use range_backend::Metadata;
 /// A site, as a filter sees it.
 pub struct Subject {
     pub metadata: Metadata,
-    /// For an instance, the name of the site that it is one of: `app::sort` for `app::sort<Par>`.
+    /// For an instance, the name of the site that it was made from: `app::sort` for
+    /// `app::sort<Par>`.
     pub generic_name: Option<&'static str>,
-    /// Whether its calls go on to instances, which have names of their own.
+    /// Whether the site's calls open their ranges on instances, which have names of their own.
     pub has_instances: bool,
 }
 
-/// The strongest matching entry decides, and the last of equals. With no match, a site is in unless
-/// some entry includes something else.
+/// Whether `filter` admits `site`.
+///
+/// The strongest matching entry decides, and among equally strong entries the last one does. If no
+/// entry matches, the site is admitted only if every entry is an exclusion.
 pub fn admits(filter: &str, site: &Subject) -> bool {
     let strength = |entry: &Entry<'_>| {
         (entry.key, if entry.key == Key::Path { segments(entry.pattern).count() } else { 0 })
     };
-    // A site with instances has to let through those that may be included by their own names.
+    // A `name=` entry may include an instance by its own name. The original site must then be
+    // admitted too, or its calls would never reach the instance.
     let may_include_instance = |entry: Entry<'_>| !entry.excludes && entry.key == Key::Name;
     let is_admitted =
         match entries(filter).filter(|entry| matches(entry, site)).max_by_key(strength) {
@@ -29,7 +33,8 @@ pub fn admits(filter: &str, site: &Subject) -> bool {
     is_admitted || site.has_instances && entries(filter).any(may_include_instance)
 }
 
-/// The entries for which `any_site` finds no site that passes the test it is given.
+/// The text of each entry that matches no site. `any_site` says whether any known site passes the
+/// test that it is given.
 pub fn unmatched(
     filter: &str,
     any_site: impl Fn(&dyn Fn(&Subject) -> bool) -> bool,
@@ -40,20 +45,22 @@ pub fn unmatched(
 }
 
 fn matches(&Entry { key, pattern, .. }: &Entry<'_>, site: &Subject) -> bool {
-    let fits = |text| fits(pattern, text);
+    let is_match = |text| matches_glob(pattern, text);
     let mut names = [site.metadata.name()].into_iter().chain(site.generic_name);
     let site = &site.metadata;
     match key {
         Key::Path => {
-            holds_module(pattern, site.module()) || names.any(|name| holds_name(pattern, name))
+            path_contains_module(pattern, site.module())
+                || names.any(|name| path_contains_name(pattern, name))
         }
-        Key::Domain => site.domain().map_or(pattern == "default", fits),
-        Key::Category => site.category().is_some_and(fits),
-        Key::Name => names.any(fits),
+        Key::Domain => site.domain().map_or(pattern == "default", is_match),
+        Key::Category => site.category().is_some_and(is_match),
+        Key::Name => names.any(is_match),
     }
 }
 
-fn holds_module(path: &str, module: &str) -> bool {
+/// Whether `module` is `path` or lies under it.
+fn path_contains_module(path: &str, module: &str) -> bool {
     // People type a package's name, `My-App`, for the crate `my_app`.
     fn folded(segment: &str) -> impl Iterator<Item = char> {
         let lowercase = segment.chars().flat_map(char::to_lowercase);
@@ -63,19 +70,20 @@ fn holds_module(path: &str, module: &str) -> bool {
     segments(path).all(|own| module.next().is_some_and(|segment| folded(segment).eq(folded(own))))
 }
 
-/// Letter case counts, so that the module `app::tensor` doesn't take in the type `app::Tensor`.
-fn holds_name(path: &str, name: &str) -> bool {
-    let (least, mut name) = function_name::path_of(name);
+/// Whether the range's name `name` is `path` or lies under it. The comparison is case-sensitive, so
+/// that the module `app::tensor` doesn't match the type `app::Tensor`.
+fn path_contains_name(path: &str, name: &str) -> bool {
+    let (min_segments, mut name) = function_name::path_of(name);
     let same = |own: &str, segment: &str| {
         own.bytes().map(|byte| if byte == b'-' { b'_' } else { byte }).eq(segment.bytes())
             || own == segment
     };
-    segments(path).count() >= least
+    segments(path).count() >= min_segments
         && segments(path).all(|own| name.next().is_some_and(|segment| same(own, segment)))
 }
 
-/// Whether `text` is `pattern`, in which `*` stands for any run of characters.
-fn fits(pattern: &str, text: &str) -> bool {
+/// Whether `text` matches `pattern`, in which `*` stands for any run of characters.
+fn matches_glob(pattern: &str, text: &str) -> bool {
     let mut pieces = pattern.split('*');
     let rest = text.strip_prefix(pieces.next().unwrap_or_default());
     let Some(last) = pieces.next_back() else {
@@ -114,7 +122,7 @@ mod tests {
             ("*c*c*", false),
             ("A*", false),
         ] {
-            assert_eq!(fits(pattern, "abcab"), expected, "{pattern}");
+            assert_eq!(matches_glob(pattern, "abcab"), expected, "{pattern}");
         }
     }
 
@@ -134,7 +142,7 @@ mod tests {
             ("lib", "<lib::Tensor as app::Layer>::forward", false),
             ("load", "load {path}", false),
         ] {
-            assert_eq!(holds_name(path, name), expected, "{path} and {name}");
+            assert_eq!(path_contains_name(path, name), expected, "{path} and {name}");
         }
     }
 

@@ -1,7 +1,13 @@
 //! Filters, such as `app,-app::io,-name=*::shape`.
 //!
-//! A filter stays the text that it was given as. Reading it again for each site takes no
-//! allocation, and happens only when the site works out its route.
+//! A filter is a comma-separated list of *entries*, each of which includes or excludes the sites
+//! that it matches. A filter *admits* a site if the site's ranges are to be emitted.
+//!
+//! A filter is stored as text, and parsed again for each site. Parsing needs no allocation, and
+//! happens only when a site resolves its route.
+//!
+//! [`syntax`] parses and validates the entries, `matching` compares them with a site, and
+//! [`excerpt`] holds the text of a bad entry for [`FilterError`].
 
 mod excerpt;
 #[cfg(feature = "runtime")]

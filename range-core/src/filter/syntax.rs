@@ -14,7 +14,8 @@ pub struct Entry<'a> {
     pub pattern: &'a str,
 }
 
-/// What an entry is compared with. A later one beats an earlier one.
+/// The property of a site that an entry is compared with. The variants are ordered from weakest to
+/// strongest.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Key {
     Path,
@@ -54,7 +55,8 @@ pub fn entries(filter: &str) -> impl Iterator<Item = Entry<'_>> {
     core::iter::from_fn(move || next_entry(&mut rest))
 }
 
-// A filter is read once for each site, so this module is built to be small and not quick.
+// A filter is parsed only when a site resolves, so this module is optimised for code size, not
+// speed.
 #[inline(never)]
 fn next_entry<'a>(rest: &mut Option<&'a str>) -> Option<Entry<'a>> {
     loop {
@@ -73,7 +75,8 @@ fn trim(text: &str) -> &str {
     text.trim()
 }
 
-/// The first comma, other than those in quotes or in a list such as that of `sort<Par, f32>`.
+/// The position of the first comma that is neither in quotes nor in angle brackets, such as those
+/// of `sort<Par, f32>`.
 fn first_separator(text: &str) -> Option<usize> {
     let (mut depth, mut is_quoted) = (0_usize, false);
     for (at, char) in text.char_indices() {
@@ -86,7 +89,7 @@ fn first_separator(text: &str) -> Option<usize> {
             _ => {}
         }
     }
-    // What never closes is ordinary text.
+    // A quote or `<` that is never closed is ordinary text, so the first comma separates after all.
     text.find(',').filter(|_| depth > 0 || is_quoted)
 }
 

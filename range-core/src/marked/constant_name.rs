@@ -1,7 +1,8 @@
 //! Tells a `&str` constant in `name = PATH` from any other value.
 //!
-//! A macro can't see types, so method lookup decides: `NameProbe(&PATH).text()` finds the method of
-//! `NameProbe<&str>` if the type fits, and otherwise goes through `Deref` to that of [`NotText`].
+//! A macro can't see types, so method resolution decides. `NameProbe(&PATH).text()` calls the
+//! method of `NameProbe<&str>` if `PATH` is a `&str`. For any other type it falls back, through
+//! `Deref`, to the method of [`NotText`].
 
 use core::fmt::{self, Write};
 use core::ops::Deref;

@@ -1,8 +1,8 @@
 //! A site as it is written in the source.
 //!
-//! The macros build a [`Declaration`] in a constant, so a bad option fails the build. Some names
-//! can't be spelt out in a constant, such as a function's path. The engine resolves those before
-//! it shows the `Metadata` to a backend.
+//! The macros build a [`Declaration`] in a constant, so a bad option fails the build. Some names,
+//! such as a function's path, can't be computed in a constant. The engine resolves those names at
+//! run time, before it passes the `Metadata` to a backend.
 
 use core::fmt::{self, Write};
 use range_backend::{Kind, Metadata};
@@ -11,9 +11,10 @@ use range_backend::{Kind, Metadata};
 pub struct Declaration {
     pub metadata: Metadata,
     pub name_source: NameSource,
-    /// Whether its calls go on to other sites, one for each instantiation or constant name.
+    /// Whether the site's calls open their ranges on *instances*, which are sites made at run time,
+    /// one for each instantiation or constant name.
     pub has_instances: bool,
-    /// Whether it has the option `sync`.
+    /// Whether the site has the option `sync`.
     pub syncs: bool,
 }
 
@@ -25,11 +26,11 @@ pub enum NameSource {
     /// The path of the enclosing function, from the type name of an item inside it. If another macro
     /// may have renamed the function, the metadata has its name as it was written.
     Function(fn() -> &'static str),
-    /// The metadata has the format string of a `format_args!`. This is the whole expression, which a
-    /// stored range table may show instead.
+    /// The name is a `format_args!`, and the metadata has its format string. This variant holds the
+    /// source of the whole expression, which a stored table of the catalog may show instead.
     FormatArgs(&'static &'static str),
-    /// Writes the value of an expression. If it fails, the expression is not a constant after all,
-    /// and the metadata's template stands for the names of the calls.
+    /// The function writes the value of a constant expression. If it fails, the expression is not a
+    /// constant after all, and the site keeps the template in its metadata.
     Expression(fn(&mut dyn Write) -> fmt::Result),
 }
 
@@ -55,7 +56,7 @@ impl Declaration {
         }
     }
 
-    /// Gives the name that the enclosing function was written with.
+    /// Sets the name that the enclosing function has in the source, before other macros rename it.
     pub const fn in_function(self, written: &'static str) -> Self {
         Self { metadata: self.metadata.with_name(written), ..self }
     }
@@ -91,7 +92,7 @@ impl Declaration {
         Self { metadata: self.metadata.with_color(rgb), ..self }
     }
 
-    /// What a block inherits from a function that has this declaration.
+    /// The declaration that a block inherits from a function that has this declaration.
     pub const fn inherited(self) -> Self {
         let mut block = Self::DEFAULT;
         if let Some(domain) = self.metadata.domain() {
@@ -103,7 +104,8 @@ impl Declaration {
         block
     }
 
-    /// Completes the options with the site's kind and place. `item` is for [`NameSource::Function`].
+    /// Completes the declaration with the site's kind and source location. `item` returns the type
+    /// name that [`NameSource::Function`] needs.
     pub const fn at(
         mut self,
         kind: Kind,
@@ -126,7 +128,8 @@ impl Declaration {
         use core::cell::Cell;
         use range_sys::text::leak;
 
-        /// Displays as the value of a [`NameSource::Expression`], and notes whether it had one.
+        /// Displays as the value of a [`NameSource::Expression`]. The `Cell` is set if writing the
+        /// value succeeds.
         struct Constant(fn(&mut dyn Write) -> fmt::Result, Cell<bool>);
 
         impl fmt::Display for Constant {

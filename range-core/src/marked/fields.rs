@@ -1,11 +1,14 @@
-//! The types that a field takes with no `?` or `%`.
+//! The types that a field accepts without `?` or `%`.
 
 use super::numbers::Number;
 use core::ops::Deref;
 use range_backend::{Field, Integer, Value};
 
-/// `Way` keeps the impl for pointers apart from the others, and is always inferred. That impl covers
-/// `String` and `Vec`, which this crate can't name without `std`.
+/// Converts a value to a typed field.
+///
+/// `Way` is [`Itself`] or [`Behind`], and is always inferred. It keeps the blanket impl for `Deref`
+/// types from overlapping with the other impls. That blanket impl also covers `String` and `Vec`,
+/// which this crate can't name without `std`.
 #[diagnostic::on_unimplemented(
     message = "a field cannot hold `{Self}` as it is",
     label = "write `?` before this to use `Debug`, or `%` to use `Display`",
@@ -15,7 +18,9 @@ pub trait ToField<Way> {
     fn to_field(&self, name: &'static str) -> Field<'_>;
 }
 
+/// The `Way` of a type that converts directly.
 pub struct Itself;
+/// The `Way` of a type that converts through `Deref`.
 pub struct Behind<Way>(Way);
 
 #[inline(always)]

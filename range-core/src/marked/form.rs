@@ -8,7 +8,7 @@ pub trait Form {
     const KIND: Kind;
 }
 
-/// It has to end on the thread that began it, so it is not `Send`.
+/// A push/pop range has to end on the thread that began it, so this type is not `Send`.
 pub struct PushPop(PhantomData<*const ()>);
 pub struct StartEnd;
 pub struct Mark;

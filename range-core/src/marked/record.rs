@@ -9,7 +9,9 @@ use crate::engine::{self, Guard, OpenRange, Target};
     label = "expected the `StartGuard` from `nvtx_start!`, or a reference to it"
 )]
 pub trait Recordable {
-    /// `false` for a range that is skipped. [`Skippable`] says why this is apart from `open_range`.
+    /// Returns `false` if `skip_if` has removed the range. This is separate from `open_range`
+    /// because rustc can fold it to a constant early enough to inline the function; see
+    /// [`Skippable`].
     #[inline(always)]
     fn is_on(&self) -> bool {
         true
@@ -61,7 +63,8 @@ macro_rules! through {
 
 through!(&R, &mut R);
 
-/// Stands for a range that a `cfg_attr` has left out.
+/// A target that discards the fields. It stands in for a range that doesn't exist, such as one that
+/// a `cfg_attr` has left out.
 pub struct LeftOut;
 
 #[diagnostic::do_not_recommend]

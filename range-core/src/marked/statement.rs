@@ -1,4 +1,5 @@
-//! Ends the range of a marked statement or operand, which no block can be put around.
+//! Ends the range of a marked statement or operand. Such code can't be wrapped in a block, which
+//! would hide its variables or drop its temporaries early.
 
 use super::form::Form;
 use crate::engine::Guard;
@@ -6,8 +7,8 @@ use core::marker::PhantomData;
 
 /// A guard, or guards, that the macros end by a call.
 ///
-/// `drop` would do the same. But rustc can't see through that of a skipped range, and then doesn't
-/// inline the function into other crates.
+/// Calling `drop` would have the same effect. But rustc can't tell that dropping the guard of a
+/// skipped range does nothing, and then doesn't inline the marked function into other crates.
 pub trait End: Sized {
     fn end(self);
 
@@ -15,7 +16,8 @@ pub trait End: Sized {
     /// call keeps them to the end of the statement.
     #[inline(always)]
     fn end_after<T>(self, value: T) -> T {
-        // A call that is still generic here would keep rustc from inlining this function.
+        // With ranges compiled out, a call of the generic `end` would keep rustc from inlining this
+        // function.
         #[cfg(feature = "runtime")]
         self.end();
         #[cfg(not(feature = "runtime"))]
@@ -33,8 +35,9 @@ impl<F: Form> End for Guard<F> {
 
 /// The guard of a range that has `skip_if`, or the target of `nvtx_record!` on such a range.
 ///
-/// rustc can't tell early enough that the `range` of a skipped one is always empty, but does see that `is_on` is false.
-/// It then leaves no call in the function, which is its condition for inlining that into other crates.
+/// rustc inlines a function into other crates only if no call is left in it. It can't tell early
+/// enough that `range` is always empty when the range is skipped, but it does see that `is_on` is
+/// false, and so removes the calls that depend on `is_on`.
 pub struct Skippable<R> {
     pub is_on: bool,
     pub range: R,
@@ -72,15 +75,19 @@ impl<Timer, Rest: End> End for (Timer, Rest) {
 
 /// The guard of a marked `let` that has `nvtx_record!` in it.
 ///
-/// rustc takes a variable that is borrowed to live until the end of its block. A bare `G` would so
-/// keep a future that awaits later from being `Send`.
+/// `nvtx_record!` borrows the guard, and rustc assumes that a borrowed variable lives until the end
+/// of its block. A bare push/pop guard would therefore keep the future from being `Send` if the
+/// block awaits later, even though the range has ended by then. So `Lent` is always `Send`, and a
+/// [`StandIn`] carries the real requirement.
 pub struct Lent<G>(pub G);
 
-/// What stands in for a [`Lent`] guard when rustc decides whether a future is `Send`. It is never
-/// borrowed, so it counts only if the statement itself can suspend.
+/// Represents a [`Lent`] guard when rustc decides whether a future is `Send`. A `StandIn` is never
+/// borrowed, so rustc counts it as held across an `.await` only if the marked statement itself can
+/// suspend.
 pub struct StandIn<G>(PhantomData<G>);
 
-// SAFETY: the macros keep a `StandIn<G>` for as long as they keep this, and that is `Send` only if `G` is.
+// SAFETY: the macros keep a `StandIn<G>` alive for as long as the `Lent<G>`, and `StandIn<G>` is
+// `Send` only if `G` is.
 unsafe impl<G> Send for Lent<G> {}
 
 #[inline(always)]
@@ -94,7 +101,7 @@ impl<G: End> StandIn<G> {
         guard.0.end();
     }
 
-    /// `is_on` is `false` if the range is skipped, and the guard therefore empty.
+    /// Ends the range if `is_on`. Otherwise the range was skipped, and the guard is empty.
     #[inline(always)]
     pub fn end_if(self, is_on: bool, guard: Lent<G>) {
         if is_on { self.end(guard) } else { core::mem::forget(guard) }

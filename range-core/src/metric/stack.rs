@@ -1,8 +1,8 @@
-//! The metrics that this thread is inside, for nesting and `exclude`.
+//! Each thread's stack of the metrics that it is timing, which handles nesting and `exclude`.
 //!
-//! A use of a metric that is already on the stack gets no frame, unless a frame between the two
-//! excludes that metric and must hear how long the inner use took. So recursion doesn't deepen the
-//! stack, and it rarely outgrows its inline part.
+//! A nested use of a metric that is already on the stack gets no frame. The exception is when a
+//! frame between the two uses excludes that metric, and so needs the time of the inner use.
+//! Recursion therefore doesn't deepen the stack, which rarely outgrows its inline array.
 
 use super::total::Metric;
 use core::cell::RefCell;
@@ -23,7 +23,7 @@ impl Key {
     }
 }
 
-/// A use that is being timed. It belongs to this thread's stack.
+/// A use of a metric that is being timed. It indexes this thread's stack, so it is not `Send`.
 pub struct Use {
     index: usize,
     is_outermost: bool,
@@ -37,46 +37,54 @@ impl Use {
     }
 }
 
-/// The index of a use that found the stack busy growing, which is when a timed allocator runs.
-const UNLISTED: usize = usize::MAX;
+/// The index of a use that has no frame because the stack was already borrowed. That happens when
+/// the stack grows and the global allocator is itself timed by a metric.
+const NO_FRAME: usize = usize::MAX;
 
 #[derive(Clone, Copy)]
 struct Frame {
-    /// `None` once it has ended. Local futures can end theirs out of order.
+    /// `None` once the use has ended. Futures on one thread can end their uses out of order, so an
+    /// ended frame may stay below open ones.
     metric: Option<Key>,
     exclude: Option<Key>,
+    /// The nanoseconds that have been spent in `exclude` during this use.
     excluded: u64,
 }
 
-const INLINE: usize = 16;
+const INLINE_FRAMES: usize = 16;
 const ENDED: Frame = Frame { metric: None, exclude: None, excluded: 0 };
 
 struct Stack {
     len: usize,
-    inline: [Frame; INLINE],
-    /// The frames after the first [`INLINE`]. With no destructor, the stack still works in those of
-    /// other thread-locals.
+    inline: [Frame; INLINE_FRAMES],
+    /// The frames after the first [`INLINE_FRAMES`]. `ManuallyDrop` leaves the stack without a
+    /// destructor, so it stays usable in the destructors of other thread-locals.
     spill: ManuallyDrop<Vec<Frame>>,
 }
 
 std::thread_local! {
     static STACK: RefCell<Stack> = const {
-        RefCell::new(Stack { len: 0, inline: [ENDED; INLINE], spill: ManuallyDrop::new(Vec::new()) })
+        RefCell::new(Stack {
+            len: 0,
+            inline: [ENDED; INLINE_FRAMES],
+            spill: ManuallyDrop::new(Vec::new()),
+        })
     };
-    static SPILL_OWNER: SpillOwner = const { SpillOwner };
+    static SPILL_CLEANUP: SpillCleanup = const { SpillCleanup };
 }
 
-/// Frees the spill when the thread ends. At the end of a use, that could overwrite the `errno` of a
-/// call that has just failed.
-struct SpillOwner;
+/// Frees `Stack::spill` when the thread ends. Freeing it at the end of a use instead could
+/// overwrite the `errno` of a call that has just failed.
+struct SpillCleanup;
 
-impl Drop for SpillOwner {
+impl Drop for SpillCleanup {
     fn drop(&mut self) {
         STACK.with_borrow_mut(|stack| stack.spill.shrink_to_fit());
     }
 }
 
-// The commonest use is the only one, and needs no search.
+// `enter` and `leave` have a fast path for the common case of a single open use, which needs no
+// search of the stack.
 impl Stack {
     #[inline]
     fn enter(&mut self, metric: Key, exclude: Option<Key>) -> Option<Use> {
@@ -98,7 +106,7 @@ impl Stack {
 
     fn enter_nested(&mut self, metric: Key, exclude: Option<Key>) -> Option<Use> {
         let (top, mut is_excluded) = (self.len, false);
-        let is_nested = self.excluders(top, metric, |_| is_excluded = true);
+        let is_nested = self.visit_excluding_frames(top, metric, |_| is_excluded = true);
         if is_nested && !is_excluded {
             return None;
         }
@@ -109,7 +117,7 @@ impl Stack {
     fn leave_nested(&mut self, index: usize, elapsed: u64) -> u64 {
         let frame = core::mem::replace(self.frame(index), ENDED);
         if let Some(metric) = frame.metric {
-            self.excluders(index, metric, |outer| outer.excluded += elapsed);
+            self.visit_excluding_frames(index, metric, |outer| outer.excluded += elapsed);
         }
         while self.len > 0 && self.frame(self.len - 1).metric.is_none() {
             self.pop();
@@ -119,7 +127,7 @@ impl Stack {
 
     #[inline]
     fn frame(&mut self, index: usize) -> &mut Frame {
-        match index.checked_sub(INLINE) {
+        match index.checked_sub(INLINE_FRAMES) {
             None => &mut self.inline[index],
             Some(index) => &mut self.spill[index],
         }
@@ -136,7 +144,7 @@ impl Stack {
 
     #[cold]
     fn push_spilled(&mut self, frame: Frame) {
-        _ = SPILL_OWNER.try_with(|_| ());
+        _ = SPILL_CLEANUP.try_with(|_| ());
         self.spill.push(frame);
     }
 
@@ -146,10 +154,15 @@ impl Stack {
         self.spill.pop();
     }
 
-    /// Visits the frames below `top` that exclude `metric`, as far as its next use. Returns
-    /// `false` if there is no such use.
+    /// Walks down the stack from below `top` to the nearest use of `metric`, and visits each frame
+    /// on the way that excludes `metric`. Returns `false` if there is no such use.
     #[inline]
-    fn excluders(&mut self, top: usize, metric: Key, mut visit: impl FnMut(&mut Frame)) -> bool {
+    fn visit_excluding_frames(
+        &mut self,
+        top: usize,
+        metric: Key,
+        mut visit: impl FnMut(&mut Frame),
+    ) -> bool {
         (0..top).rev().any(|index| {
             let frame = self.frame(index);
             let is_use = frame.metric == Some(metric);
@@ -161,20 +174,21 @@ impl Stack {
     }
 }
 
-/// Begins a use, unless nobody needs its time.
+/// Begins a use. Returns `None` for a nested use whose time no frame needs.
 #[inline]
 pub fn enter(metric: Key, exclude: Option<Key>) -> Option<Use> {
     STACK.with(move |stack| match stack.try_borrow_mut() {
         Ok(mut stack) => stack.enter(metric, exclude),
-        Err(_) => Some(Use::new(UNLISTED, true)),
+        Err(_) => Some(Use::new(NO_FRAME, true)),
     })
 }
 
-/// Ends a use that took `elapsed` nanoseconds, and gives those to add to its metric, if any.
+/// Ends a use that took `elapsed` nanoseconds. Returns the nanoseconds to add to its metric, or
+/// `None` if the use was nested in another use of that metric.
 #[inline]
 pub fn leave(Use { index, is_outermost, .. }: Use, elapsed: u64) -> Option<u64> {
     let excluded = match index {
-        UNLISTED => 0,
+        NO_FRAME => 0,
         _ => STACK.with(move |stack| stack.borrow_mut().leave(index, elapsed)),
     };
     is_outermost.then(|| elapsed.saturating_sub(excluded))
@@ -211,13 +225,13 @@ mod tests {
 
     #[test]
     fn uses_may_be_many_and_end_in_any_order() {
-        let metrics = [const { Metric::new() }; 3 * INLINE];
+        let metrics = [const { Metric::new() }; 3 * INLINE_FRAMES];
         let a = begin(&A, Some(&metrics[40]));
         let uses: Vec<_> = metrics.iter().map(|metric| begin(metric, None)).collect();
         assert!(enter(Key::of(&metrics[40]), None).is_none());
         assert!(uses.into_iter().all(|entry| leave(entry, 1) == Some(1)));
         assert_eq!(leave(a, 3), Some(2));
-        drop(SpillOwner);
+        drop(SpillCleanup);
         assert_eq!(STACK.with_borrow(|stack| (stack.len, stack.spill.capacity())), (0, 0));
     }
 }

@@ -1,4 +1,4 @@
-//! What `metric =` accepts, and its guard on one thread.
+//! The types that `metric =` accepts, and the timer for a use that stays on one thread.
 
 use super::stack::{self, Key, Use};
 use super::total::Metric;
@@ -10,8 +10,8 @@ use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-/// A reference to what `metric =` accepts. An `Arc` is cloned, so that the body is free to borrow
-/// its owner mutably.
+/// A reference to a value that `metric =` accepts. An `Arc` is cloned instead of borrowed, so that
+/// the marked code can still borrow the `Arc`'s owner mutably.
 #[diagnostic::on_unimplemented(
     message = "this is not a metric",
     label = "expected a `Metric`, a reference to one, or an `Arc<Metric>`"
@@ -90,7 +90,8 @@ impl<M: Deref<Target = Metric>> Timing<M> {
     }
 }
 
-/// Times work on one thread. A nested use of a metric needs no clock, and doesn't run one.
+/// Times work on one thread until it is dropped. A nested use whose time isn't needed doesn't read
+/// the clock.
 pub struct Timer<M: Deref<Target = Metric>> {
     metric: M,
     running: Option<(Use, Instant)>,
@@ -107,7 +108,7 @@ impl<M: Deref<Target = Metric>> Drop for Timer<M> {
     }
 }
 
-/// `per_poll` with `metric =`.
+/// The hook of `per_poll` with `metric =`, which times each poll.
 impl<M: Deref<Target = Metric>> Hook for Timing<M> {
     #[inline]
     fn around<R>(&mut self, step: impl FnOnce() -> R) -> R {
@@ -116,7 +117,7 @@ impl<M: Deref<Target = Metric>> Hook for Timing<M> {
     }
 }
 
-/// `with_metric`.
+/// The hook of `with_metric`, which times each step.
 impl<M: Deref<Target: Borrow<Metric>>> Hook for (M,) {
     #[inline]
     fn around<R>(&mut self, step: impl FnOnce() -> R) -> R {

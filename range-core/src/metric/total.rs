@@ -1,12 +1,13 @@
-//! The total that a program reads.
+//! [`Metric`], the totals that a program reads.
 
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use core::time::Duration;
 
 /// A total time, a count and a maximum, shared between threads. `metric =` and `with_metric` add to it.
 ///
-/// It counts on return, `?` and panic, whether or not there is a range or a tool. Of nested uses
-/// on one thread, only the outermost counts. A use costs two clock reads and two atomic additions.
+/// A *use* is one timed stretch of code. It is counted on return, `?` and panic, whether or not
+/// there is a range or a tool. Of nested uses on one thread, only the outermost counts. A use costs
+/// two clock reads and two atomic additions.
 ///
 /// ```
 /// use range_core::{Metric, nvtx_range};
@@ -23,8 +24,9 @@ use core::time::Duration;
 /// println!("solved in {:?}", SOLVE.total());
 /// ```
 ///
-/// - `metric` takes a static, a field, a reference or an `Arc<Metric>`, or a list of them. An `Arc` is
-///   cloned, which leaves `&mut self` to the body. With `skip`, the code is timed and has no range.
+/// - `metric` takes a static, a field, a reference or an `Arc<Metric>`, or a list of them. An `Arc`
+///   is cloned instead of borrowed, so the body can still use `&mut self`. With `skip`, the code is
+///   timed and has no range.
 /// - `take()` gives the figures so far and starts again, as for a report each minute. The total doesn't
 ///   wrap.
 /// - Of nested uses of one metric on one thread, only the outermost counts.
@@ -32,13 +34,14 @@ use core::time::Duration;
 /// - An `async fn`, a block that awaits and `nvtx_start!` can change threads. They count wall time,
 ///   every use counts even if nested, and `exclude` is an error. With `per_poll`, each poll is a use.
 ///
-/// A guard from `nvtx_start!` that has a metric is a `StartGuard<WallTimer>`, and can be a field. For a
-/// metric that is no static, it is `WallTimer<&'a Metric>` or `WallTimer<Arc<Metric>>`, and for a list
-/// of metrics a tuple of those.
+/// A guard from `nvtx_start!` that has a metric is a `StartGuard<WallTimer>`, and can be stored in
+/// a field. If the metric is not a static, the timer's type is `WallTimer<&'a Metric>` or
+/// `WallTimer<Arc<Metric>>`. For a list of metrics it is a tuple of such timers.
 #[derive(Default)]
 pub struct Metric {
     nanos: AtomicU64,
-    /// How often `nanos` has wrapped. 10,000 ranges that are always open do that in three weeks.
+    /// How many times `nanos` has overflowed. With 10,000 ranges open at all times, it overflows in
+    /// three weeks.
     wraps: AtomicU64,
     count: AtomicU64,
     max: AtomicU64,

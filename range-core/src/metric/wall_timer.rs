@@ -7,8 +7,9 @@ use std::time::Instant;
 
 /// The part of a [`StartGuard`](crate::StartGuard) that adds the range's time to a metric.
 ///
-/// `M` is `&Metric` or `Arc<Metric>`, as `metric =` was given. With a list of metrics, the guard has
-/// a tuple of timers. It may end on another thread, and so knows nothing of nesting.
+/// `M` is `&Metric` or `Arc<Metric>`, depending on what `metric =` was given. With a list of
+/// metrics, the guard has a tuple of timers. A `WallTimer` may end on another thread, so it doesn't
+/// track nesting, and every use counts.
 ///
 /// ```
 /// use range_core::{Metric, StartGuard, WallTimer, nvtx_start};

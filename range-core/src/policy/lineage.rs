@@ -1,9 +1,9 @@
-//! The `Policy` trait, and the identity of each type that has it.
+//! The `Policy` trait, and the identity of each type that implements it.
 
 /// A type that says how generic code runs, and that `skip_if` can name.
 ///
-/// Implement it with [`#[derive(Policy)]`](macro@crate::Policy). References, `Box`, `Rc` and `Arc`
-/// of a policy are that policy. The trait is dyn-compatible.
+/// Implement it with [`#[derive(Policy)]`](macro@crate::Policy). A reference, `Box`, `Rc` or `Arc`
+/// of a policy counts as that policy. The trait is dyn-compatible.
 ///
 /// ```
 /// use range_core::{Policy, Seq, nvtx_range};
@@ -23,13 +23,14 @@
     note = "put `#[derive(Policy)]` on a type of your own, or bound a type parameter by `Policy`"
 )]
 pub trait Policy {
-    /// Carries the constant that would make this trait unusable as `dyn`.
+    /// The type that holds this policy's `LINEAGE`. An associated constant on `Policy` itself would
+    /// keep the trait from being dyn-compatible.
     #[doc(hidden)]
     type __Declared: Declared
     where
         Self: Sized;
 
-    /// The same constant, for a policy that isn't known to be `Sized`.
+    /// Returns the same `LINEAGE`, for a policy that isn't known to be `Sized`.
     #[doc(hidden)]
     fn __lineage(&self) -> &'static Lineage;
 }
@@ -69,7 +70,8 @@ pub trait Declared {
     const LINEAGE: &'static Lineage;
 }
 
-/// A policy with no type or const parameters, whose name therefore says all there is to match.
+/// A policy that `skip_if` can name. It has no type or const parameters, because a lineage doesn't
+/// include type arguments, and so couldn't tell `With<A>` from `With<B>`.
 #[diagnostic::on_unimplemented(
     message = "`skip_if` cannot name `{Self}`",
     label = "not a policy, or a generic one",
@@ -104,8 +106,8 @@ impl Lineage {
         Self { id, parent, ancestors }
     }
 
-    /// Whether this is `other` or extends it. The loop is counted so that the optimizer can fold
-    /// it where a constant isn't to be had.
+    /// Whether this policy is `other` or extends it. The loop runs a computed number of steps so
+    /// that the optimizer can fold it even where it isn't evaluated as a constant.
     #[inline(always)]
     pub(super) const fn extends(&self, other: &Self) -> bool {
         let (mut lineage, mut steps) = (self, self.ancestors.saturating_sub(other.ancestors));

@@ -1,7 +1,13 @@
 //! Policies: types whose presence in a signature turns a range off at compile time.
 //!
-//! Each declaration has a [`Lineage`], a constant that links to its parent's. [`probe`] finds a
-//! function's policies and compares their lineages with those in `skip_if`.
+//! A *policy* is a type that derives [`Policy`], and may *extend* one parent policy. Its *lineage*
+//! is a constant that identifies it and links to the lineage of its parent.
+//!
+//! | File | What it does |
+//! |---|---|
+//! | [`lineage`] | Defines [`Policy`] and [`Lineage`] |
+//! | [`probe`] | Finds a function's policies, and compares their lineages with those in `skip_if = ..` |
+//! | [`type_identity`] | Compares any two types, for `skip_if(T = ..)` |
 
 mod lineage;
 #[doc(hidden)]

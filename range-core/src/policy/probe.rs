@@ -1,26 +1,32 @@
 //! Finds a function's policies by type, and decides `skip_if`.
 //!
-//! A macro can't see which types are policies, so it probes them all, and method lookup sorts
-//! them: `Probe::<T>::TYPE.__nvtx_find()` takes the first method whose bounds hold along a chain of
-//! `Deref`s. The results form a list `(a, (b, c))`, and the types in `skip_if` one `(A, (B, ()))`.
+//! A macro can't see which types are policies, so it *probes* every type in the signature and lets
+//! method resolution decide. `Probe::<T>::TYPE.__nvtx_find()` follows a chain of `Deref`s, from
+//! [`Probe`] through [`Pointee`] and [`Indirect`] to [`NoPolicy`], and calls the first
+//! `__nvtx_find` whose bounds hold.
+//!
+//! The results are collected in nested tuples, `(a, (b, c))`. The types in `skip_if` are a list of
+//! the same shape, `(A, (B, ()))`.
 
 use super::lineage::{Declared, Lineage, Nameable, Policy};
 use core::marker::PhantomData;
 use core::ops::Deref;
 
-/// Asks whether `T` is a policy. `V` is `&T` if there is a value to ask, or else `()`.
+/// The first step of the chain, which matches if `T` itself is a policy. `V` is `&T` if a value is
+/// probed, and `()` if only the type is.
 pub struct Probe<T: ?Sized, V = ()>(PhantomData<fn(&T)>, Pointee<V>);
 
-/// The second try: a pointer to a policy that may be unsized, as `&self` is in a trait.
+/// The second step, which matches a pointer to a policy that may be unsized, such as `&self` in a
+/// trait.
 pub struct Pointee<V>(Indirect<V>);
 
-/// The third: a reference to such a pointer, as in `&Arc<dyn Executor>`.
+/// The third step, which matches a reference to such a pointer, such as `&Arc<dyn Executor>`.
 pub struct Indirect<V>(V);
 
-/// The last resort, and its result.
+/// The last step, which matches anything. It is also the result for a type that is not a policy.
 pub struct NoPolicy;
 
-/// A policy that is known by type.
+/// The result for a policy whose type is known at compile time.
 pub struct Known<P>(PhantomData<fn(&P)>);
 
 impl<P> Clone for Known<P> {
@@ -102,8 +108,8 @@ impl<V> Deref for Indirect<V> {
     }
 }
 
-// A marked closure can outlive its function. So the results that blocks get are references to
-// constants, with no trace of the policy's type or lifetime.
+// A marked closure can outlive its function. So `erase` turns the results that marked blocks use
+// into references to constants, which mention neither the policy's type nor its lifetime.
 impl<P: Declared> Known<P> {
     #[inline(always)]
     pub fn erase(self) -> &'static Lineage {
@@ -118,7 +124,7 @@ impl Lineage {
     }
 }
 
-/// The result for a type in `policy =`, which has to be one.
+/// The result for a type that is named in `policy =`. The bound requires it to be a policy.
 #[inline(always)]
 pub fn explicit<P: Policy>() -> Known<P::__Declared> {
     Known(PhantomData)
@@ -150,17 +156,20 @@ const fn is_skipped<S: Skipped>(policy: &Lineage) -> bool {
 
 /// The result of a probe, or a list of them.
 ///
-/// Being `Copy`, it needs no cleanup, which would keep rustc from inlining [`skips`] early.
+/// A result is `Copy` so that it needs no drop code, which would keep rustc from inlining [`skips`]
+/// early.
 pub trait Found: Copy {
-    /// `Yes` if there is a policy here, or else what `Otherwise` says.
+    /// [`Yes`] if this result contains a policy, and `Otherwise` if it doesn't.
     type Any<Otherwise>;
+    /// Whether this result contains a policy.
     const ANY: bool;
-    /// Whether `S` covers the policies here that are known by type.
+    /// Whether `S` covers every policy in this result whose type is known at compile time. A list
+    /// *covers* a policy if it has that policy or one that the policy extends.
     type TypesIn<S: Skipped>: Answer;
-    /// Whether the type of a policy here is known only at run time.
+    /// Whether this result contains a policy whose type is known only at run time.
     const HAS_VALUES: bool = false;
 
-    /// Whether `S` covers those.
+    /// Whether `S` covers every policy in this result whose type is known only at run time.
     #[inline(always)]
     fn values_in<S: Skipped>(self) -> bool {
         true
@@ -203,7 +212,8 @@ impl<A: Found, B: Found> Found for (A, B) {
     }
 }
 
-/// A constant that depends on types. An associated constant can't have parameters of its own.
+/// A `bool` that is computed from types at compile time. [`Found::TypesIn`] is a type with this
+/// trait because an associated constant can't have generic parameters of its own.
 pub trait Answer {
     const IS_YES: bool;
 }
@@ -222,15 +232,17 @@ impl<A: Answer, B: Answer> Answer for (A, B) {
     const IS_YES: bool = A::IS_YES && B::IS_YES;
 }
 
-/// The decision: there are policies, and `S` covers them all.
+/// Whether to skip the range: `found` has at least one policy, and `S` covers all its policies.
 ///
-/// Where it is a constant, rustc sees that a skipped function is small enough to inline into other crates.
+/// Where the result is a constant, rustc sees that a skipped function is small enough to inline
+/// into other crates.
 #[inline(always)]
 pub fn skips<S: Skipped, F: Found>(found: F) -> bool {
     F::ANY && <F::TypesIn<S>>::IS_YES && (!F::HAS_VALUES || found.values_in::<S>())
 }
 
-/// Makes "no policy" a trait error. `cargo check` would miss a failed constant assertion.
+/// Fails to compile if `found` has no policy. The check is a trait bound because `cargo check`
+/// would miss a failed constant assertion.
 #[inline(always)]
 pub fn require_policy<F: Found<Any<NoPolicy>: HasPolicy>>(found: F) -> F {
     found
@@ -250,8 +262,10 @@ pub trait HasPolicy {}
 #[diagnostic::do_not_recommend]
 impl HasPolicy for Yes {}
 
-/// Takes a value that matches the pattern `Device::Cpu { .. }`, which is of that type if it is a
-/// policy in a module, and of the enum if it is a variant.
+/// Fails to compile, with a helpful message, if a path in `skip_if` is an enum's variant.
+///
+/// The closure matches its argument against a pattern such as `Device::Cpu { .. }`. So `T` is
+/// inferred as the policy if the path names a policy, and as the enum if it names a variant.
 pub fn not_a_variant<T: NotAVariant>(_: impl FnOnce(&T)) {}
 
 #[diagnostic::on_unimplemented(

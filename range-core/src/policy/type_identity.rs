@@ -1,4 +1,4 @@
-//! `skip_if(B = NdArray)`: compares two types that need no bounds, not even `'static`.
+//! Compares two types for `skip_if(B = NdArray)`. The types need no bounds, not even `'static`.
 
 /// Whether the types are the same, lifetimes aside. The optimizer turns this into a constant.
 #[cfg(feature = "runtime")]
