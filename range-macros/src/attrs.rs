@@ -57,7 +57,7 @@ pub fn naked_if(attrs: &[Attribute]) -> Option<TokenStream> {
     (!cases.is_empty()).then(|| quote!(any(#(all(#(#cases),*)),*)))
 }
 
-/// Whether one of these may be a macro, which will get the code after us.
+/// Whether any of `attrs` may be an attribute macro, which would get the code after this macro.
 pub fn has_macro(attrs: &[Attribute]) -> bool {
     let is_macro = |meta: &Meta| {
         let first = meta.path().segments.first();
@@ -66,7 +66,8 @@ pub fn has_macro(attrs: &[Attribute]) -> bool {
     !find(attrs, is_macro).is_empty()
 }
 
-/// Whether one of these is like `tokio::main` or `tokio::test`, which block on the function's future.
+/// Whether any of `attrs` is like `tokio::main` or `tokio::test`, which block on the function's
+/// future.
 pub fn has_entry_point(attrs: &[Attribute]) -> bool {
     let is_entry_point = |meta: &Meta| {
         let last = meta.path().segments.last();

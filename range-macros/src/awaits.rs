@@ -9,11 +9,11 @@ use quote::ToTokens;
 pub enum Context {
     Sync,
     Async,
-    /// A macro outside a marked function.
+    /// The code may be sync or async, as for a macro call outside a marked function.
     Unknown,
 }
 
-/// Macros that hide no `.await` of their own.
+/// Macros that are known not to expand to an `.await`.
 const PLAIN: &str = "assert assert_eq assert_ne cfg concat dbg debug_assert debug_assert_eq \
     debug_assert_ne eprint eprintln format format_args matches panic pin print println stringify \
     todo unimplemented unreachable vec write writeln nvtx_block nvtx_counter nvtx_mark \
@@ -66,7 +66,8 @@ impl Context {
     }
 }
 
-/// How many tokens an async block, function or closure has, from its `async`. Its awaits are its own.
+/// The length in tokens of the async block, function or closure that `tokens` start with. The scan
+/// skips it, because an `.await` inside it doesn't suspend the code around it.
 fn async_code_length(tokens: &[TokenTree]) -> usize {
     let head = tokens.iter().take_while(|token| matches!(token, TokenTree::Ident(_))).count();
     if !tokens.get(head).is_some_and(|token| is_punct(token, '|')) {

@@ -5,11 +5,12 @@
 //! { fn helper() {} a }     { prologue; { fn helper() {} a } }
 //! ```
 //!
-//! Unless it has inner attributes or marks in it, it is passed on as the stream it came in.
-//! That is quick, keeps the grouping of macro fragments, and leaves syntax errors to rustc.
+//! A block with no inner attributes and no marks is not parsed, and its token stream is passed on
+//! unchanged. That is fast, keeps the grouping of macro fragments, and leaves syntax errors to
+//! rustc.
 
 use crate::grouping::{self, Ungroup, open_last_fragment};
-use crate::statements::{self, ends_well, has_items};
+use crate::statements::{self, has_items, last_statement_parses};
 use crate::tokens::{is_punct, split_inner_attrs, stream};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -29,16 +30,19 @@ impl Body {
         Self::new(braces, None::<&mut Ungroup>)
     }
 
-    /// Runs `marks` on the block.
+    /// Reads a block. If there is a visitor `marks`, the block is parsed and the visitor expands
+    /// the marks in it.
     pub fn new(braces: &Group, marks: Option<&mut impl VisitMut>) -> Self {
         let (statements, span) = (braces.stream(), braces.span());
         let tokens = Vec::from_iter(statements.clone());
         let has_inner_attrs =
             matches!(&tokens[..], [hash, bang, ..] if is_punct(hash, '#') && is_punct(bang, '!'));
         if marks.is_none() && !has_inner_attrs {
-            // New braces have one span for both ends. rustc would report an error at the closing
-            // one a second time, in another place, so a body that ends badly keeps its own.
-            let statements = if ends_well(&tokens) { statements } else { quote!(#braces) };
+            // Generated braces have one span for both ends. rustc would report a syntax error at
+            // the closing brace a second time, in another place. So a body whose last statement is
+            // incomplete keeps its original braces, as a nested block.
+            let statements =
+                if last_statement_parses(&tokens) { statements } else { quote!(#braces) };
             return Self { inner_attrs: Vec::new(), statements, span };
         }
         let (inner_attrs, rest) = split_inner_attrs(&tokens);
@@ -61,15 +65,16 @@ impl Body {
     /// What goes between the braces.
     pub fn contents(&self, prologue: &TokenStream) -> TokenStream {
         let Self { inner_attrs, statements, span, .. } = self;
-        // Beside the prologue, an item could take over a name in the options, and would trip
-        // clippy's `items_after_statements`.
+        // An item in the same block as the prologue could shadow a name in the options, and would
+        // trigger clippy's `items_after_statements`. So such statements get a nested block.
         let nested = (!prologue.is_empty() && has_items(statements.clone()))
             .then(|| braces(*span, statements.clone()).into_token_stream());
         let statements = nested.as_ref().unwrap_or(statements);
         quote!(#(#inner_attrs)* #prologue #statements)
     }
 
-    /// The braces keep their span, which decides the edition's rules for temporaries.
+    /// The block with `prologue` at its top. The braces keep their span, because its edition
+    /// decides when the block's temporaries are dropped.
     pub fn with_prologue(&self, prologue: &TokenStream) -> Group {
         braces(self.span, self.contents(prologue))
     }

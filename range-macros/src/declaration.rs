@@ -1,4 +1,4 @@
-//! The constant expression that gives range-core's `Declaration` of a site.
+//! Generates the constant expression for range-core's `Declaration` of a site.
 //!
 //! ```text
 //! "load", domain = "io"       Declaration::DEFAULT.with_name("load").with_domain("io")
@@ -40,7 +40,7 @@ pub fn declaration(options: &Options) -> TokenStream {
         ("with_category", &options.category),
         ("with_color", &options.color),
     ] {
-        // With the value's own span, a failed assertion points at it.
+        // The call gets the value's span, so that a failed assertion in it points at the value.
         declaration.extend(value.as_ref().map(|value| {
             let method = Ident::new(method, value.span());
             quote_spanned!(value.span()=> .#method(#value))
@@ -68,7 +68,8 @@ fn with_name(name: &Name, private: &TokenStream) -> TokenStream {
     }
 }
 
-/// The format string of a `format_args!` or `format!`, if it has a word that tells the site from others.
+/// The format string of a `format_args!` or `format!`. Returns `None` if the string has a NUL, or
+/// has no letter and so would not tell the site from others.
 fn format_string(expr: &Expr) -> Option<String> {
     let Expr::Macro(ExprMacro { mac: call, .. }) = expr else { return None };
     let first = call.tokens.clone().into_iter().next()?.into_token_stream();
@@ -77,10 +78,13 @@ fn format_string(expr: &Expr) -> Option<String> {
     (formats && text.contains(char::is_alphabetic) && !text.contains('\0')).then_some(text)
 }
 
-/// Code that writes the value of a path if it is a `&str`, and that compiles inside a static.
+/// Code that writes the value of the path `expr` to `out` if that value is a `&str`. The code has
+/// to compile inside a static, so this returns `None` for a path that may depend on a generic
+/// parameter.
 ///
 /// A static can't mention a variable or a generic parameter, and a macro can't tell those from a
-/// constant. So one word is looked up among the module's items, behind which stands a dummy:
+/// constant. So a single identifier is looked up among the module's items with a glob import. If
+/// the module has no such item, the identifier resolves to a dummy constant, which is not a `&str`:
 ///
 /// ```text
 /// const STEP: u8 = 0;
@@ -112,7 +116,10 @@ fn probe(expr: &Expr, out: &Ident, private: &TokenStream) -> Option<TokenStream>
     is_item.then(|| quote!(#private::NameProbe(&#path).write(#out)))
 }
 
-/// The line of `place`. A path with the user's span would mean another thing in edition 2015, hence the import.
+/// An expression for the line number of `place`.
+///
+/// The call of `line!` needs the user's span. With that span, `::core::line` would resolve
+/// differently in edition 2015, so the macro is imported with this crate's span first.
 pub fn line(place: Span) -> TokenStream {
     let call = quote_spanned!(place=> __nvtx_line!());
     quote!({ use ::core::line as __nvtx_line; #call })

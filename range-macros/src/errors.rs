@@ -13,11 +13,13 @@ impl Errors {
         self.0.push(Error::new(span, message));
     }
 
+    /// Returns the value of `result`, or collects its error and returns `None`.
     pub fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
         result.map_err(|error| self.0.push(error)).ok()
     }
 
-    /// The errors, for code that exists only under these `cfg` attributes.
+    /// The errors, each under the attributes `cfgs`, so that code which is configured out reports
+    /// none.
     pub fn under(&self, cfgs: &TokenStream) -> TokenStream {
         let errors = self.0.iter().map(Error::to_compile_error);
         quote!(#(#cfgs #errors)*)

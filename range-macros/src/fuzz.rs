@@ -1,4 +1,5 @@
-//! The macros never panic, and what they accept expands to Rust.
+//! A fuzz test. It checks that the macros never panic, and that the input which they accept expands
+//! to valid syntax.
 
 use crate::{derive, ids, inline, item, record};
 use fastrand::Rng;

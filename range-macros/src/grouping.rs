@@ -1,8 +1,9 @@
 //! Keeps the grouping of `macro_rules!` fragments.
 //!
-//! A fragment arrives in an invisible group. rustc honours that group only while it is left in
-//! the stream it came in. Once we take the stream apart, `$sum * 10` would become `1 + 2 * 10`.
-//! So code that is parsed goes through [`prepare`] before, and [`Ungroup`] after.
+//! A fragment arrives in an invisible group. rustc honours that group only while it stays in the
+//! stream that it came in. Once a macro takes the stream apart, `$sum * 10` would become
+//! `1 + 2 * 10`. So code goes through [`prepare`] before it is parsed, and through [`Ungroup`]
+//! afterwards. Code that is not parsed goes through [`protect`].
 
 use crate::tokens::{is_punct, names_macro};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
@@ -27,8 +28,9 @@ impl VisitMut for Ungroup {
     }
 }
 
-/// Sees to the fragments that syn gets wrong. A type or pattern gets the parentheses it needs. A
-/// `let` or a block-like fragment loses its group, which syn would take for a plain expression.
+/// Rewrites the fragments that syn would misread. A type or pattern gets the parentheses that it
+/// needs. A `let` or a block-like fragment loses its group, which syn would take for a plain
+/// expression.
 pub fn prepare(tokens: TokenStream) -> TokenStream {
     let (mut tokens, mut done) = (tokens.into_iter().peekable(), Vec::new());
     while let Some(token) = tokens.next() {
@@ -51,8 +53,8 @@ pub fn prepare(tokens: TokenStream) -> TokenStream {
     done.into_iter().collect()
 }
 
-/// The same for code that is not parsed. It leaves alone what is in brackets, which keeps both its
-/// fragments and its spans.
+/// Adds the parentheses that fragments need in code that is not parsed. It doesn't descend into
+/// brackets, because an untouched group keeps both its fragments and its spans.
 pub fn protect(tokens: &[TokenTree]) -> Vec<TokenTree> {
     let protected = tokens.iter().enumerate().map(|(at, token)| {
         let TokenTree::Group(fragment) = token else { return token.clone() };
@@ -75,7 +77,8 @@ pub fn protect(tokens: &[TokenTree]) -> Vec<TokenTree> {
 }
 
 fn is_type(fragment: &Group) -> bool {
-    // `&A` may be either, and a type needs no parentheses that `needs_parentheses` didn't ask for.
+    // `&A` may be a type or an expression. It is taken for a type, which needs parentheses only
+    // where `needs_parentheses` says so.
     syn::parse2(fragment.stream())
         .is_ok_and(|ty: syn::Type| !matches!(ty, syn::Type::TraitObject(_)))
 }
@@ -86,12 +89,13 @@ pub fn regroup(delimiter: Delimiter, span: Span, contents: TokenStream) -> Group
     group
 }
 
-/// `group` with other contents.
+/// A group with the delimiter and span of `group`, and with new contents.
 pub fn refill(group: &Group, contents: TokenStream) -> Group {
     regroup(group.delimiter(), group.span(), contents)
 }
 
-/// The same, for code that is not parsed: an operation in a fragment gets parentheses.
+/// Like [`refill`], for code that is not parsed. A fragment that holds an operator expression gets
+/// parentheses, to keep its precedence.
 pub fn refill_unparsed(group: &Group, contents: TokenStream) -> Group {
     use Expr::{Assign, Binary, Cast, Closure, Range, Reference, Unary};
     let is_fragment = group.delimiter() == Delimiter::None;
@@ -117,7 +121,7 @@ fn is_statement(group: &Group) -> bool {
     }
 }
 
-/// Whether the next group is a macro's, which syn passes on whole.
+/// Whether the group after `before` is the input of a macro, which syn passes on without parsing.
 fn is_macro_input(before: &[TokenTree]) -> bool {
     match before {
         [.., TokenTree::Ident(word), _bang, _name] if word == "macro_rules" => true,
@@ -144,7 +148,8 @@ fn needs_parentheses(before: &[TokenTree], fragment: &Group, next: Option<&Token
     binds_tightly && fragment.stream().into_iter().any(is_loose)
 }
 
-/// The tokens of a list whose last is a `$item` or `$block` fragment, with that one opened.
+/// Returns `tokens`, with a trailing fragment such as an `$item` or `$block` replaced by its
+/// contents.
 pub fn open_last_fragment(tokens: TokenStream) -> Vec<TokenTree> {
     let mut tokens = Vec::from_iter(tokens);
     while let Some(TokenTree::Group(last)) = tokens.last()

@@ -1,4 +1,5 @@
-//! The code that opens one range, and starts its metrics. Every form of mark is this.
+//! Generates the code that opens one range and starts its metrics. Every kind of mark expands to
+//! this pattern:
 //!
 //! ```text
 //! let guard;
@@ -11,8 +12,9 @@
 //! let timer = Timing::of(&METRIC).start();
 //! ```
 //!
-//! The variable stays unassigned unless a range begins. So a range that is compiled out or skipped
-//! leaves no destructor, which would keep rustc from inlining the function into other crates.
+//! `guard` stays unassigned unless a range begins. So a range that is compiled out or skipped
+//! leaves no destructor call. Such a call would keep rustc from inlining the function into other
+//! crates.
 
 use crate::span::generated;
 use proc_macro2::{Ident, TokenStream};
@@ -28,10 +30,10 @@ pub struct Guard {
 
 /// How the range begins.
 pub enum Start {
-    /// It has the option `skip`.
+    /// No range begins, as with the option `skip`.
     Never,
     Gated(Gate),
-    /// An expression for range-core's `Guard`.
+    /// This expression begins the range, and evaluates to range-core's `Guard`.
     Value(TokenStream),
 }
 
@@ -41,12 +43,13 @@ pub struct Gate {
     /// Whether the condition has a `skip_if` in it.
     pub may_skip: bool,
     pub site: TokenStream,
-    /// The call of a method on the active site.
+    /// The method call that begins the range on the active site: `open` or `open_with`.
     pub open: TokenStream,
 }
 
 impl Gate {
-    /// An expression: what `then` makes of the range that has begun, or else `otherwise`.
+    /// An expression that tries to begin the range. `then` gets the expression that begins it, and
+    /// returns the code for that branch. `otherwise` is the code for when no range begins.
     pub fn branch(
         &self,
         then: impl FnOnce(TokenStream) -> TokenStream,
@@ -55,8 +58,9 @@ impl Gate {
         self.branch_on(&self.condition, then, otherwise)
     }
 
-    /// Like [`branch`](Self::branch), for a value that later code ends or records on. With `skip_if` it is
-    /// range-core's `Skippable`, in which rustc can see that a skipped range needs none of that code.
+    /// Like [`branch`](Self::branch), for a value that later code ends or records on. With
+    /// `skip_if`, the value is wrapped in range-core's `Skippable`, which lets rustc remove that
+    /// later code when the range is skipped.
     fn value(
         &self,
         private: &TokenStream,
@@ -93,10 +97,11 @@ impl Gate {
 }
 
 impl Guard {
-    /// Statements that keep the range open to the end of their block. They bind `target`, if
-    /// `nvtx_record!` needs a name for the range.
+    /// Statements that open the range, and keep it open to the end of their block. If there is a
+    /// `target`, they also bind that variable to the range, for `nvtx_record!`.
     ///
-    /// Each is a `let` of a name that starts with `__nvtx_`, by which a second mark knows them.
+    /// Each statement is a `let` of a name that starts with `__nvtx_`. That is how a second mark on
+    /// the same function recognises them as a prologue.
     pub fn statements(&self, target: Option<&Ident>) -> Vec<TokenStream> {
         let private = &self.private;
         let guard = Ident::new("__nvtx_guard", generated());
@@ -112,8 +117,9 @@ impl Guard {
                 vec![quote!(let #guard;), quote!(let #target = &#range;)]
             }
             (Start::Gated(gate), None) => {
-                // A compiled-out guard has no destructor. Only the borrow makes it count as held
-                // across an `.await`, so that a future is `Send` in every build or in none.
+                // A compiled-out guard has no destructor, so rustc would not count it as held
+                // across an `.await`. The borrow makes it count, so that a future is `Send` either
+                // in every build or in none.
                 let assign = |open| quote!(#guard = #open; let _ = &#guard;);
                 let begin = gate.branch(assign, &quote!());
                 vec![
@@ -146,7 +152,8 @@ impl Guard {
         nest(range, &self.timers)
     }
 
-    /// The condition under which the [`value`](Self::value) holds anything at all, if it has a `skip_if` in it.
+    /// The condition under which the [`value`](Self::value) can be non-empty. Returns `None` unless
+    /// the range has a `skip_if` and no timers.
     pub fn skip_condition(&self) -> Option<TokenStream> {
         let Start::Gated(gate) = &self.start else { return None };
         (gate.may_skip && self.timers.is_empty()).then(|| gate.condition.clone())
@@ -164,8 +171,8 @@ impl Guard {
     }
 }
 
-/// `(b, (a, first))`, evaluated from the inside out. A tuple drops its fields in order, so what
-/// began last ends first.
+/// Nests `first` and `rest = [a, b]` as `(b, (a, first))`, evaluated from the inside out. A tuple
+/// drops its fields in order, so what began last ends first.
 pub fn nest(first: TokenStream, rest: &[TokenStream]) -> TokenStream {
     if rest.is_empty() {
         return first;

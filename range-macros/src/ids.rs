@@ -46,7 +46,7 @@ fn id(input: ParseStream, errors: &mut Errors) -> Result<TokenStream> {
     let semicolon: Token![;] = input.parse()?;
 
     let mut options = Options::parse(options, errors);
-    // A static has no variables or generic parameters in scope.
+    // A static has no variables or generic parameters in scope, so the name must be a constant.
     if let Some(Name::MaybeConstant(expr)) = options.name {
         options.name = Some(Name::Constant(expr));
     }

@@ -25,7 +25,8 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Token};
 
 pub fn block(input: TokenStream) -> TokenStream {
-    // This is what a marked function leaves of a call that it has expanded.
+    // A marked function that has expanded the call itself leaves `nvtx_block!(__nvtx_nothing)`
+    // behind, so that the import stays used.
     if matches!(&Vec::from_iter(input.clone())[..], [only] if is_word(only, "__nvtx_nothing")) {
         return TokenStream::new();
     }
@@ -42,7 +43,7 @@ pub fn block(input: TokenStream) -> TokenStream {
     if errors.is_empty() {
         return block.into_token_stream();
     }
-    let block = Nearest::silence(strip_marks(braces.into_token_stream()));
+    let block = Nearest::discard_records(strip_marks(braces.into_token_stream()));
     quote!({ #errors #block })
 }
 
@@ -81,7 +82,7 @@ pub fn mark(options: TokenStream) -> TokenStream {
     quote_spanned!(generated()=> { #mark })
 }
 
-/// A counter is a mark whose first two options have no keys.
+/// Expands `nvtx_counter!` like `nvtx_mark!`, with its first two arguments as `name` and `payload`.
 pub fn counter(input: TokenStream) -> TokenStream {
     let with_keys = |input: ParseStream| {
         let name = input.parse::<Expr>()?;

@@ -9,8 +9,9 @@
 //! }
 //! ```
 //!
-//! The outermost mark expands everything at once, and takes the marks of the members with it. So it
-//! sees the code as written, and a later macro sees only functions that have a prologue.
+//! The outermost mark expands the whole item at once, including the marks on its members, which it
+//! removes. So it sees the code as written, and a later macro sees only functions that already have
+//! their prologue.
 
 use crate::attrs::{self, cfgs, has_macro, is_device_code, naked_if};
 use crate::errors::Errors;
@@ -28,14 +29,19 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Attribute, parse_quote};
 
-/// `alias` is the name that the attribute was invoked by.
+/// Expands `#[nvtx_range(options)]` on `item`. `alias` is the name that the attribute was invoked
+/// by.
 pub fn expand(options: TokenStream, item: TokenStream, alias: &str) -> TokenStream {
     let mut own = Some(options);
     let items = items(&Vec::from_iter(item)).into_iter();
     items.map(|item| expand_item(item, own.take(), &Scope::default(), alias)).collect()
 }
 
-/// Only rustc knows whether the condition of a `cfg_attr` holds, so it gets a copy for each case.
+/// Expands one item. `own` is the options of the attribute that rustc is expanding, if it is on
+/// this item.
+///
+/// A macro can't evaluate the condition of a `cfg_attr`. So if a mark or `naked` is inside one,
+/// this emits a copy of the item for each combination of conditions, under the matching `#[cfg]`.
 fn expand_item(item: Item, own: Option<TokenStream>, scope: &Scope, alias: &str) -> TokenStream {
     let mut attrs = match attrs::parse(&item.attrs) {
         Ok(attrs) => attrs,
@@ -78,7 +84,7 @@ fn expand_item(item: Item, own: Option<TokenStream>, scope: &Scope, alias: &str)
 /// An item, with the marks that apply to it.
 struct Marked<'a> {
     item: &'a Item,
-    /// Its other attributes.
+    /// The item's attributes, without the marks.
     attrs: Vec<Attribute>,
     /// The options of the attribute that rustc is expanding, if it is on this item.
     own: Option<TokenStream>,
@@ -89,14 +95,15 @@ struct Marked<'a> {
 }
 
 impl Marked<'_> {
-    /// On an error the item is emitted beside it, so that editors and later errors still see it.
+    /// Expands the item. On an error the item is still emitted, without ranges, so that editors and
+    /// the code that uses the item still see it.
     fn expand(&self) -> TokenStream {
         let mut errors = Errors::default();
         let written = self.own.iter().chain(self.marks.iter().map(|mark| &mark.options));
         let options =
             Vec::from_iter(written.map(|options| Options::parse(options.clone(), &mut errors)));
         let expanded = match self.item.keyword() {
-            // A container's mark is for the members that run on the host.
+            // A container's mark applies only to members that run on the host, not on a GPU.
             _ if options.is_empty() && is_device_code(&self.attrs, &self.item.head) => None,
             (Keyword::Fn, at) => self.function(at, options, &mut errors),
             (Keyword::Other, _) if options.is_empty() => None,
@@ -114,7 +121,7 @@ impl Marked<'_> {
         let (attrs, cfgs) = (&self.attrs, cfgs(&self.attrs));
         let (head, braces) = (stream(&self.item.head), &self.item.braces);
         let item = match expanded {
-            _ if !errors.is_empty() => Nearest::silence(strip_marks(quote!(#head #braces))),
+            _ if !errors.is_empty() => Nearest::discard_records(strip_marks(quote!(#head #braces))),
             Some(expanded) => expanded,
             None => quote!(#head #braces),
         };
@@ -122,7 +129,7 @@ impl Marked<'_> {
         quote!(#errors #(#attrs)* #item)
     }
 
-    /// `None` leaves the function as it is.
+    /// Expands a function. Returns `None` if the function is to stay as it is.
     fn function(
         &self,
         keyword_at: usize,
@@ -148,7 +155,8 @@ impl Marked<'_> {
                 .then_some((keyword, "a naked function cannot have a range; mark its callers")),
         };
         if let Some((span, message)) = obstacle {
-            // A container's mark is for the members that can have a range.
+            // This is an error only if the function has its own mark. A container's mark passes
+            // over the members that can't have a range.
             if !own.is_empty() {
                 errors.add(span, message);
             }
@@ -220,6 +228,7 @@ fn generics_of(item: &Item) -> Option<Generics> {
     Some(Generics::read(item.head.get(after_name..)?).0)
 }
 
+/// Adds to `names` the type and const parameters of `item` and of everything in it.
 fn declare_generics(item: &Item, names: &mut Vec<Ident>) {
     names.extend(generics_of(item).iter().flat_map(Generics::names).cloned());
     if let (Keyword::ImplOrTrait | Keyword::Mod, Some(braces)) = (item.keyword().0, &item.braces) {

@@ -16,7 +16,8 @@ pub struct Mark {
     pub conditions: Vec<TokenStream>,
 }
 
-/// Items that have no effect, except that the imports of these attributes stay used.
+/// An empty function for each mark, with that mark on it. The marks themselves are removed, so
+/// without these functions the user's import of the attribute would be reported as unused.
 pub fn empty_uses<'a>(marks: impl IntoIterator<Item = &'a Mark>) -> TokenStream {
     let item = |(index, Mark { path, .. }): (usize, &Mark)| {
         let name = format_ident!("__nvtx_marked{index}");
@@ -36,7 +37,7 @@ pub fn take_marks(attrs: &mut Vec<Attribute>) -> Vec<Mark> {
     take_marks_or(ATTRIBUTE, attrs)
 }
 
-/// The same, where the attribute has also been imported as `alias`.
+/// Like [`take_marks`], but also recognises the attribute by the name `alias`.
 pub fn take_marks_or(alias: &str, attrs: &mut Vec<Attribute>) -> Vec<Mark> {
     let mut marks = Vec::new();
     attrs.retain_mut(|attr| extract(alias, &mut attr.meta, &[], &mut marks));
@@ -67,7 +68,8 @@ fn extract(
     !inner.is_empty()
 }
 
-/// For code that has an error: removes its marks, which rustc would add errors of its own for.
+/// Removes all marks from code that already has an error. If they stayed, rustc would report
+/// further errors for them.
 pub fn strip_marks(tokens: TokenStream) -> TokenStream {
     if !has_word(tokens.clone(), ATTRIBUTE) {
         return tokens;

@@ -1,11 +1,12 @@
-//! Leads each `nvtx_record!` to the nearest range around it.
+//! Connects each `nvtx_record!` to the nearest range around it, by inserting that range at the
+//! start of the macro's input.
 //!
 //! ```text
 //! nvtx_record!(rows = 3);            let __nvtx_range0 = &/* the range */;
 //!                                    nvtx_record!(*__nvtx_range0; rows = 3);
 //! ```
 //!
-//! Through the reference, a `move` closure can record without taking the guard.
+//! The variable is a reference, so that a `move` closure can record without taking the guard.
 
 use crate::grouping::refill;
 use crate::options::{Mode, Options};
@@ -20,18 +21,21 @@ pub fn may_record(code: &impl ToTokens) -> bool {
     has_word(code.to_token_stream(), RECORD)
 }
 
-/// How code names a range that it records on.
+/// How an `nvtx_record!` refers to the range that it adds fields to.
 #[derive(Clone)]
 pub struct Nearest {
     pub local: Ident,
-    /// The place of the range, with the path of range-core: what goes before the fields.
+    /// The tokens to insert before the fields: an expression for the range, a `;`, and any
+    /// `crate = path`.
     prefix: TokenStream,
-    /// The way from the guard to the range, past the timers. `None` under `per_poll`.
+    /// The tuple field accesses, such as `.1.1`, that lead from the guard past its timers to the
+    /// range. `None` under `per_poll`.
     path: Option<TokenStream>,
 }
 
 impl Nearest {
-    /// `None` if nothing records on this range. `number` tells it from others in the function.
+    /// Returns `None` if nothing records on this range. `number` makes the variable's name unique
+    /// within the function.
     pub fn new(options: &Options, is_per_poll: bool, number: usize) -> Option<Self> {
         let local = format_ident!("__nvtx_range{number}", span = generated());
         let (private, krate) = (options.private(generated()), options.krate.iter());
@@ -46,11 +50,12 @@ impl Nearest {
         })
     }
 
-    /// For code that has an error: its records go nowhere, and add no errors of their own.
-    pub fn silence(code: TokenStream) -> TokenStream {
+    /// Makes each `nvtx_record!` in `code` discard its fields. This is for code that already has an
+    /// error, where those calls would otherwise add errors about a missing range.
+    pub fn discard_records(code: TokenStream) -> TokenStream {
         let private = Options::default().private(generated());
         let (local, prefix) = (format_ident!("unused"), quote!(#private::LeftOut;));
-        Self { local, prefix, path: None }.lead_all(code)
+        Self { local, prefix, path: None }.prefix_all(code)
     }
 
     /// The variable that has to be bound to the range. `None` under `per_poll`, which needs none.
@@ -75,15 +80,17 @@ impl Nearest {
         matches!(&tokens[..], [_, TokenTree::Ident(local)] if local.to_string().starts_with("__nvtx_range"))
     }
 
-    /// The input of an `nvtx_record!`, with this range before it unless it names one.
-    pub fn lead(&self, input: TokenStream) -> TokenStream {
+    /// Inserts this range at the start of the input of an `nvtx_record!`, unless the input already
+    /// names a guard.
+    pub fn prefix_input(&self, input: TokenStream) -> TokenStream {
         let prefix =
             (!input.clone().into_iter().any(|token| is_punct(&token, ';'))).then_some(&self.prefix);
         quote!(#prefix #input)
     }
 
-    /// The same for each `nvtx_record!` in code that is only tokens. `nvtx_block!` sees to its own.
-    pub fn lead_all(&self, code: TokenStream) -> TokenStream {
+    /// Applies [`prefix_input`](Self::prefix_input) to each `nvtx_record!` in unparsed code. Calls
+    /// inside an `nvtx_block!` are left for that macro, which has a nearer range.
+    pub fn prefix_all(&self, code: TokenStream) -> TokenStream {
         if !may_record(&code) {
             return code;
         }
@@ -93,9 +100,9 @@ impl Nearest {
             let is_input_of =
                 |name| at > 1 && is_word(&tokens[at - 2], name) && is_punct(&tokens[at - 1], '!');
             if is_input_of(RECORD) {
-                tokens[at] = refill(group, self.lead(group.stream())).into();
+                tokens[at] = refill(group, self.prefix_input(group.stream())).into();
             } else if !is_input_of("nvtx_block") && may_record(group) {
-                tokens[at] = refill(group, self.lead_all(group.stream())).into();
+                tokens[at] = refill(group, self.prefix_all(group.stream())).into();
             }
         }
         stream(&tokens)

@@ -1,7 +1,8 @@
 //! Splits tokens into items, without parsing them.
 //!
-//! So an item that syn doesn't know costs no other its range, and every group that needs no change
-//! keeps its own spans, which editors rely on.
+//! Because nothing is parsed, an item with syntax that syn doesn't know can't keep the other items
+//! from getting their ranges. And every group that needs no change keeps its own spans, which
+//! editors rely on.
 
 use crate::grouping::protect;
 use crate::tokens::{
@@ -79,7 +80,8 @@ pub fn items(mut tokens: &[TokenTree]) -> Vec<Item> {
     found
 }
 
-/// What is in an `$item` fragment, unlike in a `$vis` or a macro's `$path`.
+/// If `token` is an `$item` fragment, returns the items in it. Returns `None` for other fragments
+/// that can start an item, such as a `$vis` or a macro's `$path`.
 fn open_item_fragment(token: &TokenTree) -> Option<Vec<Item>> {
     let inside = Vec::from_iter(group(token, Delimiter::None)?.stream());
     let last = inside.last()?;
@@ -88,7 +90,8 @@ fn open_item_fragment(token: &TokenTree) -> Option<Vec<Item>> {
     is_item.then(|| items(&inside))
 }
 
-/// How many tokens the first item has. It ends at a `;`, or at braces that are in none of its types.
+/// The length in tokens of the first item. An item ends at a `;`, or at braces that are not part of
+/// a type.
 fn length(tokens: &[TokenTree]) -> usize {
     let (kind, at) = keyword(tokens);
     let starts_with = |words: &[&str]| {

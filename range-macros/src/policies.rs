@@ -10,8 +10,8 @@
 //!                                })
 //! ```
 //!
-//! A value is probed only where its type can't be written or may be unsized, because that counts
-//! as a use of it.
+//! An argument is probed by value only if its type can't be written or may be unsized, because
+//! probing a value counts as a use of that argument.
 
 use crate::attrs::cfgs;
 use crate::options::{Key, Options, SkipIf};
@@ -24,18 +24,24 @@ use std::cell::Cell;
 use syn::spanned::Spanned;
 use syn::{Ident, Pat, Type, parse_quote};
 
+/// The types and arguments of a function that may be policies.
 #[derive(Clone, Default)]
 pub struct Candidates {
-    /// Each with the `cfg` attributes of its parameter.
+    /// The types to probe, each after the `cfg` attributes of its parameter.
     types: Vec<(TokenStream, TokenStream)>,
+    /// The arguments to probe by value, each after its `cfg` attributes.
     values: Vec<(TokenStream, Ident)>,
-    /// By the time of a block, a value may have moved. So it is probed at the top of the function.
+    /// Whether these are the candidates for the blocks inside the function. An argument may have
+    /// been moved before a block runs, so the values are then probed once, at the top of the
+    /// function.
     is_for_blocks: bool,
+    /// Whether any `skip_if` has used the candidates.
     is_used: Cell<bool>,
 }
 
 impl Candidates {
-    /// `outer` has the parameters of a marked `impl` or `trait`. An argument `_` may get a name.
+    /// Collects the candidates of `signature`. `outer` has the parameters of a marked `impl` or
+    /// `trait` around it. An argument `_` is given a name if its value has to be probed.
     pub fn new(signature: &mut Signature, outer: Option<&Generics>) -> Self {
         let mut candidates = Self::default();
         let generics = || outer.into_iter().chain([&signature.generics]);
@@ -71,7 +77,9 @@ impl Candidates {
         Self { is_for_blocks: true, ..self.clone() }
     }
 
-    /// Statements for the top of the function. Call it after every block's [`Self::skips`].
+    /// Statements for the top of the function, which probe the values for its blocks. Call this
+    /// after [`Self::skips`] has been called for every block, because it emits nothing unless one
+    /// needs it.
     pub fn probe_values(&self, options: &Options) -> TokenStream {
         let private = options.private(generated());
         let values = self.values.iter().enumerate().filter(|_| self.is_used.get());
@@ -133,7 +141,7 @@ impl Candidates {
     }
 }
 
-/// `(A is X || A is Y) && (B is Z)`.
+/// The condition for `skip_if(A = [X, Y], B = Z)`, which is `(A is X || A is Y) && (B is Z)`.
 fn compare_types(conditions: &[(Type, Vec<Type>)], options: &Options) -> TokenStream {
     let private = options.private(generated());
     let conditions = conditions.iter().map(
@@ -142,8 +150,9 @@ fn compare_types(conditions: &[(Type, Vec<Type>)], options: &Options) -> TokenSt
     quote_spanned!(generated()=> #(#conditions)&&*)
 }
 
-/// For a path that is spelt like `Device::Cpu`, an item that suggests `when` if it is a variant.
-/// rustc's own error suggests naming the enum, which is no help.
+/// For a path that is spelt like `Device::Cpu`, returns an item that fails to compile, and suggests
+/// `when`, if the path is an enum's variant. rustc's own error suggests naming the enum, which is
+/// no help.
 fn explain_variant(ty: &Type, options: &Options) -> Option<TokenStream> {
     let Type::Path(syn::TypePath { qself: None, path, .. }) = ty else { return None };
     let parent = path.segments.iter().nth_back(1)?.ident.to_string();
@@ -164,7 +173,8 @@ fn probed(index: usize) -> Ident {
     format_ident!("__nvtx_policy{index}", span = generated())
 }
 
-/// The name of the whole argument. A `_` is dropped when a named argument is, so it can have one.
+/// The variable that binds the whole argument, if there is one. A `_` is replaced by a new name,
+/// which is safe because a `_` argument is dropped at the same point as a named one.
 fn binding(pattern: &mut Pat, index: usize) -> Option<Ident> {
     match pattern {
         Pat::Ident(binding) => Some(binding.ident.clone()),

@@ -16,19 +16,21 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, ExprReference, Ident, LitStr, Token};
 
-/// How long a guard may live.
+/// Whether a guard stays on the thread that made it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lifespan {
     OneThread,
-    /// Across an `.await`, or in the user's hands.
+    /// The guard may change threads, because it is held across an `.await` or given to the user.
     AnyThread,
 }
 
+/// The inputs from which the code of one range is generated.
 pub struct Range<'a> {
     pub options: &'a Options,
     pub candidates: &'a Candidates,
-    /// Where the catalog says it is.
+    /// The span whose line is reported as the site's line.
     pub place: Span,
+    /// The attributes of the marked code, whose doc comment goes in the catalog.
     pub attrs: &'a [Attribute],
 }
 
@@ -50,8 +52,10 @@ impl Range<'_> {
         self.with_timers(Start::Never, Lifespan::OneThread)
     }
 
-    /// A guard for an async block, and what the function has to bind to `saved` before that block,
-    /// if any option reads its arguments.
+    /// Returns the guard for an async block that a function returns, after an optional expression.
+    ///
+    /// If any option may read the function's arguments, that expression evaluates the options, and
+    /// the function has to bind it to `saved` before the block.
     pub fn guard_from_saved(&self, saved: &Ident) -> (Option<TokenStream>, Guard) {
         let probes = matches!(self.options.skip_if, Some(SkipIf::Policies(_)));
         if self.options.skip || !probes && self.lazy_options().is_none() {
@@ -65,7 +69,8 @@ impl Range<'_> {
         Guard { start, timers: self.timers(lifespan), private: self.options.private(generated()) }
     }
 
-    /// A guard that the user holds. Its timers are one, or a tuple, so that its type can be written.
+    /// An expression for the `StartGuard` of `nvtx_start!`. Its timers are a single timer or a flat
+    /// tuple, so that the user can write out its type.
     pub fn start_guard(&self) -> TokenStream {
         let guard = self.guard(Lifespan::AnyThread);
         let timers = match &guard.timers[..] {
@@ -83,7 +88,7 @@ impl Range<'_> {
         self.gate(form).branch(|open| quote!(let _ = #open;), &quote!())
     }
 
-    /// What `around_polls` takes.
+    /// An expression for the hook that range-core's `around_polls` runs around each poll.
     pub fn poll_hook(&self) -> TokenStream {
         let private = self.options.private(generated());
         let saved = self.save(&quote!(PushPop));
@@ -96,7 +101,8 @@ impl Range<'_> {
         nest(range, &Vec::from_iter(metrics.map(|metric| self.timing(metric))))
     }
 
-    /// Evaluates the options now, for ranges that begin later.
+    /// An expression that evaluates the options at once, and saves them for ranges that begin
+    /// later.
     fn save(&self, form: &TokenStream) -> TokenStream {
         let site = self.site(form);
         let skips = self.candidates.skips(self.options);
@@ -125,7 +131,7 @@ impl Range<'_> {
         let root = self.options.root(generated());
         let declaration = declaration(self.options);
         let line = line(self.place);
-        // The catalog lists a range that has an id as that id.
+        // A range with `id =` gets no catalog entry of its own, because the id already has one.
         let is_listed = !matches!(self.options.id, Some(Id::Own(_)));
         let docs = is_listed.then(|| summary(self.attrs)).into_iter();
         quote!(#root::__site!(#form, #declaration, #line #(, #docs)*))
@@ -217,7 +223,8 @@ fn formatted(name: &Name) -> Option<TokenStream> {
     match name {
         Name::Literal(_) | Name::Constant(_) => None,
         Name::Template(literal) => {
-            // Macros such as async-trait rename the token `self`, but can't see it in a string.
+            // Macros such as async-trait rename the token `self`, but can't see it in a string. So
+            // `{self}` becomes a named argument, whose value is a `self` token.
             let (text, this) = (literal.value(), Ident::new("self", literal.span()));
             let rename = |piece: &str| {
                 piece.replace("{self}", "{__nvtx_self}").replace("{self:", "{__nvtx_self:")

@@ -4,7 +4,8 @@ use crate::grouping::refill;
 use crate::tokens::is_punct;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 
-/// In the body the receiver is `__self`. The `self` of `self::f` is no receiver.
+/// Renames `self` to `__self`, which is what async-trait calls the receiver in the body. The `self`
+/// of a path such as `self::f` is not the receiver, and is left alone.
 pub fn rename_self(tokens: TokenStream) -> TokenStream {
     let tokens = Vec::from_iter(tokens);
     let renamed = (0..tokens.len()).map(|at| match &tokens[at..] {

@@ -1,4 +1,5 @@
-//! `nvtx_record!`. A marked function has put the range before the fields, if the user has not.
+//! `nvtx_record!`. Its input always starts with the range to record on: if the user has named no
+//! guard, the enclosing marked function has inserted the nearest range.
 //!
 //! ```text
 //! nvtx_record!(guard; rows = 3)       if let Some(range) = guard.open_range() {
@@ -64,7 +65,9 @@ fn record(input: ParseStream) -> Result<TokenStream> {
             ::core::option::Option::None => {}
         }
     };
-    // Only the nearest range can be skipped in a way that rustc sees, and only its variable is safe to name twice.
+    // The `is_on` test lets rustc remove this code for a skipped range. It is added only for the
+    // nearest range, because a guard from the user is never `Skippable`, and the user's expression
+    // must not be evaluated twice.
     Ok(match is_nearest {
         true => {
             quote_spanned!(span=> match #private::Recordable::is_on(#range) { true => #record, false => {} })

@@ -8,11 +8,12 @@ use proc_macro2::Ident;
 pub struct Scope {
     /// The options of each mark, the nearest first.
     pub layers: Vec<Options>,
-    /// Those of the `impl` or `trait`, if the function is in one.
+    /// The generics of the `impl` or `trait`, if the function is in one.
     pub generics: Option<Generics>,
-    /// The generic parameters of anything in the outermost container.
+    /// The generic parameters of every item in the containers that have a `skip_if(T = ..)`. They
+    /// show whether such a `T` is a parameter that some members lack, or the name of a type.
     pub declared: Vec<Ident>,
-    /// Whether another attribute macro may get the code after us.
+    /// Whether another attribute macro may get the code after this macro.
     pub has_later_macro: bool,
 }
 
@@ -25,7 +26,7 @@ impl Scope {
         layers.for_each(|outer| options.inherit_from_container(outer));
 
         let in_scope = || self.generics.iter().chain([generics]);
-        options.keep_range_without(|word| match word == "Self" {
+        options.drop_inapplicable_skip_if(|word| match word == "Self" {
             true => self.generics.is_none(),
             false => {
                 self.declared.contains(word)

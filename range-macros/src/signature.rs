@@ -15,7 +15,7 @@ use syn::{Attribute, Pat, PatIdent};
 #[derive(Clone, Default)]
 pub struct Generics {
     pub lifetimes: Vec<Ident>,
-    /// Each with its `cfg` attributes.
+    /// The type parameters, each after its `cfg` attributes.
     pub types: Vec<(TokenStream, Ident)>,
     pub consts: Vec<Ident>,
     /// Whether there is a `?Sized` among their bounds.
@@ -23,7 +23,8 @@ pub struct Generics {
 }
 
 impl Generics {
-    /// Reads the `<..>` that `tokens` start with, if they do, and gives its length too.
+    /// Reads the `<..>` at the start of `tokens`, if there is one. Also returns its length in
+    /// tokens.
     pub fn read(tokens: &[TokenTree]) -> (Self, usize) {
         let mut generics = Self {
             has_unsized: tokens.iter().any(|token| is_punct(token, '?')),
@@ -78,7 +79,7 @@ pub struct Arg {
 
 #[derive(Clone)]
 pub enum ArgKind {
-    /// Its `self`, and all its tokens.
+    /// A receiver: its `self` token, and all the tokens of the argument.
     Receiver(Ident, TokenStream),
     Typed(Box<Pat>, TokenStream),
     /// A type alone, as a trait may have in edition 2015.
@@ -86,7 +87,8 @@ pub enum ArgKind {
 }
 
 impl Signature {
-    /// `keyword_at` is the position of `fn`. `None` means that this is no function after all.
+    /// Reads a signature. `keyword_at` is the position of `fn`. Returns `None` if no name and
+    /// argument list follow it.
     pub fn read(tokens: Vec<TokenTree>, keyword_at: usize) -> Option<Self> {
         let TokenTree::Ident(name) = tokens.get(keyword_at + 1)?.clone() else { return None };
         let (generics, len) = Generics::read(&tokens[keyword_at + 2..]);

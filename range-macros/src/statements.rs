@@ -7,8 +7,9 @@ use quote::{ToTokens, quote};
 use syn::parse::Parser;
 use syn::{Block, Expr, Stmt};
 
-/// A statement that syn can't parse, such as one with a `gen` block, becomes an [`Expr::Verbatim`].
-/// So does one with a syntax error, which is rustc's to report.
+/// Parses the statements of a block. A statement that syn can't parse, such as one with a `gen`
+/// block, becomes an [`Expr::Verbatim`]. So does a statement with a syntax error, which is left for
+/// rustc to report.
 pub fn parse(tokens: &[TokenTree]) -> Vec<Stmt> {
     let parse = |tokens: &[TokenTree]| {
         // syn would end `for x in gen { a } { b }` at the first block.
@@ -33,8 +34,8 @@ fn is_boundary(last: &TokenTree, next: &TokenTree) -> bool {
     is_punct(last, ';') || starts_statement && block(last).is_some()
 }
 
-/// Whether the last statement parses, leaving out what is in its brackets.
-pub fn ends_well(tokens: &[TokenTree]) -> bool {
+/// Whether the last statement parses. The contents of its braces and parentheses are ignored.
+pub fn last_statement_parses(tokens: &[TokenTree]) -> bool {
     let last = tokens.rsplit(|token| is_punct(token, ';')).next().unwrap_or_default();
     let outline = last.iter().map(|token| match token {
         TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => quote!({}),
@@ -51,7 +52,8 @@ pub fn ends_well(tokens: &[TokenTree]) -> bool {
     };
     let is_plain =
         !matches!(last.last(), Some(TokenTree::Punct(_))) && !last.iter().any(is_keyword);
-    // One token is a statement, and nesting it would trip `unused_braces`.
+    // A single token counts as complete, because nesting it in braces would trigger
+    // `unused_braces`.
     last.len() < 2
         || is_plain
         || Block::parse_within.parse2(grouping::prepare(outline.collect())).is_ok()

@@ -1,7 +1,8 @@
-//! What an `nvtx_scope!` can find out about its block in a function that has no attribute.
+//! Finds out whether the block around an `nvtx_scope!` awaits, in a function that is not marked.
 //!
-//! A macro gets only its own tokens. So this reads the source file, puts a word in the macro's place, and finds that
-//! word among the file's tokens.
+//! A macro gets only its own tokens. So this module reads the source file, inserts the word
+//! [`HERE`] at the position of the call, tokenises the file, and examines the tokens around that
+//! word.
 
 use crate::awaits::Context;
 use crate::tokens::{block, is_punct, is_word, stream};
@@ -12,7 +13,8 @@ const HERE: &str = "__nvtx_here";
 
 /// Whether the macro that is being expanded is in async code, and the rest of its block may suspend.
 ///
-/// It is `false` where there is no source to read, and knows only the definition of a `macro_rules!` that holds the call.
+/// Returns `false` if the source can't be read. If the call is inside a `macro_rules!`, only that
+/// macro's definition is examined, and not the code around its use.
 pub fn rest_of_block_suspends() -> bool {
     let with_word_in_place = || {
         let call = proc_macro::is_available().then(proc_macro::Span::call_site)?;
@@ -26,7 +28,8 @@ pub fn rest_of_block_suspends() -> bool {
     with_word_in_place().and_then(|file| search(file, Context::Sync)).unwrap_or(false)
 }
 
-/// `None` if the word is not in `code`.
+/// Whether the tokens after [`HERE`] in its block may suspend. Returns `None` if that word is not
+/// in `code`.
 fn search(code: TokenStream, context: Context) -> Option<bool> {
     let tokens = Vec::from_iter(code);
     tokens.iter().enumerate().find_map(|(at, token)| match token {
@@ -35,7 +38,8 @@ fn search(code: TokenStream, context: Context) -> Option<bool> {
     })
 }
 
-/// The context of a group that follows `before`. In async code it is `Unknown`, as a plain closure may be in between.
+/// The context inside a group that follows the tokens `before`. Async code gives `Unknown` instead
+/// of `Async`, because the macro call may be in a plain closure within that code.
 fn inside(before: &[TokenTree], outer: Context) -> Context {
     let mut head =
         before.iter().rev().take_while(|token| !is_punct(token, ';') && block(token).is_none());

@@ -1,4 +1,4 @@
-//! Small questions about tokens, for code that is not parsed.
+//! Helpers that inspect and split tokens, for code that is not parsed.
 
 use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
 
@@ -40,7 +40,8 @@ pub fn stream(tokens: &[TokenTree]) -> TokenStream {
     tokens.iter().cloned().collect()
 }
 
-/// Whether these are the `name!` of a macro call. `if !(..)` is none.
+/// Whether the two tokens are the `name!` of a macro call. A keyword, as in `if !(..)`, doesn't
+/// count.
 pub fn names_macro(name: &TokenTree, bang: &TokenTree) -> bool {
     is_punct(bang, '!') && syn::parse2::<Ident>(name.clone().into()).is_ok()
 }
@@ -73,7 +74,8 @@ pub fn may_use(tokens: TokenStream, variable: &Ident) -> bool {
     })
 }
 
-/// The positions of the tokens that are in no `<..>`, where `<` can only be a bracket.
+/// The positions of the tokens that are outside all `<..>`. Use this only on tokens in which `<` is
+/// always a bracket and never a comparison, such as a signature.
 pub fn outside_angles(tokens: &[TokenTree]) -> impl Iterator<Item = usize> {
     let mut depth = 0;
     (0..tokens.len()).filter(move |&at| {

@@ -1,11 +1,13 @@
-//! A name for each copy of range-core in a program.
+//! Generates an identifier that is unique to each copy of range-core in a program. The catalog
+//! names its linker section after it.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// Copies differ in their version, or in the path of the calling `file`. That path is the one after
-/// `--remap-path-prefix`, so a build that is reproducible stays so.
+/// The identifier is a hash of the package's version and the path of the calling `file`, because
+/// two copies differ in at least one of those. The path is taken after `--remap-path-prefix`, so a
+/// reproducible build stays reproducible.
 pub fn expand(callback: TokenStream, file: &str) -> TokenStream {
     let mut hasher = DefaultHasher::new();
     (std::env::var("CARGO_PKG_VERSION").ok(), file).hash(&mut hasher);

@@ -1,4 +1,5 @@
-//! A plain function whose work is in an async block, as macros write for an `async fn`.
+//! A plain function whose work is in an async block. Macros such as async-trait turn an `async fn`
+//! into this shape.
 //!
 //! ```text
 //! fn get(&self) -> Pin<Box<..>> {        fn get(&self) -> Pin<Box<..>> {
@@ -11,13 +12,14 @@ use crate::grouping::{protect, refill};
 use crate::tokens::{block, group, is_punct, is_word, split_attrs, split_inner_attrs, stream};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
-/// If `tokens` start with an async block, how many of them it has, and its braces.
+/// If `tokens` start with an async block, returns its length in tokens and its braces.
 fn async_block(tokens: &[TokenTree]) -> Option<(usize, Group)> {
     let len = 2 + usize::from(is_word(tokens.get(1)?, "move"));
     is_word(&tokens[0], "async").then(|| Some((len, block(tokens.get(len - 1)?)?)))?
 }
 
-/// The tokens of a body, less its inner attributes, spare brackets, and any prologue of ours.
+/// The tokens of a body, without its inner attributes, the prologue of an earlier mark, and any
+/// redundant brackets or `return` around its value.
 fn bare(body: TokenStream) -> Vec<TokenTree> {
     let tokens = Vec::from_iter(body);
     let mut rest = split_inner_attrs(&tokens).1;
@@ -78,7 +80,8 @@ pub fn comes_first(body: TokenStream) -> bool {
     }
 }
 
-/// Puts what `new` makes of the first async block's keywords and braces in its place.
+/// Replaces the first async block in `body` with the result of `new`, which gets the block's
+/// keywords and its braces.
 pub fn replace(
     body: TokenStream,
     new: impl FnOnce(TokenStream, Group) -> TokenStream,
@@ -106,8 +109,12 @@ pub fn replace(
     search(body.clone(), &mut Some(new)).unwrap_or(body)
 }
 
-/// For the async block of async-trait, which binds the arguments' patterns and then has the body in
-/// `let __ret: T = { .. };` or `let _: () = { .. };`. `None` if another macro has changed that.
+/// Inserts `prologue` into the async block that async-trait generates, after the arguments are
+/// bound.
+///
+/// That block first binds the arguments' patterns, and then has the user's body in
+/// `let __ret: T = { .. };` or `let _: () = { .. };`. Returns `None` if another macro has changed
+/// this shape.
 pub fn with_prologue_after_arguments(braces: &Group, prologue: &TokenStream) -> Option<Group> {
     let mut tokens = protect(&Vec::from_iter(braces.stream()));
     let start = tokens.iter().rposition(|token| is_word(token, "let"))?;

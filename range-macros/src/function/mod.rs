@@ -7,8 +7,18 @@
 //!                                        }
 //! ```
 //!
-//! That is all, for an `async fn` too. With no closure, wrapper or copy of the return type,
-//! inference, coercions, drop order and lints stay as they were.
+//! An `async fn` gets the same prologue. The body is not put in a closure or wrapper, and the
+//! return type is not copied, so inference, coercions, drop order and lints stay as they were.
+//!
+//! [`Work`] says whether a function does its work during the call or in a future, which decides
+//! where the guard goes. The other files handle the cases that need more than a prologue:
+//!
+//! | File | Case |
+//! |---|---|
+//! | [`future`] | A plain function whose body is an async block, as async-trait generates |
+//! | [`returned`] | A plain function that does some work, and then returns an async block |
+//! | [`per_poll`] | An `async fn` with `per_poll`, whose future has to be wrapped |
+//! | [`lints`] | Clippy lints that the prologue would otherwise trigger |
 
 mod future;
 mod lints;
@@ -39,24 +49,26 @@ pub struct Function<'a> {
     pub attrs: &'a [Attribute],
     pub signature: Signature,
     pub braces: Group,
-    /// The generics of the marked `impl` or `trait` that it is in.
+    /// The generics of the marked `impl` or `trait` that the function is in.
     pub outer: Option<&'a Generics>,
-    /// Whether another attribute macro may get the function after us.
+    /// Whether another attribute macro may get the function after this macro.
     pub has_later_macro: bool,
     /// Items for the top of the body.
     pub preamble: TokenStream,
-    /// How many marks it has had, so that each names its variables differently.
+    /// How many marks have been applied so far. The count gives each mark's variables unique names.
     pub marks: usize,
 }
 
 /// Where a function does its work.
 #[derive(Clone, Copy, PartialEq)]
 enum Work {
+    /// During the call itself.
     Call,
+    /// In the future of an `async fn`.
     AsyncFn,
-    /// The first async block of its body.
+    /// In the first async block of the body.
     AsyncBlock,
-    /// The call, and then an async block that it returns.
+    /// During the call, and then in an async block that the function returns.
     CallAndBlock,
 }
 
@@ -81,7 +93,7 @@ impl Function<'_> {
             return;
         }
 
-        lints::excuse_canonical_body(&self.signature, &mut self.braces);
+        lints::exempt_canonical_body(&self.signature, &mut self.braces);
         let is_per_poll = has_guard && work != Work::Call && options.mode == Some(Mode::PerPoll);
         let candidates = self.candidates(options, has_marks, is_per_poll);
         let for_blocks = candidates.for_blocks();
@@ -91,7 +103,7 @@ impl Function<'_> {
         let nearest = Nearest::new(options, is_per_poll, 0);
         nested.nearest.clone_from(&nearest);
         if has_guard && work == Work::CallAndBlock {
-            self.hand_over(options, nearest.as_ref(), is_per_poll);
+            self.move_into_returned_blocks(options, nearest.as_ref(), is_per_poll);
         }
         let body = Body::new(&self.braces, has_marks.then_some(&mut nested));
 
@@ -149,10 +161,12 @@ impl Function<'_> {
         if self.signature.qualifier("async").is_some() {
             return Work::AsyncFn;
         }
-        // Without `per_poll`, the range of a function that awaits its own future is right as it is.
-        let is_told = options.given(Key::PerPoll).is_some() && future::comes_first(body());
+        // A body that only starts with an async block, as under `#[tokio::main]`, may run that
+        // future itself. A range around the call then covers the work, so the block is singled out
+        // only if `per_poll` asks for it.
+        let is_explicit = options.given(Key::PerPoll).is_some() && future::comes_first(body());
         let is_hidden = self.is_from_async_trait() && has_word(body(), "async");
-        if is_told || is_hidden || future::is_boxed(body()) {
+        if is_explicit || is_hidden || future::is_boxed(body()) {
             return Work::AsyncBlock;
         }
         match self.change_returned_blocks(|_| ()) {
@@ -169,7 +183,12 @@ impl Function<'_> {
     }
 
     /// Moves the guard, or the hook of `per_poll`, into each async block that the function returns.
-    fn hand_over(&mut self, options: &Options, nearest: Option<&Nearest>, is_per_poll: bool) {
+    fn move_into_returned_blocks(
+        &mut self,
+        options: &Options,
+        nearest: Option<&Nearest>,
+        is_per_poll: bool,
+    ) {
         let private = options.private(generated());
         let own = self.variable();
         let target = nearest.and_then(|nearest| nearest.bind(&own));
@@ -182,10 +201,13 @@ impl Function<'_> {
         self.braces = changed.expect("`work` has found such a block");
     }
 
-    /// Moves the metrics into a statement of their own, where they can't go with the range's guard.
+    /// Handles metrics that can't be timed together with the range of a future. It removes them
+    /// from `options`, and returns statements that time only the call. Returns `None` if there is
+    /// no need.
     ///
-    /// `exclude` follows one thread. And an async block that borrowed one more argument might
-    /// no longer fit the function's return type. So such a metric times the call.
+    /// There are two such cases. `exclude` works only on one thread, and a future may change
+    /// threads. And if a metric made the async block borrow one more argument, the block might not
+    /// fit the function's return type.
     fn take_timers_of_call(&self, work: Work, options: &mut Options) -> Option<TokenStream> {
         let metrics = options.metrics.as_ref()?;
         let excludes = options.exclude.is_some();
@@ -217,12 +239,13 @@ impl Function<'_> {
         self.signature.generics.lifetimes.iter().any(|name| name == "async_trait")
     }
 
-    /// Most functions have no policy to find, and then their arguments are left alone.
+    /// The parts of the signature that may be policies. Most functions have no `skip_if`, and then
+    /// nothing is collected, and their arguments are left unchanged unless they have `per_poll`.
     fn candidates(&mut self, options: &Options, has_marks: bool, is_per_poll: bool) -> Candidates {
         let may_skip = matches!(options.skip_if, Some(SkipIf::Policies(_)))
             || has_marks && has_word(self.braces.stream(), "skip_if");
         if may_skip || is_per_poll {
-            lints::adopt_unused_arguments(&mut self.signature, &self.braces, options);
+            lints::respan_unused_arguments(&mut self.signature, &self.braces, options);
         }
         if may_skip {
             Candidates::new(&mut self.signature, self.outer)
@@ -255,7 +278,8 @@ impl Function<'_> {
         })
     }
 
-    /// The range runs from the block's first poll, as that of an `async fn` does.
+    /// Puts the guard inside the body's first async block, so that the range begins at the first
+    /// poll, as the range of an `async fn` does.
     fn inside_async_block(
         &self,
         mut body: Body,
@@ -276,7 +300,8 @@ impl Function<'_> {
                 prologue = TokenStream::new();
                 return quote!(#keywords #braces);
             }
-            // The block must capture no argument that it didn't before, so options come before it.
+            // The options are evaluated before the block, so that they don't make it capture any
+            // more arguments.
             let (saved, guard) = range.guard_from_saved(&own);
             prologue.extend(saved.map(|saved| quote!(let #own = #saved;)));
             let braces = Body::plain(&braces).with_prologue(&guard.prologue(target));

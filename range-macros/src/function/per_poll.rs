@@ -11,11 +11,12 @@
 //!                                          }
 //! ```
 //!
-//! The arguments are rebound as rustc does it for an `async fn`, which keeps their drop order.
-//! Our `impl` has this crate's edition, 2024, so it captures every lifetime in any caller's.
+//! The arguments are rebound in the way that rustc does it for an `async fn`, which keeps their
+//! drop order. The generated `impl Future` has this crate's edition, 2024, so it captures every
+//! lifetime, whatever the edition of the user's crate.
 //!
-//! A later macro may need the `async fn`, or read its arguments. So before one, the signature stays,
-//! and the function awaits the wrapped block.
+//! A later macro may need the `async fn`, or may read its arguments. So if there is a later macro,
+//! the signature stays as it is, and the function awaits the wrapped block.
 
 use crate::attrs::cfgs;
 use crate::body::{Body, braces};
@@ -27,7 +28,8 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Pat, PatIdent, Type, parse_quote};
 
-/// `wrap` gives the function's statements, from the async block.
+/// Rewrites `signature`, and returns the function's new body. `wrap` gets the async block, and
+/// returns the statements of that body.
 pub fn rewrite(
     signature: &mut Signature,
     mut body: Body,
@@ -50,7 +52,8 @@ pub fn rewrite(
         signature.desugar(&quote!(impl ::core::future::Future<Output = #output>));
     }
 
-    // An async block takes its type from its first `return`. The real ones then coerce to it.
+    // An async block infers its output type from its first `return`. This unreachable `return`
+    // fixes that type, so that the user's return values coerce to it.
     InferOpaque.visit_type_mut(&mut output);
     let first_return = (!never_returns).then(|| quote_spanned! {generated()=>
         if let ::core::option::Option::Some(__nvtx_output) = ::core::option::Option::None::<#output> {
@@ -58,19 +61,22 @@ pub fn rewrite(
         }
     });
     let inner_attrs = std::mem::take(&mut body.inner_attrs);
-    // As a statement, it also keeps `unused_braces` off a one-line body.
+    // The extra statement also keeps the `unused_braces` lint from firing on a one-line body.
     let block = body.with_prologue(&quote!(let () = { #first_return };));
-    // Coverage counts only the code of a block whose braces are the user's.
+    // The braces get the user's span, because coverage counts only the code in such blocks.
     let (span, future) = (block.span(), braces(block.span(), quote!(#rebound #block)));
     let statements = wrap(quote!(async move #future));
     braces(span, quote!(#(#inner_attrs)* #statements))
 }
 
-/// With `keeps_signature`, an argument loses only its `mut`, and only its variables are rebound.
+/// Returns the statements that move one argument into the async block, and adjusts `arg` to match.
+/// With `keeps_signature`, the argument's pattern loses only its `mut`, and only the variables that
+/// it binds are moved.
 fn rebind(index: usize, arg: &mut Arg, options: &Options, keeps_signature: bool) -> TokenStream {
     let own = match &mut arg.kind {
         ArgKind::Typed(pattern, _) => &mut **pattern,
-        // Mentioned first and whole, it is captured first and whole.
+        // Mentioning all of `self` first makes the block capture it whole, and before the other
+        // arguments.
         ArgKind::Receiver(this, _) => return quote!(let _ = &#this;),
         ArgKind::Unnamed(_) => return TokenStream::new(),
     };
@@ -89,8 +95,8 @@ fn rebind(index: usize, arg: &mut Arg, options: &Options, keeps_signature: bool)
         let mut rebound = TokenStream::new();
         for_each_binding(own, |PatIdent { by_ref, mutability, ident, .. }| {
             let mutability = mutability.take_if(|_| by_ref.is_none());
-            // The options use the outer binding, but it is this one that the lint would blame.
-            let used = options.mention(ident).then(|| quote!(#cfgs let _ = #ident;));
+            // The options use the outer binding, so the inner one would be reported as unused.
+            let used = options.mentions(ident).then(|| quote!(#cfgs let _ = #ident;));
             rebound.extend(quote!(#cfgs #(#attrs)* let #mutability #ident = #ident; #used));
         });
         return rebound;
@@ -101,6 +107,7 @@ fn rebind(index: usize, arg: &mut Arg, options: &Options, keeps_signature: bool)
     quote!(#cfgs let mut #whole = #whole; #cfgs #(#attrs)* let #pattern = #whole;)
 }
 
+/// Replaces each `impl Trait` with `_`, because an expression can't name an `impl Trait`.
 struct InferOpaque;
 
 impl VisitMut for InferOpaque {

@@ -8,7 +8,8 @@
 //!                                         }
 //! ```
 //!
-//! At most one of the blocks that are found runs in any call, so each can take the guard.
+//! A function may have several such blocks, in different branches. At most one of them is created
+//! in any call, so the guard can be moved into each.
 
 use crate::body::Body;
 use crate::marks::take_marks;
@@ -17,10 +18,11 @@ use proc_macro2::{Group, Ident};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Local, Pat, Stmt};
 
-/// Passes each async block that a function returns to `change`, and gives the function's new body.
+/// Calls `change` on each async block that a function returns, and returns the function's new body.
 ///
-/// `None` if there is no such block. One with a mark of its own doesn't count. If the return type
-/// `is_future`, a block is followed through any method that is called on it.
+/// Returns `None` if there is no such block. A block with a mark of its own doesn't count.
+/// `is_future` says that the return type is a future. A block then counts as returned even if any
+/// method is called on it first.
 pub fn change_blocks(
     braces: &Group,
     is_future: bool,
@@ -38,7 +40,8 @@ struct Search<F> {
     change: F,
     is_future: bool,
     is_found: bool,
-    /// The variable that was last seen as a result.
+    /// The variable that was most recently found in the position of a result. Its `let` is searched
+    /// next.
     variable: Option<Ident>,
 }
 
@@ -49,7 +52,8 @@ impl<F: FnMut(&mut Expr)> VisitMut for FunctionBody<'_, F> {
         let search = &mut *self.0;
         search.visit_block_mut(body);
         search.value_of(body);
-        // `let future = async { .. }; Box::pin(future)`
+        // Follow a returned variable to its `let`, as in
+        // `let future = async { .. }; Box::pin(future)`.
         for statement in body.stmts.iter_mut().rev() {
             if let Stmt::Local(Local { pat, init: Some(init), attrs, .. }) = statement
                 && !search.is_found
@@ -77,7 +81,7 @@ impl<F: FnMut(&mut Expr)> Search<F> {
         }
     }
 
-    /// `expr` is the function's result, or holds it.
+    /// Searches `expr`, which is the function's result or a part of it, for async blocks.
     fn result(&mut self, expr: &mut Expr) {
         match expr {
             Expr::Async(block) if take_marks(&mut block.attrs.clone()).is_empty() => {
@@ -112,7 +116,8 @@ impl<F: FnMut(&mut Expr)> Search<F> {
     }
 }
 
-/// Whether this is `Box::pin`, `Ok` or the like. Any other function may run the future itself.
+/// Whether `function` only wraps its argument, as `Box::pin` and `Ok` do. Any other function may
+/// run the future itself instead of returning it.
 fn holds_its_argument(function: &Expr) -> bool {
     let Expr::Path(syn::ExprPath { path, .. }) = function else { return false };
     let is_of_box = path.segments.iter().rev().nth(1).is_some_and(|owner| owner.ident == "Box");

@@ -21,13 +21,13 @@ use syn::spanned::Spanned;
 #[derive(Clone, Copy)]
 pub struct Target {
     pub form: Form,
-    /// That of the code the range is around.
+    /// The context of the code inside the range.
     pub context: Context,
     pub may_suspend: bool,
 }
 
 impl Nested<'_> {
-    /// The options of a block, completed and checked.
+    /// Parses the options of a block, inherits from the enclosing mark, and checks the result.
     pub fn options(&mut self, tokens: TokenStream, form: Form, code: &impl ToTokens) -> Options {
         let mut options = Options::parse(tokens, self.errors);
         options.inherit_from_enclosing(&self.enclosing);
@@ -42,20 +42,22 @@ impl Nested<'_> {
     /// The guard of a block.
     pub fn guard(&mut self, range: &Range<'_>, context: Context, may_suspend: bool) -> Guard {
         // Outside sync code, `start_end` is how the user says that a macro hides an `.await`.
-        let is_told = context != Context::Sync && range.options.mode == Some(Mode::StartEnd);
-        if !may_suspend && !is_told {
+        let is_explicit = context != Context::Sync && range.options.mode == Some(Mode::StartEnd);
+        if !may_suspend && !is_explicit {
             return range.guard(Lifespan::OneThread);
         }
         range.options.check_wall_time(self.errors);
         range.guard(Lifespan::AnyThread)
     }
 
-    /// Gives `self` the name that it has here, in code that comes from options.
+    /// Renames `self` to `__self` in code that comes from options, if async-trait has done so in
+    /// the body.
     pub fn with_own_self(&self, code: TokenStream) -> TokenStream {
         if self.renames_self { rename_self(code) } else { code }
     }
 
-    /// Makes a guard for each mark, outermost first, and lets what follows inherit from them.
+    /// Makes a guard for each mark, outermost first. Each mark becomes the enclosing mark, from
+    /// which the later marks and the code inside inherit.
     pub(super) fn guards(
         &mut self,
         marks: Vec<Mark>,
@@ -115,7 +117,7 @@ impl Nested<'_> {
         }
     }
 
-    /// Code that runs where it is written.
+    /// The target for code that runs in place, unlike the body of a closure or an async block.
     pub(super) fn code(&self, code: &impl ToTokens) -> Target {
         Target {
             form: Form::Code,

@@ -1,8 +1,14 @@
 //! Marks on the statements and expressions in a marked function.
 //!
-//! Stable Rust allows no attribute macro there, but the function's own runs first and removes
-//! them. This module walks the body, [`guards`] makes a guard of each mark that it finds, and
-//! [`wrap`] puts that in place.
+//! Stable Rust allows no attribute macro on a statement or expression. But the function's own
+//! attribute is expanded first, so it can expand and remove these marks before rustc rejects them.
+//!
+//! | File | What it does |
+//! |---|---|
+//! | This one | Walks the body, with the state in [`Nested`] |
+//! | [`guards`] | Makes a guard for each mark that the walk finds |
+//! | [`wrap`] | Puts that guard around the code, in a way that depends on the code's [`Position`] |
+//! | [`mod@unparsed`] | Finds the marks in a statement that syn can't parse |
 
 mod guards;
 mod state;
@@ -31,10 +37,12 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, Stmt};
 use wrap::Position;
 
-/// What a marked function puts before the options of an `nvtx_scope!` whose block goes on to await.
+/// The word that a marked function inserts before the options of an `nvtx_scope!` if the rest of
+/// that macro's block may await.
 pub const SCOPE_SUSPENDS: &str = "__nvtx_suspends";
 
-/// What it puts there, followed by a variable for the range, if that block goes on to record.
+/// The word that a marked function inserts before the options of an `nvtx_scope!` if the rest of
+/// that macro's block has an `nvtx_record!`. It is followed by the variable to bind the range to.
 pub const SCOPE_AS: &str = "__nvtx_as";
 
 impl Nested<'_> {
@@ -88,13 +96,14 @@ impl Nested<'_> {
         }
     }
 
-    /// `nvtx_block!` is expanded here, where it can inherit. `None` leaves it to expand by itself,
-    /// and report its mistake.
+    /// Expands an `nvtx_block!` here, so that it can inherit the function's options. Returns `None`
+    /// for any other macro, and for a malformed call, which then expands by itself and reports the
+    /// error.
     fn block_macro(&mut self, call: &syn::Macro) -> Option<Group> {
         let path = Some(&call.path).filter(|path| is_named(path, "nvtx_block"))?;
         let (options, braces) = split_block(call.tokens.clone())?;
         let options = self.options(options, Form::Code, &braces);
-        // An empty use of the macro keeps its import used.
+        // A call that expands to nothing keeps the user's import of the macro from being unused.
         let empty_use = quote!(#path!(__nvtx_nothing););
         Some(self.block(options, &braces, path.span(), empty_use))
     }
@@ -119,17 +128,20 @@ impl Nested<'_> {
         body.with_prologue(&quote!(#preamble #prologue))
     }
 
-    /// Makes a range the nearest, if anything records on it.
+    /// Makes the range with these `options` the target of `nvtx_record!`, if any code records on
+    /// it.
     fn enter(&mut self, options: &Options) -> Option<&Nearest> {
         self.guards += 1;
         Some(self.nearest.insert(Nearest::new(options, false, self.guards)?))
     }
 
-    /// Tells an `nvtx_scope!` what the `rest` of its block does.
+    /// Rewrites an `nvtx_scope!` to tell it whether the `rest` of its block awaits or records,
+    /// which the macro can't see for itself.
     fn scope(&mut self, call: &mut syn::StmtMacro, rest: &[Stmt]) -> TokenStream {
         let rest = quote!(#(#rest)*);
         let input = &mut call.mac.tokens;
-        // `exclude` can't go with a start/end range, so a macro that only might await is let pass.
+        // `exclude` is an error on a start/end range. So with `exclude`, an unknown macro in the
+        // block is assumed not to await.
         let context = match self.context {
             Context::Async if has_word(input.clone(), "exclude") => Context::Unknown,
             context => context,
@@ -150,11 +162,13 @@ impl Nested<'_> {
         let local = self.enter(&options).map(|nearest| &nearest.local);
         let word = format_ident!("{SCOPE_AS}");
         *input = quote!(#word #local #input);
-        // If a `cfg` removes the macro, the variable still stands for the range before.
+        // The variable is first bound to the enclosing range, in case a `cfg` removes the macro
+        // call.
         quote!(let #local = &#outer; #call)
     }
 
-    /// A statement that may declare variables, which a block around it would hide.
+    /// Expands the marks on a `let` or a macro statement. It may declare variables, so it can't be
+    /// wrapped in a block, which would hide them.
     fn declaration(&mut self, mut statement: Stmt, marks: Vec<Mark>, attrs: &[Attribute]) -> Stmt {
         let outer = (self.enclosing.clone(), self.nearest.clone());
         let guards = self.guards(marks, attrs, self.code(&statement), &statement);
@@ -164,7 +178,7 @@ impl Nested<'_> {
         Stmt::Expr(Expr::Verbatim(wrap::declaration(&statement, attrs, &guards, &private)), None)
     }
 
-    /// A statement that syn can't parse.
+    /// Expands the marks on and in a statement that syn can't parse.
     fn unparsed(&mut self, statement: &TokenStream) -> TokenStream {
         let tokens = Vec::from_iter(statement.clone());
         let (attrs, rest) = split_attrs(&tokens);
@@ -180,7 +194,7 @@ impl Nested<'_> {
         let code = unparsed::visit_blocks(&rest, &mut |braces| {
             Body::new(braces, Some(&mut *self)).with_prologue(&quote!())
         });
-        let code = self.nearest.iter().fold(code, |code, nearest| nearest.lead_all(code));
+        let code = self.nearest.iter().fold(code, |code, nearest| nearest.prefix_all(code));
         let private = self.enclosing.private(generated());
         (self.enclosing, self.context, self.nearest) = (enclosing, context, nearest);
         let has_semicolon = rest.last().is_some_and(|last| is_punct(last, ';'));
@@ -201,7 +215,8 @@ impl VisitMut for Nested<'_> {
     }
 
     fn visit_block_mut(&mut self, block: &mut syn::Block) {
-        // Only the last `name! { .. }` is the block's value. The others may declare things.
+        // Only the last `name! { .. }` is the block's value. An earlier one may declare variables,
+        // so it gets a semicolon, which makes a mark on it treat it as a declaration.
         for statement in block.stmts.iter_mut().rev().skip(1) {
             if let Stmt::Macro(call) = statement
                 && !call.attrs.is_empty()
@@ -228,9 +243,9 @@ impl VisitMut for Nested<'_> {
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
         let (Some(nearest), input) = (&self.nearest, call.tokens.clone()) else { return };
         call.tokens = if is_named(&call.path, RECORD) {
-            nearest.lead(input)
+            nearest.prefix_input(input)
         } else {
-            nearest.lead_all(input)
+            nearest.prefix_all(input)
         };
     }
 

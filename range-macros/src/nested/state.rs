@@ -8,18 +8,18 @@ use crate::options::Options;
 use crate::policies::Candidates;
 
 pub struct Nested<'a> {
-    /// Those of the nearest marked function or block.
+    /// The options of the nearest marked function or block.
     pub enclosing: Options,
     pub candidates: &'a Candidates,
     pub context: Context,
     pub errors: &'a mut Errors,
-    /// In a method that async-trait has rewritten.
+    /// Whether this is a method that async-trait has rewritten, in which `self` is called `__self`.
     pub renames_self: bool,
     /// The range that `nvtx_record!` adds to here.
     pub nearest: Option<Nearest>,
     /// The position of the expressions directly inside the one being visited.
     pub(super) operands: Position,
-    /// How many have been named, so that each name is new.
+    /// How many guards have been made so far. The count gives each guard's variables unique names.
     pub(super) guards: usize,
 }
 

@@ -1,7 +1,7 @@
 //! Marks on and in a statement that syn can't parse.
 //!
-//! A guard around the whole statement needs no parse, and the blocks inside it get a parse of their
-//! own. A mark anywhere else in it is an error.
+//! A guard can go around the whole statement without parsing it, and each block inside the
+//! statement is parsed separately. A mark anywhere else in the statement is an error.
 
 use crate::errors::Errors;
 use crate::grouping::{protect, refill};
@@ -10,13 +10,14 @@ use crate::tokens::{is_joint, is_punct, names_macro, split_attrs, stream};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use syn::spanned::Spanned;
 
-/// Whether these are the arms of a `match` or the fields of a struct, which are no statements.
+/// Whether `tokens`, the contents of some braces, are the arms of a `match` or the fields of a
+/// struct, and not statements.
 fn is_list(tokens: &[TokenTree]) -> bool {
     let is_field = matches!(split_attrs(tokens).1, [TokenTree::Ident(_), colon, ..] if is_punct(colon, ':') && !is_joint(colon, ':'));
     is_field || tokens.windows(2).any(|pair| is_joint(&pair[0], '=') && is_punct(&pair[1], '>'))
 }
 
-/// Hands `visit` each outermost block that may have marks.
+/// Replaces each outermost block that may have marks with the result of `visit`.
 pub fn visit_blocks(tokens: &[TokenTree], visit: &mut impl FnMut(&Group) -> Group) -> TokenStream {
     let tokens = protect(tokens);
     let visited = tokens.iter().enumerate().map(|(at, token)| {
@@ -34,7 +35,8 @@ pub fn visit_blocks(tokens: &[TokenTree], visit: &mut impl FnMut(&Group) -> Grou
     visited.collect()
 }
 
-/// Reports the marks that [`visit_blocks`] would leave, and removes every mark if there is one.
+/// Reports the first mark that [`visit_blocks`] would not reach. If there is one, this also removes
+/// every mark from `tokens`.
 pub fn reject_stray_marks(tokens: Vec<TokenTree>, errors: &mut Errors) -> Vec<TokenTree> {
     fn find(tokens: &[TokenTree]) -> Option<proc_macro2::Span> {
         (0..tokens.len()).find_map(|at| match &tokens[at] {

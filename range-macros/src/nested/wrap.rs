@@ -18,6 +18,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{AttrStyle, Attribute, Block, Expr, ExprBlock, ExprMacro, Ident, Stmt, token};
 
+/// Where an expression is, which decides how long its temporaries live.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Position {
     /// Before a semicolon.
@@ -31,7 +32,7 @@ pub enum Position {
 }
 
 impl Position {
-    /// The position of the operands of `expr`, which is at this one.
+    /// The position of the operands of `expr`, given that `expr` itself is at position `self`.
     pub fn inside(self, expr: &Expr) -> Self {
         use Expr::{Array, Cast, Paren, Reference, Struct, Tuple};
         match (self, expr) {
@@ -52,7 +53,8 @@ pub fn is_place(expr: &Expr) -> bool {
     }
 }
 
-/// The guard of one mark, in both its forms.
+/// The guard of one mark, both as a single `value` and as `statements`. The marked code's position
+/// decides which of the two is used.
 pub struct Placed {
     /// A variable for the `value`.
     pub local: Ident,
@@ -63,7 +65,7 @@ pub struct Placed {
     pub is_per_poll: bool,
     /// The span of the mark, which has the user's edition.
     pub span: Span,
-    /// How the code inside names the range, if it records.
+    /// How an `nvtx_record!` inside the marked code refers to the range, if there is such a call.
     pub nearest: Option<Nearest>,
     /// For a mark in a `cfg_attr`: its condition, and the range to record on if that fails.
     pub left_out: Option<(TokenStream, TokenStream)>,
@@ -135,7 +137,7 @@ pub fn expr(expr: &mut Expr, guard: &Placed, position: Position, private: &Token
     );
     let call = |function| {
         let attrs: &Vec<_> = &attrs;
-        // An argument needs no parentheses, and a lint would say so.
+        // Parentheses around an argument would trigger the `unused_parens` lint.
         let expr = if let Expr::Paren(inner) = &*expr { &inner.expr } else { &*expr };
         Expr::Verbatim(quote!(#(#attrs)* #private::#function(#value, #expr)))
     };
@@ -179,7 +181,8 @@ pub fn declaration(
             let target = guard.if_marked(&[target], &cfgs);
             return quote!(#lend #target #inner #cfgs #stand_in.end(#local););
         };
-        // rustc can't see into a guard that is lent, so the condition gets a variable of its own.
+        // rustc can't tell that a `Lent` guard is empty when the range is skipped, so the condition
+        // is kept in a separate variable.
         let is_on = format_ident!("{local}_is_on", span = local.span());
         quote! {
             #cfgs let #is_on = #condition;
@@ -191,7 +194,8 @@ pub fn declaration(
     })
 }
 
-/// A statement that is only tokens. Without a semicolon it declares nothing, and may be a value.
+/// Puts guards on a statement that syn can't parse. Without a semicolon, the statement declares
+/// nothing and may be its block's value, so it is wrapped in a block.
 pub fn unparsed(
     code: TokenStream,
     attrs: &[Attribute],
@@ -206,7 +210,8 @@ pub fn unparsed(
     block_expr(attrs.to_vec(), outermost.span, quote!(#(#bindings)* #code)).into_token_stream()
 }
 
-/// Moves marks from where the grammar puts them to what the user meant.
+/// Moves marks from the node that Rust's grammar attaches them to, to the code that the user meant
+/// to mark.
 pub fn normalize(statement: &mut Stmt) {
     if let Stmt::Macro(call) = statement {
         let declares_nothing =
@@ -220,7 +225,8 @@ pub fn normalize(statement: &mut Stmt) {
     }
     match statement {
         Stmt::Expr(expr, _) => lift_marks(expr),
-        // Around the whole `let`, its value's temporaries keep their extended lives.
+        // A mark on the value moves to the whole `let`, so that the value's temporaries keep their
+        // extended lifetimes.
         Stmt::Local(syn::Local { attrs, init: Some(init), .. }) => {
             lift_marks(&mut init.expr);
             if !matches!(*init.expr, Expr::Async(_) | Expr::Block(_) | Expr::Closure(_)) {
@@ -231,7 +237,8 @@ pub fn normalize(statement: &mut Stmt) {
     }
 }
 
-/// In `#[nvtx_range] total += f()`, the attribute belongs to `total`.
+/// Moves marks from the left operand to the whole expression. In `#[nvtx_range] total += f()`, the
+/// grammar attaches the attribute to `total` alone.
 fn lift_marks(expr: &mut Expr) {
     let left = match expr {
         Expr::Assign(syn::ExprAssign { left, .. })

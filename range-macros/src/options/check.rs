@@ -1,4 +1,4 @@
-//! Holds options to the form that they are on, and to each other.
+//! Checks that options suit the form that they are on, and don't conflict with each other.
 
 use super::{Key, Options, SkipIf};
 use crate::errors::Errors;
@@ -6,6 +6,7 @@ use crate::signature::Signature;
 use syn::Type;
 use syn::spanned::Spanned;
 
+/// The kind of code or macro that a list of options is on.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
     /// A function, block, closure or other code that runs straight through.
@@ -21,7 +22,8 @@ pub enum Form {
     Id,
 }
 
-/// Pairs that can't both have their way.
+/// Options that exclude each other. Each row has an option, the options that conflict with it, and
+/// the reason.
 const CONFLICTS: [(Key, &[Key], &str); 4] = {
     use Key::*;
     [
@@ -36,6 +38,8 @@ const CONFLICTS: [(Key, &[Key], &str); 4] = {
     ]
 };
 
+/// The error message for the option `key` on `form`, without the option's name, or `None` if the
+/// option is allowed there.
 fn objection(form: Form, key: Key) -> Option<&'static str> {
     use Key::*;
     Some(match (form, key) {
@@ -62,7 +66,8 @@ fn objection(form: Form, key: Key) -> Option<&'static str> {
 }
 
 impl Options {
-    /// Checks what was written here. Call it after inheriting, which can supply a `metric`.
+    /// Checks the options that were written here, as opposed to inherited. Call this after
+    /// inheriting, because `exclude` may rely on an inherited `metric`.
     pub fn check(&self, form: Form, errors: &mut Errors) {
         for &(key, span) in &self.given {
             let conflict = CONFLICTS
@@ -84,7 +89,8 @@ impl Options {
         self.metrics.is_none() && self.given(Key::Metric).is_none()
     }
 
-    /// For code that has no marked blocks in it to pass `policy` on to.
+    /// Reports a `policy =` that no `skip_if` uses. Call this only for code with no marked blocks
+    /// inside, because those could inherit the option and use it.
     pub fn check_policy_is_used(&self, errors: &mut Errors) {
         let is_used = matches!(self.skip_if, Some(SkipIf::Policies(_)))
             || self.skip_if.is_none() && self.given(Key::SkipIf).is_some();
@@ -93,7 +99,7 @@ impl Options {
         }
     }
 
-    /// For `skip_if(device = Cpu)`, where `device` is an argument.
+    /// Reports `skip_if(device = Cpu)` where `device` is an argument instead of a type.
     pub fn check_types_are_no_variables(&self, signature: &Signature, errors: &mut Errors) {
         let Some(SkipIf::Types(conditions)) = &self.skip_if else { return };
         let word =
@@ -109,7 +115,8 @@ impl Options {
         }
     }
 
-    /// For a macro, which sees no signature.
+    /// Reports a `skip_if = ..` that lacks `policy =`. A function-like macro needs both, because it
+    /// can't see the function's signature.
     pub fn check_policy_is_named(&self, errors: &mut Errors) {
         if let (Some(SkipIf::Policies(_)), None) = (&self.skip_if, self.given(Key::Policy))
             && let Some(span) = self.given(Key::SkipIf)
@@ -118,7 +125,8 @@ impl Options {
         }
     }
 
-    /// For a range that may end on another thread.
+    /// Reports `exclude`, which works only on one thread. Call this for a range that may end on
+    /// another thread.
     pub fn check_wall_time(&self, errors: &mut Errors) {
         if let (Some(exclude), Some(_)) = (&self.exclude, &self.metrics) {
             let message = "`exclude` follows one thread, and this range can leave it; \

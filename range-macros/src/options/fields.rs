@@ -5,7 +5,7 @@ use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::{Error, Expr, Ident, LitStr, Result, Token, parse_quote};
 
-/// As many as fit in the largest event that Nsight takes.
+/// The limit on fields, which is as many as fit in the largest event that Nsight accepts.
 const MAX_FIELDS: usize = 32;
 
 pub fn in_parentheses(input: ParseStream) -> Result<Vec<Field>> {
@@ -29,7 +29,7 @@ pub fn checked(fields: Vec<Field>) -> Result<Vec<Field>> {
     Ok(fields)
 }
 
-/// `name = value`, or a variable alone. The value may follow a `?` or a `%`.
+/// Parses `name = value`, or a variable alone. The value may follow a `?` or a `%`.
 pub fn field(input: ParseStream) -> Result<Field> {
     let (span, alone) = (input.span(), format(input)?);
     let unnamed = || Error::new(span, "give this a name, as in `rows = xs.len()`");

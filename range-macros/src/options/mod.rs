@@ -1,4 +1,12 @@
-//! The one option grammar of every form: [`parse`] reads it, and [`check`] holds it to a form.
+//! The options, which have the same grammar in every macro.
+//!
+//! A [`Key`] names one option, and [`Options`] holds the values of all the options of one mark or
+//! macro call, including those that it inherits. A [`Form`](check::Form) is the kind of code or
+//! macro that the options are on.
+//!
+//! [`parse`] reads the list of options, and leaves their values to [`name`], [`fields`],
+//! [`skip_if`], [`color`] and [`value`]. [`check`] reports the options that don't suit the form, or
+//! that conflict.
 
 pub mod check;
 mod color;
@@ -110,8 +118,9 @@ pub enum SkipIf {
 /// Where the constant options that aren't given come from.
 #[derive(Clone)]
 pub enum Id {
+    /// The range has the option `id =` itself.
     Own(Expr),
-    /// That of the enclosing function, which lends its domain and category.
+    /// The id of the enclosing function or block. Only its domain and category are inherited.
     Enclosing(Expr),
 }
 
@@ -153,17 +162,19 @@ pub struct Options {
 }
 
 impl Options {
-    /// The same options, on a member that has none of its own.
+    /// A container's options, for a member that has no mark of its own. They all count as
+    /// inherited.
     pub fn passed_on(self) -> Self {
         Self { given: Vec::new(), ..self }
     }
 
+    /// The span of the option `key`, if it was written here and not inherited.
     pub fn given(&self, key: Key) -> Option<Span> {
         self.given.iter().find(|given| given.0 == key).map(|given| given.1)
     }
 
-    /// Fills the gaps from a marked `impl`, `trait` or `mod` around this item.
-    /// `skip` is not one: the nearest attribute alone says whether there is a range.
+    /// Inherits the options that are not set here from a marked container around this item. `skip`
+    /// is not inherited: only the nearest mark says whether there is a range.
     pub fn inherit_from_container(&mut self, outer: &Self) {
         self.inherit_from_enclosing(outer);
         fill(&mut self.args, &outer.args);
@@ -183,7 +194,8 @@ impl Options {
         }
     }
 
-    /// Fills the gaps from the marked function or block around this block.
+    /// Inherits the options that are not set here from the marked function or block around this
+    /// block.
     pub fn inherit_from_enclosing(&mut self, outer: &Self) {
         fill(&mut self.skip_if, &outer.skip_if);
         fill(&mut self.policy, &outer.policy);
@@ -198,8 +210,9 @@ impl Options {
         }
     }
 
-    /// Drops an inherited `skip_if(B = ..)` from a function that has no such parameter as `B`.
-    pub fn keep_range_without(&mut self, is_missing: impl Fn(&Ident) -> bool) {
+    /// Drops an inherited `skip_if(B = ..)` if it names a generic parameter, such as `B`, that this
+    /// function lacks. The function then keeps its range.
+    pub fn drop_inapplicable_skip_if(&mut self, is_missing: impl Fn(&Ident) -> bool) {
         if let (Some(SkipIf::Types(conditions)), None) = (&self.skip_if, self.given(Key::SkipIf)) {
             let types = conditions.iter().flat_map(|(ty, list)| list.iter().chain([ty]));
             if types.into_iter().any(|ty| any_path_root(ty, &is_missing)) {
@@ -208,8 +221,8 @@ impl Options {
         }
     }
 
-    /// Whether an option that is evaluated has this word in it.
-    pub fn mention(&self, variable: &Ident) -> bool {
+    /// Whether an option that is evaluated at run time may use `variable`.
+    pub fn mentions(&self, variable: &Ident) -> bool {
         let Self { payload, when, parent, exclude, .. } = self;
         let name = self.name.as_ref().map(|name| match name {
             Name::Literal(_) | Name::Constant(_) => quote!(),

@@ -29,7 +29,8 @@ pub fn parse(input: ParseStream) -> Result<Name> {
     Ok(Name::Literal(LitStr::new(&text, literal.span())))
 }
 
-/// Goes by spelling, because a macro sees no declarations.
+/// Classifies a name that is not a string literal. It has to judge by spelling, because a macro
+/// can't see declarations.
 fn name_from(expr: Expr) -> Name {
     let is_in_capitals = |word: &Ident| {
         let word = word.to_string();
@@ -55,8 +56,9 @@ fn name_from(expr: Expr) -> Name {
 
 /// Whether code may name a generic parameter, which a site's static can't do.
 ///
-/// The parameters of an unmarked `impl` are out of sight, so any word with a capital first counts,
-/// unless it stands where no parameter can: `names::STEP` and `NAMES[1]` are items.
+/// The macro can't see the parameters of an unmarked `impl`, so any identifier that starts with a
+/// capital counts. The exception is one in a position where no parameter can be: `names::STEP` and
+/// `NAMES[1]` must be items.
 fn may_name_a_generic(code: TokenStream) -> bool {
     let tokens = Vec::from_iter(code);
     tokens.iter().enumerate().any(|(at, token)| match token {

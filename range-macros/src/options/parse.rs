@@ -1,4 +1,5 @@
-//! Reads a list of options. After a bad one it goes on to the next.
+//! Parses a list of options. After a malformed option it goes on to the next, so that one build
+//! reports every mistake.
 
 use super::{Id, KEYS, Key, Mode, Options, fields, name, skip_if, value};
 use crate::errors::{Errors, nearest};
@@ -68,7 +69,7 @@ impl Options {
     }
 }
 
-/// Reads up to the option's value.
+/// Parses an option's key and its `=`, if it has one, and stops before the value.
 fn key(input: ParseStream) -> Result<(Key, Span)> {
     if input.peek(LitStr) {
         return Ok((Key::Name, input.span()));
@@ -121,7 +122,8 @@ pub fn crate_path(input: ParseStream) -> Result<Path> {
     Path::parse_mod_style(input).map_err(|error| Error::new(error.span(), message))
 }
 
-/// A comma may belong to a value, as in `Pair<A, B>`, so this looks for what follows one.
+/// Skips the rest of a malformed option. A comma may belong to a value, as in `Pair<A, B>`, so this
+/// stops only at a comma that is followed by something that looks like an option.
 fn skip_to_next_option(input: ParseStream) -> Result<()> {
     while !input.is_empty() {
         let is_comma = input.peek(Token![,]);

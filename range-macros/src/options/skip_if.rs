@@ -10,7 +10,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::visit_mut::VisitMut;
 use syn::{Error, GenericArgument, PathArguments, Result, Token, Type};
 
-/// What follows `skip_if =`.
+/// Parses what follows `skip_if =`: a policy, a list of policies, or a `const` block.
 pub fn policies(input: ParseStream) -> Result<SkipIf> {
     fn policy(input: ParseStream) -> Result<Type> {
         let span = input.span();
@@ -39,7 +39,7 @@ pub fn policies(input: ParseStream) -> Result<SkipIf> {
     one_or_list(input, policy).map(SkipIf::Policies)
 }
 
-/// The parentheses of `skip_if(B = NdArray, T = [f32, f64])`.
+/// Parses the parenthesised list of `skip_if(B = NdArray, T = [f32, f64])`.
 pub fn types(input: ParseStream) -> Result<SkipIf> {
     fn malformed(span: Span) -> Error {
         let message = "`skip_if(..)` compares types, as in `skip_if(T = f32)`; for a policy, write \

@@ -12,7 +12,8 @@ use syn::{
     parse_quote_spanned, token,
 };
 
-/// Each may take 4 KB, and this bounds what a backend has to make room for.
+/// The limit on the values in `args(..)`. Each may take 4 KB, so this bounds the space that a
+/// backend needs.
 const MAX_ARGS: usize = 32;
 
 pub fn expr(input: ParseStream) -> Result<Expr> {
@@ -37,7 +38,7 @@ pub fn string(expr: &Expr) -> Option<&LitStr> {
     }
 }
 
-/// `a`, or `[a, b]`.
+/// Parses a single value, `a`, or a list, `[a, b]`.
 pub fn one_or_list<T>(input: ParseStream, one: fn(ParseStream) -> Result<T>) -> Result<Vec<T>> {
     if !input.peek(token::Bracket) {
         return Ok(vec![one(input)?]);
@@ -51,7 +52,8 @@ pub fn one_or_list<T>(input: ParseStream, one: fn(ParseStream) -> Result<T>) -> 
     Ok(list.parse_terminated(one, Token![,])?.into_iter().collect())
 }
 
-/// An expression that runs inside the marked code, and must not steer it.
+/// Parses an expression that is evaluated inside the marked code. It must not change that code's
+/// control flow, so `?`, `return` and `.await` are errors.
 pub fn evaluated(input: ParseStream) -> Result<Expr> {
     struct FindJump(Option<(Span, &'static str)>);
 
