@@ -1,17 +1,19 @@
-//! A push/pop range for each entry of a span. In a report, all of them together are one call.
+//! A push/pop range for each entry of a span. In a report, all the entries of a span are one call.
 //!
-//! A thread's ranges have to end innermost first, and on that thread. A span promises neither:
-//! - If one exits while others that were entered later haven't, their ranges end too. The innermost
-//!   few begin anew.
-//! - If one exits on another thread, its own thread ends the range when it next meets any span.
+//! A thread's ranges have to end innermost first, and on that thread. Spans guarantee neither:
+//! - If a span exits before spans that were entered after it, the ranges of those inner spans end
+//!   too. The innermost few then get new ranges.
+//! - If a span exits on another thread, the thread that entered it ends the range when that thread
+//!   next enters, exits or closes any span.
 
-use crate::strays::{self, SpanKey, Stray};
+use crate::missed_exits::{self, MissedExit, SpanKey};
 use crate::values::Values;
 use range_core::backend::{Call, Range, Site, Task};
 use std::cell::RefCell;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// What the entries of one span share, on all threads. A span that has no fields and no task needs none.
+/// The state that the entries of one span share, on all threads. A span that has no fields and no
+/// task needs no such state.
 pub struct Shared(Mutex<State>);
 
 #[derive(Default)]
@@ -26,32 +28,36 @@ impl Shared {
     }
 }
 
-/// A span keeps this among its extensions. It is dropped as the span closes, even if the layer has gone by then.
+/// The extension of a span that has no shared state. It is dropped when the span closes, even if
+/// the layer is gone by then, which gives the closing thread a chance to apply missed exits.
 pub struct OnClose;
 
 impl Drop for OnClose {
     fn drop(&mut self) {
-        end_strays();
+        apply_missed_exits();
     }
 }
 
-/// What a span that has shared state keeps among its extensions instead.
-pub struct Owner {
+/// The extension of a span that has shared state. It owns the state, and also does the job of
+/// [`OnClose`].
+pub struct StateOwner {
     key: SpanKey,
     pub shared: Arc<Shared>,
 }
 
-impl Owner {
+impl StateOwner {
     pub fn new(key: SpanKey, state: State) -> Self {
         Self { key, shared: Arc::new(Shared(Mutex::new(state))) }
     }
 }
 
-impl Drop for Owner {
-    /// An entry that still has the state is one whose guard was forgotten.
+impl Drop for StateOwner {
+    /// The span has closed, so any entry that still refers to the state was never exited: its guard
+    /// was forgotten. Each such entry is reported as a missed exit.
     fn drop(&mut self) {
-        (1..Arc::strong_count(&self.shared)).for_each(|_| strays::add(Stray::Entry(self.key)));
-        end_strays();
+        (1..Arc::strong_count(&self.shared))
+            .for_each(|_| missed_exits::add(MissedExit::Entry(self.key)));
+        apply_missed_exits();
     }
 }
 
@@ -59,7 +65,8 @@ struct Entry {
     key: SpanKey,
     site: Site,
     shared: Option<Arc<Shared>>,
-    /// The range, and the version of the values that it began with.
+    /// The open range, and the version of the span's values that the range began with. It is `None`
+    /// while the range is suspended, because an outer span exited first.
     range: Option<(Range, u32)>,
 }
 
@@ -74,7 +81,9 @@ impl Entry {
         }
     }
 
-    /// Only this thread may record on the range, so values from any thread wait until now.
+    /// Ends the range, after recording the values that have changed since it began. Only this
+    /// thread may record on the range, so values that any thread adds to the span are deferred
+    /// until now.
     #[inline]
     fn end(&mut self) {
         if let (Some((range, version)), Some(shared)) = (self.range.take(), &self.shared) {
@@ -88,50 +97,53 @@ impl Entry {
 
 fn begin_with(site: Site, State { values, task }: &mut State) -> (Range, u32) {
     let fields = values.since(0);
-    // The span may be older than the recording.
+    // The span may have been created before the recording started, and then has no task yet.
     if !task.is_followed() && site.wants_tasks() {
         *task = site.task(Call::new().fields(&fields));
     }
     (site.begin(Call::new().fields(&fields).poll_of(task)), values.version)
 }
 
-/// If every range that had to end began anew, spans that exit in the order that they were entered would
-/// take quadratic time.
-const MOST_RESUMED: usize = 8;
+/// The maximum number of suspended entries that get new ranges after an exit. Without a limit,
+/// spans that exit in the order that they were entered would take quadratic time.
+const MAX_RESUMED: usize = 8;
 
 struct Stack {
     /// This thread's entries, the innermost last.
     entries: Vec<Entry>,
-    /// The serial number of the latest stray that this thread has looked at.
+    /// The serial number of the latest missed exit that this thread has checked.
     seen: u64,
 }
 
 thread_local!(static STACK: RefCell<Stack> = const { RefCell::new(Stack { entries: Vec::new(), seen: 0 }) });
 
 impl Stack {
-    /// Ends this thread's strays, and then runs `work`. Gives `None` in a thread's last moments, and to a backend
-    /// that uses tracing itself.
+    /// Applies any new missed exits to this thread's stack, and then runs `work` on the stack.
+    ///
+    /// Returns `None` if the thread-local has been destroyed, or if the call is re-entrant because
+    /// a backend uses `tracing` itself.
     #[inline]
     fn with<R>(work: impl FnOnce(&mut Self) -> R) -> Option<R> {
         let with_stack = |stack: &RefCell<Self>| {
             let stack = &mut *stack.try_borrow_mut().ok()?;
-            if stack.seen != strays::latest() {
-                let seen = std::mem::replace(&mut stack.seen, strays::latest());
-                stack.remove(&mut |entry| strays::claim(entry.key, seen));
+            if stack.seen != missed_exits::latest() {
+                let seen = std::mem::replace(&mut stack.seen, missed_exits::latest());
+                stack.remove(&mut |entry| missed_exits::claim(entry.key, seen));
             }
             Some(work(stack))
         };
         STACK.try_with(with_stack).ok().flatten()
     }
 
-    /// Ends the entries for which `is_over`, which is asked from the innermost out.
+    /// Ends and removes the entries for which `is_over` returns `true`. The entries are tested from
+    /// the innermost outwards.
     fn remove(&mut self, is_over: &mut dyn FnMut(&Entry) -> bool) {
         for index in (0..self.entries.len()).rev() {
             if !is_over(&self.entries[index]) {
                 continue;
             }
             if self.entries[index].range.is_none() {
-                // An empty range tells a report when the span exited.
+                // The entry is suspended. An empty range tells a report when the span exited.
                 self.entries[index].begin();
             } else {
                 self.entries[index + 1..].iter_mut().rev().for_each(Entry::end);
@@ -141,9 +153,9 @@ impl Stack {
         self.resume();
     }
 
-    /// Gives new ranges to the innermost entries, if theirs had to end.
+    /// Begins new ranges for the innermost entries that are suspended, up to [`MAX_RESUMED`].
     fn resume(&mut self) {
-        let innermost = self.entries.iter().rev().take(MOST_RESUMED);
+        let innermost = self.entries.iter().rev().take(MAX_RESUMED);
         let first =
             self.entries.len() - innermost.take_while(|entry| entry.range.is_none()).count();
         self.entries[first..].iter_mut().for_each(Entry::begin);
@@ -156,12 +168,13 @@ impl Drop for Stack {
     }
 }
 
-/// Ends this thread's ranges whose spans have exited elsewhere, or whose layer has gone.
-pub fn end_strays() {
+/// Ends this thread's ranges whose spans have exited on other threads, or whose layer is gone.
+pub fn apply_missed_exits() {
     Stack::with(|_| ());
 }
 
-/// The span has closed. Ends this thread's ranges for any guards of it that were forgotten.
+/// Ends any ranges that this thread still has for a span that has closed. There are some only if
+/// the guards of those entries were forgotten.
 pub fn close(key: SpanKey) {
     Stack::with(|stack| {
         if stack.entries.iter().any(|entry| entry.key == key) {
@@ -178,7 +191,7 @@ pub fn enter(key: SpanKey, site: Site, shared: Option<Arc<Shared>>) {
     });
 }
 
-/// Returns `false` if this thread has no range for the span.
+/// Ends this thread's innermost entry of the span. Returns `false` if the stack has no such entry.
 pub fn exit(key: SpanKey) -> bool {
     let found = Stack::with(|stack| {
         if let Some(mut innermost) = stack.entries.pop_if(|entry| entry.key == key) {

@@ -1,10 +1,10 @@
-//! The layer, which hands each of tracing's calls to the right kind of range.
+//! The layer, which turns each callback from `tracing` into the right kind of range or mark.
 
-use crate::entries::{self, OnClose, Owner, Shared, State};
-use crate::strays::{self, SpanKey, Stray};
+use crate::entries::{self, OnClose, Shared, State, StateOwner};
+use crate::missed_exits::{self, MissedExit, SpanKey};
 use crate::values::{self, Values};
-use crate::whole_life::Life;
-use crate::{levels, sites, unranged};
+use crate::whole_life::SpanRange;
+use crate::{idle_entries, levels, sites};
 use range_core::backend::{Call, Field, Kind, Site, Value};
 use std::any::TypeId;
 use std::sync::Arc;
@@ -16,8 +16,9 @@ use tracing_subscriber::registry::{LookupSpan, SpanRef};
 
 /// A layer in which each entry of a span is a push/pop range, and each event is a mark.
 ///
-/// In a report, a span is one call under its parent. A range has the span's name and fields, and a mark
-/// has the event's message, level and target. The target is the module, for range-core's filter. The [crate] has an example.
+/// In a report, a span is one call under its parent. A range has the span's name and fields, and a
+/// mark has the event's message, level and target. range-core's filter treats the target as the
+/// module. The [crate] has an example.
 #[must_use]
 pub fn layer() -> RangeLayer {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
@@ -25,21 +26,24 @@ pub fn layer() -> RangeLayer {
     RangeLayer { kind: Kind::PushPop, number: COUNT.fetch_add(1, Relaxed) }
 }
 
-/// Until it is set, no span has anything of any layer's.
+/// Whether any `RangeLayer` has ever found a backend listening to a span. Until then no span has a
+/// range or any state, so the layers have nothing to look up or clean up.
 static HAS_LISTENED: AtomicBool = AtomicBool::new(false);
 
 /// The layer from [`layer()`].
 #[derive(Debug)]
 pub struct RangeLayer {
     kind: Kind,
-    /// Two subscribers may give their spans the same ids.
+    /// This layer's unique number. It is part of each [`SpanKey`], because two subscribers may give
+    /// their spans the same ids.
     number: usize,
 }
 
 impl RangeLayer {
     /// Gives each span one start/end range, from when it is made until it closes.
     ///
-    /// That shows how long a task took, with its waits. In a report it is under its parent span.
+    /// The range shows how long a task took, including its waits. In a report, the range is under
+    /// that of its parent span.
     ///
     /// ```
     /// use tracing_subscriber::prelude::*;
@@ -71,7 +75,7 @@ impl RangeLayer {
         Some(site)
     }
 
-    /// Gives `None` at once if no span can have anything of this layer's.
+    /// Looks up a span. Returns `None` without the lookup if no span can have a range or state yet.
     fn span<'a, S: Subscriber + for<'b> LookupSpan<'b>>(
         id: &Id,
         context: &'a Context<'_, S>,
@@ -81,27 +85,30 @@ impl RangeLayer {
 }
 
 impl Drop for RangeLayer {
-    /// A layer that is reloaded hears of no more exits. Each other thread ends its ranges when it next meets a span.
+    /// Ends the ranges of this layer's entries, because a layer that a reload has replaced is told
+    /// of no more exits. This thread's ranges end now. Each other thread ends its ranges when it
+    /// next enters, exits or closes a span.
     fn drop(&mut self) {
         if HAS_LISTENED.load(Relaxed) {
-            strays::add(Stray::Layer(self.number));
-            entries::end_strays();
+            missed_exits::add(MissedExit::Layer(self.number));
+            entries::apply_missed_exits();
         }
     }
 }
 
-/// Whether the entries of a span have anything to share.
+/// Whether a span needs [`Shared`] state, which holds its fields and its task.
 fn needs_state(metadata: &Metadata<'_>, site: Site) -> bool {
     !metadata.fields().is_empty() || site.wants_tasks()
 }
 
-/// What the entries of a span share. One that was made before a tool listened has nothing yet.
+/// The state that the entries of a span share. It is created here if the span has none, as when the
+/// span was made before a tool listened.
 fn shared<'a>(key: SpanKey, span: &SpanRef<'a, impl LookupSpan<'a>>) -> Arc<Shared> {
     let mut extensions = span.extensions_mut();
-    if let Some(Owner { shared, .. }) = extensions.get_mut() {
+    if let Some(StateOwner { shared, .. }) = extensions.get_mut() {
         return Arc::clone(shared);
     }
-    let owner = Owner::new(key, State::default());
+    let owner = StateOwner::new(key, State::default());
     let shared = Arc::clone(&owner.shared);
     extensions.insert(owner);
     shared
@@ -112,21 +119,24 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
         (!levels::wants_all()).then_some(LevelFilter::OFF)
     }
 
-    /// tracing-subscriber lets a hint of `OFF` silence the other layers, unless it comes from a `None`.
-    /// It asks for that through this method, so an idle layer answers as one would.
+    /// Makes an idle layer pass for an `Option` layer that is `None`.
+    ///
+    /// tracing-subscriber lets a level hint of `OFF` silence the other layers, unless the hint
+    /// comes from a `None` layer. It detects such a layer by downcasting, so an idle `RangeLayer`
+    /// forwards the downcast to a real `None`.
     #[allow(unsafe_code)]
     unsafe fn downcast_raw(&self, id: TypeId) -> Option<*const ()> {
         static NONE: Option<Identity> = None;
         match id == TypeId::of::<Self>() {
             true => Some(std::ptr::from_ref(self).cast()),
             false if levels::wants_all() => None,
-            // SAFETY: it gives a pointer to a static of the type that is asked for.
+            // SAFETY: the `None` layer returns a pointer to a static of the requested type, if any.
             false => unsafe { Layer::<S>::downcast_raw(&NONE, id) },
         }
     }
 
     fn enabled(&self, metadata: &Metadata<'_>, _: Context<'_, S>) -> bool {
-        levels::notice(metadata);
+        levels::detect_probe(metadata);
         true
     }
 
@@ -137,31 +147,36 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
             && let Some(span) = context.span(id)
         {
             let values = Values::of(|visitor| attributes.record(visitor));
-            let mut above = span.scope().skip(1);
+            let mut ancestors = span.scope().skip(1);
             if self.kind == Kind::StartEnd {
-                let parent = above.find_map(|above| above.extensions().get::<Life>().cloned());
-                let life = Life::begin(site, &values, parent.as_ref());
-                let _that_of_an_equal_layer = span.extensions_mut().replace(life);
+                let parent = ancestors
+                    .find_map(|ancestor| ancestor.extensions().get::<SpanRange>().cloned());
+                let range = SpanRange::begin(site, &values, parent.as_ref());
+                // Another `RangeLayer` may have stored a range already. The binding makes that
+                // range end after the lock on the extensions is released.
+                let _replaced = span.extensions_mut().replace(range);
                 return;
             }
-            // A parent that is entered is open on this thread, and marked code may be in between.
-            let owner = |above: SpanRef<'_, S>| {
-                above.extensions().get::<Owner>().map(|owner| Arc::clone(&owner.shared))
+            // Only an explicit parent is passed on. A contextual parent is entered, so its range is
+            // open on this thread already, and ranges of marked code may lie between it and this
+            // span.
+            let owner = |ancestor: SpanRef<'_, S>| {
+                ancestor.extensions().get::<StateOwner>().map(|owner| Arc::clone(&owner.shared))
             };
-            let parent = attributes.parent().and_then(|_| above.find_map(owner));
+            let parent = attributes.parent().and_then(|_| ancestors.find_map(owner));
             let call = parent.map_or(Call::new(), |parent| Call::new().parent(&parent.lock().task));
             let task = site.task(call.fields(&values.since(0)));
-            let owner = Owner::new(self.key(id), State { values, task });
-            let _that_of_an_equal_layer = span.extensions_mut().replace(owner);
+            let owner = StateOwner::new(self.key(id), State { values, task });
+            let _replaced = span.extensions_mut().replace(owner);
         }
     }
 
     fn on_record(&self, id: &Id, record: &Record<'_>, context: Context<'_, S>) {
         let values = || Values::of(|visitor| record.record(visitor));
         if self.kind == Kind::StartEnd {
-            let life =
-                Self::span(id, &context).and_then(|span| span.extensions().get::<Life>().cloned());
-            life.inspect(|life| life.record(&values()));
+            let range = Self::span(id, &context)
+                .and_then(|span| span.extensions().get::<SpanRange>().cloned());
+            range.inspect(|range| range.record(&values()));
         } else if levels::wants_all()
             && let Some(span) = context.span(id)
             && self.site(span.metadata()).is_some()
@@ -184,10 +199,10 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
             && let Some(site) = self.site(span.metadata())
         {
             let shared = needs_state(span.metadata(), site).then(|| shared(key, &span));
-            let _earlier = shared.is_none().then(|| span.extensions_mut().replace(OnClose));
+            let _replaced = shared.is_none().then(|| span.extensions_mut().replace(OnClose));
             entries::enter(key, site, shared);
         } else {
-            unranged::enter(key);
+            idle_entries::enter(key);
         }
     }
 
@@ -195,10 +210,11 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
         let (key, has_listened) = (self.key(id), HAS_LISTENED.load(Relaxed));
         if self.kind == Kind::PushPop
             && !(has_listened && entries::exit(key))
-            && !unranged::exit(key)
+            && !idle_entries::exit(key)
             && has_listened
         {
-            strays::add(Stray::Entry(key));
+            // This thread has no record of the entry, so the entry may be on another thread.
+            missed_exits::add(MissedExit::Entry(key));
         }
     }
 
@@ -206,7 +222,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
         if self.kind == Kind::StartEnd
             && let Some(span) = Self::span(&id, &context)
         {
-            let _ends_outside_the_lock = span.extensions_mut().remove::<Life>();
+            let _ends_outside_the_lock = span.extensions_mut().remove::<SpanRange>();
         } else if HAS_LISTENED.load(Relaxed) {
             entries::close(self.key(&id));
         }
@@ -219,7 +235,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
         let metadata = event.metadata();
         let log_target = values::log_target(event);
         let site = match &log_target {
-            Some(target) => sites::listening_to_record(metadata, target),
+            Some(target) => sites::listening_to_log(metadata, target),
             None => sites::listening(metadata, Kind::Mark),
         };
         let Some(site) = site else { return };
@@ -230,12 +246,13 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
         let message = values.take("message");
         let name = message.as_deref().unwrap_or(metadata.name());
         let mut fields = values.since(0);
-        let own = [
+        let from_metadata = [
             ("level", metadata.level().as_str()),
             ("target", log_target.as_deref().unwrap_or(metadata.target())),
         ];
         fields.extend(
-            own.into_iter()
+            from_metadata
+                .into_iter()
                 .filter(|(name, _)| !values.has(name))
                 .map(|(name, text)| Field::new(name, Value::Text(text))),
         );

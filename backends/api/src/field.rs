@@ -1,4 +1,4 @@
-//! A named value, as marked code hands it over and as a backend reads it.
+//! Named values: marked code passes each as a [`Field`], and a backend reads them as [`Fields`].
 
 use crate::value::Value;
 use core::fmt::{self, Debug, Display};
@@ -92,7 +92,8 @@ impl Debug for Field<'_> {
 pub struct Fields<'a>(&'a [Field<'a>]);
 
 impl<'a> Fields<'a> {
-    /// Borrows `fields`. Gives `None` unless each has a typed value that is [within the limits](Value::is_within_limits).
+    /// Borrows `fields`. Returns `None` unless every field has a typed value that is [within the
+    /// limits](Value::is_within_limits).
     #[inline]
     #[must_use]
     pub fn new(fields: &'a [Field<'a>]) -> Option<Self> {

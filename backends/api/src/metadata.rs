@@ -1,4 +1,4 @@
-//! What all the calls of one range have in common.
+//! The description of a site: what all its calls have in common.
 
 /// What a site puts on the timeline.
 ///
@@ -9,7 +9,7 @@
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum Kind {
-    /// A range that ends on the thread that began it, and that others nest in.
+    /// A range that ends on the thread that began it. Such ranges nest like a stack.
     PushPop,
     /// A range that may end on any thread, in any order.
     StartEnd,
@@ -38,7 +38,8 @@ pub struct Metadata {
     ends_with_last_poll: bool,
     has_color: bool,
     color: u32,
-    /// The second reference keeps every site's static eight bytes smaller.
+    /// A reference to a slice reference is half the size of the slice reference itself, which makes
+    /// every site's static eight bytes smaller.
     field_names: &'static &'static [&'static str],
     domain: Option<&'static str>,
     category: Option<&'static str>,
@@ -48,16 +49,18 @@ pub struct Metadata {
 }
 
 impl Metadata {
-    /// What the name of the throttle's mark starts with. The name of the muted range follows.
+    /// The prefix of the name of the mark that the throttle leaves when it mutes a range. The name
+    /// of the muted range follows the prefix.
     pub const MUTED: &'static str = "muted: ";
 
-    /// The name, or the template of a formatted one.
+    /// The site's name. If each call formats a name of its own, this is the template for those
+    /// names.
     #[must_use]
     pub const fn name(&self) -> &'static str {
         self.name
     }
 
-    /// Whether [`name`](Self::name) only stands for the names of the calls.
+    /// Whether [`name`](Self::name) is only a template, because each call has a name of its own.
     #[must_use]
     pub const fn is_template(&self) -> bool {
         self.is_template
@@ -69,55 +72,59 @@ impl Metadata {
         self.kind
     }
 
-    /// Whether its ranges may get fields after they begin.
+    /// Whether the site's ranges may get fields after they begin.
     #[must_use]
     pub const fn may_record(&self) -> bool {
         self.may_record
     }
 
-    /// The names in `fields(..)`. A call's [`fields`](crate::Values::fields) are all of these in this order, or none.
+    /// The names in the option `fields(..)`. A call's [`fields`](crate::Values::fields) either have
+    /// exactly these names, in this order, or are empty.
     ///
-    /// So a backend can prepare for each field as it registers the site. The list is empty for a site that is
-    /// made at run time, whose calls may have any fields.
+    /// A backend can therefore prepare for each field when it registers the site. A site that is
+    /// made at run time is the exception: its list is empty, and its calls may have any fields.
     #[must_use]
     pub const fn field_names(&self) -> &'static [&'static str] {
         self.field_names
     }
 
-    /// Whether the work of a future of this site is over with its last poll, however much later it is dropped.
+    /// Whether a future of this site counts as finished at the end of its last poll, however much
+    /// later the future is dropped.
     ///
-    /// That is so for a `tracing` span. Any other future is over when it completes or is cancelled.
+    /// This is true for a `tracing` span. Any other future is finished when it completes or is
+    /// cancelled.
     #[must_use]
     pub const fn ends_with_last_poll(&self) -> bool {
         self.ends_with_last_poll
     }
 
-    /// If this is the mark that the throttle leaves, the name of the range that it has muted.
+    /// If this site is the mark that the throttle leaves, returns the name of the muted range.
     #[must_use]
     pub fn muted_name(&self) -> Option<&'static str> {
         self.name.strip_prefix(Self::MUTED).filter(|_| self.is_throttle_mark)
     }
 
-    /// Whether a site of the same name in another [module](Self::module) is another range.
+    /// Whether the name is local to the site's [module](Self::module), so that a site of the same
+    /// name in another module counts as a different range.
     #[must_use]
     pub const fn has_local_name(&self) -> bool {
         self.has_local_name
     }
 
-    /// `None` is the global domain.
+    /// The site's domain, or `None` for the global domain.
     #[must_use]
     pub const fn domain(&self) -> Option<&'static str> {
         self.domain
     }
 
-    /// The category, if it has one.
+    /// The site's category, if it has one.
     #[must_use]
     pub const fn category(&self) -> Option<&'static str> {
         self.category
     }
 
-    /// `0xRRGGBB`. The default comes from the name. Each of its channels is in `0x60..0xE0`, which
-    /// is light enough for black text, and never white.
+    /// The site's colour, as `0xRRGGBB`. The default colour comes from a hash of the name. Each of
+    /// its channels is in `0x60..0xE0`, which is light enough for black text, and never white.
     #[must_use]
     pub fn color(&self) -> u32 {
         if self.has_color {
@@ -139,7 +146,7 @@ impl Metadata {
         self.file
     }
 
-    /// The line in that file, from 1.
+    /// The line in the source file, counted from 1.
     #[must_use]
     pub const fn line(&self) -> u32 {
         self.line
@@ -183,7 +190,7 @@ impl Metadata {
         Self { name, is_template: false, ..self }
     }
 
-    /// Makes the name a template, which stands for the names that its calls have.
+    /// Makes the name a template, for a site whose calls each have a name of their own.
     #[must_use]
     pub const fn with_formatted_names(self) -> Self {
         Self { is_template: true, ..self }
@@ -201,13 +208,14 @@ impl Metadata {
         Self { module, file, line, ..self }
     }
 
-    /// Says that its ranges may get fields after they begin.
+    /// Declares that the site's ranges may get fields after they begin.
     #[must_use]
     pub const fn with_records(self) -> Self {
         Self { may_record: true, ..self }
     }
 
-    /// Says that its name means something only within its module, as that of a `tracing` span does.
+    /// Declares that the name is [local to its module](Self::has_local_name), as the name of a
+    /// `tracing` span is.
     #[must_use]
     pub const fn with_local_name(self) -> Self {
         Self { has_local_name: true, ..self }
@@ -221,7 +229,7 @@ impl Metadata {
     #[must_use]
     #[track_caller]
     pub const fn with_domain(self, domain: &'static str) -> Self {
-        Self { domain: Some(checked(domain)), ..self }
+        Self { domain: Some(checked_name(domain)), ..self }
     }
 
     /// Sets the category.
@@ -232,14 +240,14 @@ impl Metadata {
     #[must_use]
     #[track_caller]
     pub const fn with_category(self, category: &'static str) -> Self {
-        Self { category: Some(checked(category)), ..self }
+        Self { category: Some(checked_name(category)), ..self }
     }
 
     /// Sets the colour.
     ///
     /// # Panics
     ///
-    /// Unless it is `0xRRGGBB`.
+    /// If `rgb` is larger than `0xFF_FFFF`.
     #[must_use]
     #[track_caller]
     pub const fn with_color(self, rgb: u32) -> Self {
@@ -253,21 +261,23 @@ impl Metadata {
         Self { field_names, ..self }
     }
 
-    /// Says that its futures [end with their last poll](Self::ends_with_last_poll).
+    /// Declares that the site's futures [end with their last poll](Self::ends_with_last_poll).
     #[must_use]
     pub const fn with_end_at_last_poll(self) -> Self {
         Self { ends_with_last_poll: true, ..self }
     }
 
-    /// Makes it the mark that the throttle leaves. `name` has to start with [`MUTED`](Self::MUTED).
+    /// Turns the site into the mark that the throttle leaves. `name` has to start with
+    /// [`MUTED`](Self::MUTED).
     #[must_use]
     pub const fn with_throttle_mark(self, name: &'static str) -> Self {
         Self { is_throttle_mark: true, ..self.with_name(name).with_kind(Kind::Mark) }
     }
 }
 
+/// Returns `text`, or panics if it is not a valid name for a domain or a category.
 #[track_caller]
-const fn checked(text: &'static str) -> &'static str {
+const fn checked_name(text: &'static str) -> &'static str {
     assert!(!text.is_empty(), "a domain or category cannot be empty; leave the option out");
     let mut rest = text.as_bytes();
     while let [byte, tail @ ..] = rest {
@@ -277,7 +287,8 @@ const fn checked(text: &'static str) -> &'static str {
     text
 }
 
-/// The 64-bit FNV-1a hash of `text`. Default colours and category numbers come from it, so it never changes.
+/// The 64-bit FNV-1a hash of `text`. Default colours and category numbers are derived from this
+/// hash, so the algorithm never changes.
 ///
 /// ```
 /// assert_eq!(range_backend::hash("a"), 0xAF63_DC4C_8601_EC8C);

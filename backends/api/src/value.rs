@@ -1,4 +1,4 @@
-//! The value of a field, and the number that is a payload.
+//! The types of value that a field or a payload can hold.
 
 use core::fmt::{self, Debug, Display};
 
@@ -9,7 +9,8 @@ use core::fmt::{self, Debug, Display};
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-// With a tag of its own, a `match` needs no arithmetic.
+// An explicit tag keeps the compiler from encoding the variant in a niche of `Integers`, which a
+// `match` would need arithmetic to decode.
 #[repr(u8)]
 pub enum Value<'a> {
     /// From `u8` to `u128`, or `usize`.
@@ -22,18 +23,21 @@ pub enum Value<'a> {
     Bool(bool),
     /// From a string, or from `?` or `%`. A backend gets at most 4,096 bytes, and no NUL.
     Text(&'a str),
-    /// From a slice. A backend gets at most 200 of them, and text in place of a longer slice.
+    /// From a slice of integers. A backend gets a slice of more than 200 items as text instead.
     Integers(Integers<'a>),
 }
 
 impl Value<'_> {
-    /// The most bytes of text that a backend gets in one piece. Nsight silently drops a name of 65,536.
+    /// The maximum length, in bytes, of a text that a backend gets. Nsight silently drops a name of
+    /// 65,536 bytes.
     pub const MAX_TEXT: usize = 4096;
 
-    /// The longest list that a backend gets as a list. 32 of them fit in the largest event that Nsight takes.
+    /// The maximum length of a list that a backend gets as a list. 32 lists of this length fit in
+    /// the largest event that Nsight accepts.
     pub const MAX_INTEGERS: usize = 200;
 
-    /// Whether a backend can have the value as it is. Otherwise range-core makes a shorter copy, with no NUL.
+    /// Whether the value can be passed to a backend unchanged. If not, range-core passes a copy
+    /// that is truncated and has no NUL.
     ///
     /// ```
     /// # use range_backend::Value;
@@ -131,9 +135,9 @@ impl Display for Payload {
 #[derive(Clone, Copy)]
 pub struct Integers<'a>(Slice<'a>);
 
-/// What a slice has to hold, to be a field. [`Integers`] has an example.
+/// An integer type whose slices can be the value of a field. [`Integers`] has an example.
 pub trait Integer: Sized {
-    /// The slice, with the type of its items forgotten.
+    /// Wraps `slice` in a type that is the same for all integer types.
     fn integers(slice: &[Self]) -> Integers<'_>;
 }
 
@@ -152,7 +156,8 @@ macro_rules! integers {
         })*
 
         impl<'a> Integers<'a> {
-            /// Whether they were of a signed type. They then fit in an `i64`, and otherwise in a `u64`.
+            /// Whether the items are of a signed type. If so, each fits in an `i64`, and otherwise
+            /// in a `u64`.
             #[must_use]
             pub fn is_signed(self) -> bool {
                 match self.0 {

@@ -1,11 +1,12 @@
-//! What a backend gets of one call, and what it gives back.
+//! The values that a backend gets for one call, and the token that the backend returns.
 
 use crate::field::Fields;
 use crate::value::{Payload, Value};
 use core::ffi::CStr;
 use core::fmt::{self, Debug};
 
-/// A backend's own number for a range or a future that it has begun, such as a tool's id for it.
+/// The number by which a backend identifies a range or a future that it has begun, such as a tool's
+/// id for the range.
 ///
 /// ```
 /// assert_eq!(range_backend::Token::default().0, 0);
@@ -13,12 +14,14 @@ use core::fmt::{self, Debug};
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
 pub struct Token(pub u64);
 
-/// The values of the lazy options for one call. They are borrowed from the caller's stack.
+/// The values of one call's lazy options, which are the options that are evaluated only if a
+/// backend listens. The values are borrowed from the caller's stack.
 ///
-/// Text is formatted once, however many backends listen. Each piece of it is at most 4,096 bytes,
-/// and has no NUL.
+/// Text is formatted once, however many backends listen. Each text has at most 4,096 bytes, and no
+/// NUL.
 ///
-/// range-core makes the values. The `with_` methods let you make some too, to test a backend:
+/// range-core builds the `Values` of each call. To test a backend, build your own with the `with_`
+/// methods:
 ///
 /// ```
 /// # use range_backend::{Field, Fields, Value, Values};
@@ -44,7 +47,7 @@ impl<'a> Values<'a> {
         self.name?.to_str().ok()
     }
 
-    /// The same name, for C.
+    /// The [name](Self::name) as a C string.
     #[inline]
     #[must_use]
     pub fn c_name(&self) -> Option<&'a CStr> {
@@ -73,7 +76,8 @@ impl<'a> Values<'a> {
         self.fields.clone().unwrap_or_default()
     }
 
-    /// This backend's token for the start/end range or future that `parent =` named, if the backend began that.
+    /// The token of the start/end range or future that `parent =` named. It is `None` unless this
+    /// backend began that range or future.
     #[inline]
     #[must_use]
     pub fn parent(&self) -> Option<Token> {
@@ -104,7 +108,7 @@ impl<'a> Values<'a> {
 
 /// The builder.
 impl<'a> Values<'a> {
-    /// No values.
+    /// An empty set of values.
     #[inline]
     #[must_use]
     pub const fn new() -> Self {

@@ -1,6 +1,8 @@
-//! The numbers of CUPTI and CUDA. A test holds each against the C expression above it, in NVIDIA's headers.
+//! The constants and field offsets of CUPTI and CUDA. The doc comment of each is a C expression,
+//! and a test checks the number against that expression in NVIDIA's headers.
 //!
-//! Records get new versions, but the fields that are read here have kept their places since CUDA 11.8.
+//! CUPTI's record structs get new versions, but the fields that are read here have had the same
+//! offsets since CUDA 11.8. What this crate calls a launch's id is CUPTI's correlation id.
 
 pub type Status = u32;
 

@@ -1,7 +1,9 @@
-//! Keeps `exit` and `fork` away from an attach, which takes a tenth of a second.
+//! Makes `exit` and `fork` wait for an attach. To attach is to load CUPTI and subscribe to it,
+//! which takes a tenth of a second.
 //!
-//! CUPTI registers exit handlers while it loads and subscribes, and crashes if another thread runs those
-//! before it is done. A child that is forked meanwhile inherits its locks.
+//! CUPTI registers exit handlers during the attach, and crashes if another thread runs those
+//! handlers before the attach is done. A child that is forked during the attach inherits CUPTI's
+//! locks while they are held.
 
 use range_sys::once::Once;
 use range_sys::os;
@@ -14,28 +16,35 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-/// Whether this process or one that it was forked from has loaded CUPTI, and whether it was the latter.
+/// Whether CUPTI has been loaded, by this process or by a process that it was forked from.
 pub static HAS_CUPTI: AtomicBool = AtomicBool::new(false);
+/// Whether this process was forked after CUPTI had been loaded.
 pub static IS_FORKED: AtomicBool = AtomicBool::new(false);
 
 static DOES_EXIT_WAIT: AtomicBool = AtomicBool::new(false);
+/// Set once a thread has begun to exit. No attach begins after that.
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
-/// A thread holds the first lock for the whole of an attach, and the second while it lists the libraries.
-static ATTACHING: Lock = Lock(AtomicU64::new(0));
-pub static LOOKING: Lock = Lock(AtomicU64::new(0));
+/// A thread holds this lock for the whole of an attach.
+static ATTACHING: ReentrantLock = ReentrantLock(AtomicU64::new(0));
+/// A thread holds this lock while it goes through the dynamic linker's list of loaded libraries.
+pub static LISTING_LIBRARIES: ReentrantLock = ReentrantLock(AtomicU64::new(0));
 
-/// How long `exit` and `fork` wait. The attach may itself be waiting for a lock that their thread has.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// How long a thread waits for a [`ReentrantLock`] before it goes on without the lock. The wait
+/// needs a limit, because the attach may itself be waiting for a lock that the exiting or forking
+/// thread holds.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// It has the id of the thread that holds it. That thread may take it again, as when CUPTI itself forks.
-pub struct Lock(AtomicU64);
+/// A lock that stores the id of the thread that holds it, or zero. That thread may take the lock
+/// again, which happens when CUPTI itself forks during an attach.
+pub struct ReentrantLock(AtomicU64);
 
-/// It has no lock to release if its thread had that already, or gave up waiting.
-pub struct Held(Option<&'static Lock>);
+/// Releases a [`ReentrantLock`] when it is dropped. The guard holds `None`, and releases nothing,
+/// if its thread had the lock already or timed out.
+pub struct LockGuard(Option<&'static ReentrantLock>);
 
-impl Lock {
-    pub fn lock(&'static self) -> Held {
+impl ReentrantLock {
+    pub fn lock(&'static self) -> LockGuard {
         static HANDLES_FORKS: Once<bool> = Once::new();
         HANDLES_FORKS.get_or_init(|| {
             os::at_fork(before_fork, in_parent, in_child);
@@ -44,52 +53,62 @@ impl Lock {
         self.wait_and_take()
     }
 
-    fn wait_and_take(&'static self) -> Held {
-        let own = thread_id();
-        if self.0.load(Relaxed) == own {
-            return Held(None);
+    fn wait_and_take(&'static self) -> LockGuard {
+        let this_thread = thread_id();
+        if self.0.load(Relaxed) == this_thread {
+            return LockGuard(None);
         }
-        os::wait_until(PATIENCE, || self.0.compare_exchange(0, own, Acquire, Relaxed).is_ok());
-        Held((self.0.load(Relaxed) == own).then_some(self))
+        os::wait_until(LOCK_TIMEOUT, || {
+            self.0.compare_exchange(0, this_thread, Acquire, Relaxed).is_ok()
+        });
+        LockGuard((self.0.load(Relaxed) == this_thread).then_some(self))
     }
 }
 
-impl Drop for Held {
+impl Drop for LockGuard {
     fn drop(&mut self) {
         self.0.inspect(|lock| lock.0.store(0, Release));
     }
 }
 
 thread_local! {
-    static FORKING: Cell<Option<ManuallyDrop<[Held; 2]>>> = const { Cell::new(None) };
+    /// The guards of both locks, which the forking thread holds from before the `fork` until after
+    /// it.
+    static FORK_GUARDS: Cell<Option<ManuallyDrop<[LockGuard; 2]>>> = const { Cell::new(None) };
 }
 
 extern "C" fn before_fork() {
-    let held = FORKING.take().map(ManuallyDrop::into_inner);
-    let held = held.unwrap_or_else(|| [&ATTACHING, &LOOKING].map(Lock::wait_and_take));
-    FORKING.set(Some(ManuallyDrop::new(held)));
+    let held = FORK_GUARDS.take().map(ManuallyDrop::into_inner);
+    let held =
+        held.unwrap_or_else(|| [&ATTACHING, &LISTING_LIBRARIES].map(ReentrantLock::wait_and_take));
+    FORK_GUARDS.set(Some(ManuallyDrop::new(held)));
 }
 
 extern "C" fn in_parent() {
-    drop(FORKING.take().map(ManuallyDrop::into_inner));
+    drop(FORK_GUARDS.take().map(ManuallyDrop::into_inner));
 }
 
 extern "C" fn in_child() {
-    FORKING.take();
-    [&ATTACHING, &LOOKING].iter().for_each(|lock| lock.0.store(0, Relaxed));
+    FORK_GUARDS.take();
+    [&ATTACHING, &LISTING_LIBRARIES].iter().for_each(|lock| lock.0.store(0, Relaxed));
     IS_FORKED.store(HAS_CUPTI.load(Relaxed), Relaxed);
 }
 
-/// Holds `exit` and `fork` back until the result is dropped. Gives `None` if the process is exiting already.
-pub fn begin() -> Option<Held> {
+/// Begins an attach: `exit` and `fork` wait until the result is dropped. Returns `None` if the
+/// process is exiting already.
+pub fn begin() -> Option<LockGuard> {
     let held = ATTACHING.lock();
     (!IS_EXITING.load(Relaxed)).then_some(held)
 }
 
-/// Runs `attach`, while another thread registers our exit handler again and again.
+/// Runs `attach`, and makes an `exit` on any other thread wait until the attach is done.
 ///
-/// The latest handler runs first, so this keeps ours ahead of those that CUPTI adds meanwhile. It is for an
-/// exit from a thread other than the main one, with a CUPTI that is not our copy. Don't call it from a library's constructor, where no thread starts.
+/// Exit handlers run in the reverse order of their registration. So a background thread registers
+/// this crate's waiting handler again and again, to keep it ahead of the handlers that CUPTI adds
+/// meanwhile. That matters when a thread other than the main one exits, and CUPTI is not this
+/// crate's patched copy, which registers no exit handlers.
+///
+/// Don't call this from a library's constructor, where a new thread can't start.
 ///
 /// ```
 /// assert_eq!(range_backend_cupti::with_exit_held_back(|| 7), 7);
@@ -97,7 +116,7 @@ pub fn begin() -> Option<Held> {
 pub fn with_exit_held_back<R>(attach: impl FnOnce() -> R) -> R {
     let is_done = AtomicBool::new(false);
     let (ready, is_ready) = mpsc::channel::<()>();
-    let renew = || {
+    let keep_registering = || {
         os::at_exit(wait_at_exit);
         drop(ready);
         while !is_done.load(Relaxed) {
@@ -106,7 +125,7 @@ pub fn with_exit_held_back<R>(attach: impl FnOnce() -> R) -> R {
         }
     };
     thread::scope(|scope| {
-        _ = thread::Builder::new().spawn_scoped(scope, renew);
+        _ = thread::Builder::new().spawn_scoped(scope, keep_registering);
         _ = is_ready.recv();
         let attached = attach();
         is_done.store(true, Relaxed);
@@ -119,15 +138,18 @@ extern "C" fn wait_at_exit() {
     IS_EXITING.store(true, Relaxed);
 }
 
-/// Makes an exit from the main thread wait for an attach on another, before any exit handler runs.
+/// Makes an exit from the main thread wait, before any exit handler runs, for an attach that is in
+/// progress on another thread.
 ///
-/// Call it on the main thread. It does nothing in a shared library, which it would keep from being unloaded.
+/// Call this on the main thread. In a shared library it does nothing, because its thread-local
+/// destructor would keep the library from being unloaded.
 ///
 /// ```
 /// range_backend_cupti::make_exit_wait_for_attach();
 /// ```
 pub fn make_exit_wait_for_attach() {
-    /// The C library runs the destructors of the exiting thread's thread-locals first.
+    /// Waits in its destructor. The C library runs the destructors of the exiting thread's
+    /// thread-locals before any exit handler.
     struct Waiter;
 
     impl Drop for Waiter {

@@ -1,24 +1,27 @@
-//! The callback at each call of the driver, which runs on the calling thread.
+//! The callback that CUPTI runs, on the calling thread, at the entry and exit of each call to
+//! CUDA's driver.
 //!
-//! Every library goes through the driver, so this sees the launches of cuBLAS and of C++ too.
+//! Every library goes through the driver, so the callback also sees the launches that cuBLAS or C++
+//! code makes.
 
 use crate::abi::{self, Status, field};
 use crate::attaching::IS_FORKED;
 use crate::driver::HAS_LAUNCHED_IN_CHILD;
 use crate::listener::Listener;
 use crate::status::IS_FINALIZED;
-use crate::waits::{Call, Waits};
+use crate::waits::{Call, WaitDetector};
 use crate::{contexts, records};
 use range_sys::cuda::CAPTURES;
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 use std::sync::atomic::Ordering::Relaxed;
 
-static WAITS: Waits = Waits::new();
+static WAIT_DETECTOR: WaitDetector = WaitDetector::new();
 
-thread_local!(static ENTERED: Cell<u64> = const { Cell::new(0) });
+// When this thread entered the driver call that it is in, or zero.
+thread_local!(static ENTRY_TIME: Cell<u64> = const { Cell::new(0) });
 
-/// A function of the driver's that matters here.
+/// A driver function that the callback acts on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Function {
     MayWait(Call),
@@ -27,7 +30,8 @@ enum Function {
 }
 
 impl Function {
-    /// Each version of CUDA has new variants of these functions, so they are known by their names.
+    /// Classifies a driver function. Each version of CUDA adds variants of these functions, so they
+    /// are matched by name and not by callback id.
     fn named(name: &str) -> Option<Self> {
         let is = |start| name.starts_with(start);
         Some(Self::MayWait(match name {
@@ -49,31 +53,37 @@ impl Function {
         match self {
             Self::MayWait(Call::Free | Call::Synchronize) | Self::EndCapture => {}
             Self::MayWait(call) => {
-                records::keep_up::<L>();
-                // A copy or a memset may be empty, and a launch that is captured runs with its graph.
+                records::flush_backlog::<L>();
+                // Only a kernel or a graph is sure to produce a record. A copy or a memset may be
+                // empty, and a launch during a capture runs only later, with its graph.
                 let is_kernel = matches!(call, Call::Kernel | Call::Graph);
                 L::launched(launch, is_kernel && CAPTURES.load(Relaxed) == 0);
             }
             Self::BeginCapture => _ = CAPTURES.fetch_add(1, Relaxed),
         }
-        ENTERED.set(L::now());
+        ENTRY_TIME.set(L::now());
     }
 
     fn exit<L: Listener>(self, result: Status) {
-        // It is zero if the call began before CUPTI was attached.
-        let entered = ENTERED.take();
+        // `entered` is zero if the call began before CUPTI was attached.
+        let entered = ENTRY_TIME.take();
         let has_capture_ended = match self {
             Self::MayWait(call) => {
-                // A launch that fails or is captured is quicker than any real one.
+                // A launch that fails or is captured returns faster than any real launch, so it
+                // would spoil the minimum that `WaitDetector` compares calls with.
                 let is_real = call == Call::Synchronize
                     || result == abi::SUCCESS && CAPTURES.load(Relaxed) == 0;
-                if entered > 0 && is_real && WAITS.add(call, L::now().saturating_sub(entered)) {
+                if entered > 0
+                    && is_real
+                    && WAIT_DETECTOR.add(call, L::now().saturating_sub(entered))
+                {
                     L::waited(entered);
                 }
                 false
             }
             Self::BeginCapture => result != abi::SUCCESS,
-            // A capture that has gone wrong ends too. The other errors say that this was the wrong stream or thread.
+            // A capture also ends if the call reports that the capture has failed. The other errors
+            // mean that the call was for the wrong stream or thread, so the capture goes on.
             Self::EndCapture => match result {
                 abi::CAPTURE_UNMATCHED => false,
                 abi::SUCCESS | abi::FIRST_CAPTURE_ERROR..=abi::LAST_CAPTURE_ERROR => true,
@@ -86,10 +96,12 @@ impl Function {
     }
 }
 
+/// The callback that is passed to `cuptiSubscribe`.
+///
 /// # Safety
 ///
-/// `data` is a `CUpti_CallbackData` for the driver's API, a `CUpti_ResourceData` for a resource, and a
-/// `CUpti_StateData` for CUPTI's state.
+/// `data` points to the struct for `domain`: a `CUpti_CallbackData` for the driver's API, a
+/// `CUpti_ResourceData` for a resource, and a `CUpti_StateData` for CUPTI's state.
 pub unsafe extern "C" fn on_call<L: Listener>(
     _: *mut c_void,
     domain: u32,
@@ -98,7 +110,7 @@ pub unsafe extern "C" fn on_call<L: Listener>(
 ) {
     if (domain, id) == (abi::STATE, abi::FATAL_ERROR) {
         IS_FINALIZED.store(true, Relaxed);
-        // No callback will tell of their ends.
+        // CUPTI has shut down, so no callback will report the end of the captures in progress.
         CAPTURES.store(0, Relaxed);
         // SAFETY: as the caller promised.
         L::failed(unsafe { field(data, abi::STATE_RESULT) });
@@ -110,7 +122,8 @@ pub unsafe extern "C" fn on_call<L: Listener>(
     if domain != abi::DRIVER_API {
         return;
     }
-    // SAFETY: as the caller promised. The name is a C string, and an exit has a result.
+    // SAFETY: as the caller promised. The name is a C string, and the result is valid when the
+    // callback is for the exit of a call.
     unsafe {
         let name = CStr::from_ptr(field(data, abi::CALL_NAME));
         match name.to_str().ok().and_then(Function::named) {

@@ -1,4 +1,4 @@
-//! CUPTI's functions. Its library is never unloaded.
+//! The pointers to CUPTI's functions. They stay valid, because the library is never unloaded.
 
 use crate::abi::Status;
 use std::ffi::c_void;
@@ -8,7 +8,8 @@ pub type Callback = unsafe extern "C" fn(*mut c_void, u32, u32, *const u8);
 pub type Request = extern "C" fn(&mut *mut u8, &mut usize, &mut usize);
 pub type Complete = unsafe extern "C" fn(*mut c_void, u32, *mut u8, usize, usize);
 
-/// A `usize` stands for a subscriber's handle, or for a null pointer.
+/// CUPTI's functions. Where one takes a subscriber's handle, or a pointer that this crate always
+/// leaves null, the parameter is declared as a `usize`.
 pub struct Functions {
     pub subscribe: unsafe extern "C" fn(&mut usize, Callback, usize) -> Status,
     pub unsubscribe: unsafe extern "C" fn(usize) -> Status,
@@ -22,7 +23,7 @@ pub struct Functions {
     pub take_dropped: unsafe extern "C" fn(usize, u32, &mut usize) -> Status,
 }
 
-/// It is empty until the first attach has looked for the library.
+/// Unset until the first attach has searched for the library, and then `None` if none was found.
 pub static FUNCTIONS: OnceLock<Option<Functions>> = OnceLock::new();
 
 pub fn functions() -> Option<&'static Functions> {

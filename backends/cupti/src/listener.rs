@@ -1,22 +1,27 @@
-//! What a user of this crate is told.
+//! The callbacks through which a user of this crate learns of launches and their times.
 
-/// Its functions are called from inside CUDA, and must not call that. The [crate] has an example.
+/// Receives launches, waits and finished work. The functions are called from inside CUDA, so they
+/// must not call CUDA. The [crate] has an example.
 pub trait Listener {
-    /// Nanoseconds since 1970, on a clock that never jumps. All times are on this.
+    /// The time in nanoseconds since 1970, on a clock that never jumps. All the times that the
+    /// listener gets are on this clock.
     fn now() -> u64;
 
     /// This thread is about to launch a kernel, a copy, a memset or a whole graph.
     ///
-    /// If it `expects_work`, then work is missing unless [`finished`](Self::finished) tells of some.
+    /// If `expects_work` is `true`, [`finished`](Self::finished) should later report work with this
+    /// `launch`. If it never does, a record is missing.
     fn launched(launch: u32, expects_work: bool);
 
-    /// This thread has done nothing but wait for the device, from then until now.
+    /// This thread has done nothing but wait for the device, from the time `since` until now.
     fn waited(since: u64);
 
-    /// Comes some time later, on any thread, and in any order. A launch may give any number of these.
+    /// Reports work that has finished on the device. The calls come some time after the launch, on
+    /// any thread, and in any order. One launch may lead to any number of calls.
     fn finished(work: &Work<'_>);
 
-    /// CUPTI has had no room for so many records, or no times yet at a [forced flush](crate::Flush::Forced).
+    /// `count` records were dropped, because CUPTI had no room for them, or because their work had
+    /// no times yet at a [forced flush](crate::Flush::Forced).
     fn dropped(count: u64);
 
     /// The program uses a context that it made before the attach, so its first launches may have been missed.
@@ -29,23 +34,24 @@ pub trait Listener {
 /// A kernel, a copy or a memset that has run.
 #[derive(Clone, Copy, Debug)]
 pub struct Work<'a> {
-    /// What [`Listener::launched`] got.
+    /// The id that [`Listener::launched`] got for the launch of this work.
     pub launch: u32,
-    /// Its name, for [`demangle`].
+    /// The mangled name of a kernel, or a description of a copy or a memset. [`demangle`] takes
+    /// either.
     pub symbol: &'a [u8],
-    /// The number of its device.
+    /// The number of the device that ran the work.
     pub device: u32,
-    /// CUPTI's number for its stream.
+    /// CUPTI's id for the stream that the work ran in.
     pub stream: u32,
-    /// When it began on the device.
+    /// When the work began on the device, on the clock of [`Listener::now`].
     pub began: u64,
-    /// How long it ran there.
+    /// How long the work ran on the device, in nanoseconds.
     pub nanos: u64,
-    /// How much a copy or a memset wrote.
+    /// How many bytes a copy or a memset wrote. It is `None` for a kernel.
     pub bytes: Option<u64>,
 }
 
-/// The name of a kernel as its source has it, be that C++ or Rust.
+/// The name of a kernel as it is written in its C++ or Rust source.
 ///
 /// ```
 /// use range_backend_cupti::demangle;

@@ -1,4 +1,5 @@
-//! The buffers that CUPTI fills with records, and what is read from those.
+//! Supplies the buffers that CUPTI fills with activity records, and turns the records into
+//! [`Work`].
 
 use crate::abi::{self, field};
 use crate::attaching::IS_FORKED;
@@ -11,27 +12,34 @@ use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// It holds about 1,200 kernels, and has the alignment that records need.
+/// A buffer holds the records of about 1,200 kernels. Its `u64`s give it the alignment that records
+/// need.
 type Buffer = MaybeUninit<[u64; 1 << 15]>;
 
-/// CUPTI may want one for each thread. Once it has this many, the next launch takes them all back, and
-/// the records of unfinished work are dropped. Refusing it a buffer can crash CUPTI before CUDA 12.9.
-const MOST_BUFFERS: usize = 256;
+/// The limit on the buffers that CUPTI holds. CUPTI may want a buffer for each thread. At the
+/// limit, the next launch flushes, by force if necessary, which drops the records of unfinished
+/// work. The limit is not enforced by refusing a buffer, because that can crash CUPTI before CUDA
+/// 12.9.
+const MAX_BUFFERS: usize = 256;
 
-static LENT: AtomicUsize = AtomicUsize::new(0);
+/// The number of buffers that CUPTI has requested and not yet returned.
+static OUTSTANDING_BUFFERS: AtomicUsize = AtomicUsize::new(0);
 
-/// A listener can't remember launches for ever. So if this many buffers wait, launching threads fetch them.
-const MANY_BUFFERS: usize = 32;
-const LAUNCHES_PER_LOOK: usize = 4096;
+/// If CUPTI holds this many buffers, a launching thread flushes the finished ones. A listener can't
+/// remember launches for ever, so their records must not arrive too late.
+const BACKLOG_BUFFERS: usize = 32;
+/// The check against [`BACKLOG_BUFFERS`] is made once in this many launches.
+const LAUNCHES_PER_CHECK: usize = 4096;
 
-/// Call it at each launch. CUPTI allows a flush from that callback.
-pub fn keep_up<L: Listener>() {
+/// Flushes if CUPTI holds too many buffers. Call this at each launch. CUPTI allows a flush from
+/// inside the launch's callback.
+pub fn flush_backlog<L: Listener>() {
     static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
-    let is_due = LAUNCHES.fetch_add(1, Relaxed).is_multiple_of(LAUNCHES_PER_LOOK);
-    for (flags, least) in
-        [(0, if is_due { MANY_BUFFERS } else { MOST_BUFFERS }), (abi::FORCED, MOST_BUFFERS)]
+    let is_due = LAUNCHES.fetch_add(1, Relaxed).is_multiple_of(LAUNCHES_PER_CHECK);
+    for (flags, limit) in
+        [(0, if is_due { BACKLOG_BUFFERS } else { MAX_BUFFERS }), (abi::FORCED, MAX_BUFFERS)]
     {
-        if LENT.load(Relaxed) >= least
+        if OUTSTANDING_BUFFERS.load(Relaxed) >= limit
             && let Some(cupti) = functions().filter(|_| status::is_usable())
         {
             status::report::<L>((cupti.flush)(flags));
@@ -39,18 +47,19 @@ pub fn keep_up<L: Listener>() {
     }
 }
 
-pub extern "C" fn request(buffer: &mut *mut u8, size: &mut usize, most_records: &mut usize) {
+/// The callback through which CUPTI asks for an empty buffer.
+pub extern "C" fn request(buffer: &mut *mut u8, size: &mut usize, max_records: &mut usize) {
     let _guard = ReentrancyGuard::enter();
-    LENT.fetch_add(1, Relaxed);
+    OUTSTANDING_BUFFERS.fetch_add(1, Relaxed);
     let new: Box<Buffer> = Box::new_uninit();
     *buffer = Box::into_raw(new).cast();
     *size = size_of::<Buffer>();
-    *most_records = 0;
+    *max_records = 0;
 }
 
 /// # Safety
 ///
-/// `buffer` is from [`request`], and its first `used` bytes are records.
+/// `buffer` is null or came from [`request`], and its first `used` bytes are records.
 pub unsafe extern "C" fn complete<L: Listener>(
     _: *mut c_void,
     _: u32,
@@ -69,7 +78,7 @@ pub unsafe extern "C" fn complete<L: Listener>(
         }
         drop(Box::from_raw(buffer.cast::<Buffer>()));
     }
-    LENT.fetch_sub(1, Relaxed);
+    OUTSTANDING_BUFFERS.fetch_sub(1, Relaxed);
 }
 
 /// # Safety
@@ -79,11 +88,12 @@ unsafe fn deliver<L: Listener>(cupti: &Functions, buffer: *mut u8, used: usize) 
     let offset = clock_offset::<L>(cupti);
     let mut record = ptr::null();
     loop {
-        // SAFETY: as the caller promised, and `record` is null or what the last call made it.
+        // SAFETY: as the caller promised. `record` is null, or was set by the previous call.
         match unsafe { (cupti.next_record)(buffer, used, &mut record) } {
             abi::SUCCESS => {}
             abi::NO_MORE_RECORDS => return,
-            // CUPTI can't step over it. The launches of the later records are seen to have had no work.
+            // CUPTI can't step over an incomplete record, so the rest of the buffer is lost. The
+            // listener can tell, because the launches of those records never get their work.
             abi::INCOMPLETE_RECORD => return L::dropped(1),
             error => return L::failed(error),
         }
@@ -96,24 +106,27 @@ unsafe fn deliver<L: Listener>(cupti: &Functions, buffer: *mut u8, used: usize) 
     }
 }
 
-/// What turns a time of CUPTI's into one of `L`'s. CUPTI takes another clock only before CUDA has started.
+/// The offset to add to a CUPTI timestamp to get a time on `L`'s clock. CUPTI can't simply be given
+/// `L`'s clock, because it accepts a custom clock only before CUDA has started.
 fn clock_offset<L: Listener>(cupti: &Functions) -> u64 {
     let reading = |_| {
-        let (before, mut theirs) = (L::now(), 0);
-        status::report::<L>((cupti.timestamp)(&mut theirs));
-        (L::now().saturating_sub(before), before.wrapping_sub(theirs))
+        let (before, mut cupti_time) = (L::now(), 0);
+        status::report::<L>((cupti.timestamp)(&mut cupti_time));
+        (L::now().saturating_sub(before), before.wrapping_sub(cupti_time))
     };
-    // The quickest reading was not interrupted.
+    // Use the reading that took the least time, which is the least likely to have been interrupted.
     (0..4).map(reading).min().unwrap_or_default().1
 }
 
-/// Work that has no times begins at zero.
+/// Decodes a record, or returns `None` for a kind of record that is not work. If the record has no
+/// valid times, `began` is zero.
 ///
 /// # Safety
 ///
-/// `record` is one of CUPTI's, which lasts for `'a`.
+/// `record` points to a CUPTI activity record that stays valid for `'a`.
 unsafe fn read<'a>(record: *const u8) -> Option<Work<'a>> {
-    // SAFETY: each kind of record has the fields that are read of it. A kernel's name is null or a C string.
+    // SAFETY: each kind of record has the fields that are read for that kind. A kernel's name is
+    // null or a C string.
     unsafe {
         let kind = field(record, 0);
         let symbol: &[u8] = match (kind, field(record, abi::COPY_KIND)) {

@@ -8,25 +8,30 @@ use std::path::{Path, PathBuf};
 const SYSTEM_ROOTS: [&str; 5] =
     ["/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda", "/usr/local", "/usr"];
 
-/// Where CUPTI is under a toolkit or a Python environment.
+/// The folders that may hold CUPTI, relative to the root of a CUDA toolkit or a Python environment.
 const FOLDERS: [&str; 4] =
     ["lib/python3*/*-packages/nvidia/*/lib", "extras/CUPTI/lib64", "lib64", "lib"];
 
+/// The values of those of the environment variables `names` that are set and not empty.
 fn variables(names: &[&str]) -> Vec<String> {
     names.iter().flat_map(env::var).filter(|root| !root.is_empty()).collect()
 }
 
+/// The files in the [`FOLDERS`] of each root whose names start with `name`. Each root is a glob
+/// pattern.
 fn under_patterns(roots: impl IntoIterator<Item = String>, name: &str) -> Vec<PathBuf> {
     let patterns =
         roots.into_iter().flat_map(|root| FOLDERS.map(|folder| format!("{root}/{folder}/{name}*")));
     patterns.flat_map(|pattern| glob::glob(&pattern)).flatten().flatten().collect()
 }
 
+/// Like [`under_patterns`], but each root is a literal path.
 fn under(roots: &[String], name: &str) -> Vec<PathBuf> {
     under_patterns(roots.iter().map(|root| glob::Pattern::escape(root)), name)
 }
 
-/// The copies of `name` in the active Python environment, whose packages are built against them.
+/// The copies of the library `name` in the active Python environment. The environment's packages
+/// are built against these copies.
 pub fn in_python_environment(name: &str) -> Vec<PathBuf> {
     under(&variables(&["VIRTUAL_ENV", "CONDA_PREFIX"]), name)
 }
@@ -48,8 +53,8 @@ pub fn elsewhere(name: &str) -> Vec<PathBuf> {
     on_path.map(|folder| folder.join(name)).chain(under(&roots, name)).chain(system).collect()
 }
 
-/// Whether only this user and root can have put the file there. The user has not chosen these folders,
-/// and the file's code will run.
+/// Whether only this user or root can have put the file at `path`. The system's folders need this
+/// check, because the user has not chosen them and loading the file runs its code.
 fn is_safe_from_others(path: &Path) -> bool {
     const WRITABLE_BY_ALL: u32 = 0o002;
     // SAFETY: the call takes no argument, and can't fail.

@@ -1,4 +1,4 @@
-//! Taking CUPTI, and giving it back.
+//! Subscribes to CUPTI, flushes its records, and unsubscribes.
 
 use crate::abi::{self, Status};
 use crate::attaching::{self, HAS_CUPTI, IS_FORKED};
@@ -14,7 +14,8 @@ const KINDS: [u32; 4] = [abi::KERNEL, abi::MEMCPY, abi::MEMSET, abi::PEER_COPY];
 
 /// The process's one subscription to CUPTI. The [crate] has an example.
 ///
-/// Dropping it delivers the last records. It doesn't call `cuptiFinalize`, which can crash a program that has graphs.
+/// Dropping the subscription delivers the last records. The drop doesn't call `cuptiFinalize`,
+/// which can crash a program that uses CUDA graphs.
 pub struct Cupti {
     functions: &'static Functions,
     subscriber: usize,
@@ -25,9 +26,9 @@ pub struct Cupti {
 /// Which records [`Cupti::flush`] delivers. Neither way waits for the device.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Flush {
-    /// Those in buffers where all the work has finished.
+    /// The records in those buffers whose work has all finished.
     Finished,
-    /// All of them. Work that is still running is lost.
+    /// All records. Those of work that is still running are dropped.
     Forced,
 }
 
@@ -49,26 +50,29 @@ fn load() -> Option<Functions> {
 }
 
 impl Cupti {
-    /// Loads CUPTI, and has it tell `L` of all that is launched from now on.
+    /// Loads CUPTI, and reports everything that is launched from now on to the listener `L`.
     ///
     /// # Errors
     ///
-    /// If CUPTI is missing, fails, or belongs to another profiler. That one is then left undisturbed.
+    /// If CUPTI is missing, fails, or belongs to another profiler. The other profiler is then left
+    /// undisturbed.
     pub fn attach<L: Listener>(rivals: Rivals) -> Result<Self, Obstacle> {
         let forked = IS_FORKED.load(Relaxed).then_some(Obstacle::Forked);
         forked.or_else(announced_tool).or_else(|| rivals.find()).map_or(Ok(()), Err)?;
         let _attaching = attaching::begin().ok_or(Obstacle::Late)?;
         let functions = FUNCTIONS.get_or_init(load).as_ref().ok_or(Obstacle::NotFound)?;
         let mut subscriber = 0;
-        // The subscription comes first, as it is the one call that tells of another client.
-        // SAFETY: CUPTI calls it as it requires.
+        // Subscribe first, because this is the only call that reveals another client of CUPTI.
+        // SAFETY: CUPTI passes `on_call` the data that `on_call` requires.
         check(unsafe { (functions.subscribe)(&mut subscriber, calls::on_call::<L>, 0) })?;
         IS_FINALIZED.store(false, Relaxed);
         let cupti =
             Self { functions, subscriber, dropped: L::dropped, report: status::report::<L> };
-        // SAFETY: the handle is CUPTI's own. An old version refuses this domain, and that is harmless.
+        // SAFETY: the handle came from `subscribe`. The result is ignored, because an old CUPTI
+        // refuses this domain, and that is harmless.
         unsafe { (functions.enable_domain)(1, subscriber, abi::STATE) };
-        // SAFETY: CUPTI gives `complete` the buffers from `request`, and the handle is its own.
+        // SAFETY: CUPTI passes `complete` the buffers from `request`, and the handle came from
+        // `subscribe`.
         unsafe {
             check((functions.register_buffers)(records::request, records::complete::<L>))?;
             check((functions.enable_domain)(1, subscriber, abi::RESOURCE))?;
@@ -86,7 +90,7 @@ impl Cupti {
         (self.report)((self.functions.flush)(if flush == Flush::Forced { abi::FORCED } else { 0 }));
         let mut dropped = 0;
         if status::is_usable() {
-            // SAFETY: a null context stands for all.
+            // SAFETY: a null context is valid, and stands for all contexts.
             (self.report)(unsafe { (self.functions.take_dropped)(0, 0, &mut dropped) });
         }
         if dropped > 0 {

@@ -8,12 +8,13 @@ use range_backend::Payload;
 
 pub const VERSION: u16 = 3;
 
-/// A tool's handle for a domain or a registered string, which is a pointer that we never follow.
+/// A tool's handle for a domain or a registered string. It is an opaque pointer, which this crate
+/// never dereferences.
 #[derive(Clone, Copy, Default, PartialEq)]
 #[repr(transparent)]
 pub struct Handle(pub *const ());
 
-// SAFETY: the pointer is never followed here, and a tool takes its handles on any thread.
+// SAFETY: the pointer is never dereferenced here, and a tool accepts its handles on any thread.
 unsafe impl Send for Handle {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Handle {}
@@ -29,7 +30,7 @@ impl Handle {
 pub struct Event<'a> {
     head: Head,
     payload_type: i32,
-    /// `reserved0`, which counts the blobs.
+    /// The header's `reserved0`, in which the payload extension passes the number of blobs.
     blob_count: i32,
     /// The bits of a number, or the address of the blobs.
     payload: u64,
@@ -59,7 +60,7 @@ const PAYLOAD_F64: i32 = 3;
 const PAYLOAD_BLOBS: i32 = 0xDFBD_0009_u32.cast_signed();
 
 const MESSAGE_NONE: i32 = 0;
-/// It carries UTF-8 unchanged.
+/// Despite its name, this message type carries UTF-8 unchanged.
 const MESSAGE_ASCII: i32 = 1;
 const MESSAGE_REGISTERED: i32 = 3;
 
@@ -101,7 +102,7 @@ impl<'a> Event<'a> {
         Self { payload_type, blob_count: 0, payload, ..self }
     }
 
-    /// The blobs take the place of a payload.
+    /// Attaches blobs. They use the event's `payload` field, so they replace any payload.
     #[inline]
     pub fn with_blobs(self, blobs: &'a [Blob<'a>]) -> Self {
         let payload = blobs.as_ptr().expose_provenance() as u64;
@@ -109,7 +110,7 @@ impl<'a> Event<'a> {
     }
 }
 
-/// Where a tool puts one of its functions.
+/// A place where a tool stores the pointer to one of its functions.
 pub type Slot = AtomicPtr<c_void>;
 
 /// `NvtxFunctionTable`: pointers to the slots of one module, by their `NVTX_CBID_*`.
@@ -119,7 +120,8 @@ pub type Table = *const Option<&'static Slot>;
 #[repr(C)]
 pub struct Callbacks {
     pub size: usize,
-    /// Gives the table of an `NVTX_CB_MODULE_*`, and its length. Returns zero if there is none.
+    /// Writes the table of an `NVTX_CB_MODULE_*` and the table's length to its two out-parameters.
+    /// Returns zero if there is no such module.
     pub module_table: extern "system" fn(c_uint, Option<&mut Table>, Option<&mut c_uint>) -> c_int,
 }
 

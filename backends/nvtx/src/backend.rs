@@ -1,4 +1,5 @@
-//! The backend itself, and the names of CUDA's streams and devices.
+//! The backend for all sites that are not plain ranges. It also names threads, and CUDA's streams
+//! and devices.
 
 use crate::handles::Handles;
 use crate::plain::{self, PushPop, StartEnd};
@@ -10,12 +11,13 @@ use range_backend::{Backend, Fields, Metadata, Token, Values};
 use range_sys::os;
 use range_sys::text::with_c_str;
 
-/// The backend for marks, counters and ranges that record, from [`load`](crate::load()).
+/// The backend that [`load`](crate::load()) returns. It takes marks, counters, and the ranges that
+/// [`PushPop`] and [`StartEnd`] don't take, such as those that may get fields after they begin.
 pub struct Nvtx {
     handles: &'static Handles,
-    /// The backend for the other push/pop ranges.
+    /// The backend for plain push/pop ranges.
     pub push_pop: PushPop,
-    /// The backend for the other start/end ranges.
+    /// The backend for plain start/end ranges.
     pub start_end: StartEnd,
 }
 
@@ -28,7 +30,8 @@ impl Nvtx {
     ///
     /// # Safety
     ///
-    /// The tool may follow `stream`, so it has to be a living `CUstream`, or one of CUDA's constants.
+    /// The tool may dereference `stream`, so it has to be a live `CUstream`, or one of CUDA's
+    /// constants for a stream.
     pub unsafe fn name_cuda_stream(&self, stream: *mut c_void, name: &dyn Display) {
         // SAFETY: as the caller promised.
         with_c_str(format_args!("{name}"), |name| unsafe {
@@ -74,7 +77,7 @@ impl Backend for Nvtx {
         site.mark(values);
     }
 
-    /// A tool that has no counters gets a mark with a payload.
+    /// If the tool doesn't accept the sample as a counter, it gets a mark with a payload instead.
     fn sample(&self, site: &Site, values: &Values<'_>) {
         let name = values.name().unwrap_or(site.metadata.name());
         if values.payload().and_then(|number| site.sample(name, number)).is_none() {
@@ -89,6 +92,6 @@ impl Backend for Nvtx {
     }
 
     fn forked(&self) {
-        self.handles.forget_all();
+        self.handles.invalidate();
     }
 }

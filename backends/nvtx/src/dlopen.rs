@@ -1,20 +1,21 @@
 //! Loads an NVTX tool, with no C code.
 //!
-//! A tool exports `InitializeInjectionNvtx2`. That function asks us for the tables of slots, one for
-//! each module of NVTX, and writes its own functions into them.
+//! A tool exports `InitializeInjectionNvtx2`. That function calls back into this file for the
+//! tables of slots, one for each module of NVTX, and writes the tool's functions into them.
 
 use crate::abi::{Callbacks, EXPORT_CALLBACKS, Slot, Table, VERSION};
 use core::ffi::{c_int, c_uint, c_void};
 use core::ptr;
 use range_sys::library::{Library, LoadError};
 
-/// The `NVTX_CBID_*_SIZE` of each module, from `NVTX_CB_MODULE_CORE`, which is 1. Nothing has an
-/// id of zero. A tool expects every module, though we call only some.
+/// The number of slots in each module (`NVTX_CBID_*_SIZE`). Module ids start at 1, with
+/// `NVTX_CB_MODULE_CORE`, and so do the ids of slots. A tool expects every module to exist, though
+/// this crate calls into only some.
 const SIZES: [usize; 6] = [16, 9, 15, 7, 16, 7];
 
 static SLOTS: [[Slot; 16]; 6] = [const { [const { Slot::new(ptr::null_mut()) }; 16] }; 6];
 
-/// For each module, pointers to its slots, between two nulls.
+/// For each module, the pointers to its slots. Index 0 is null, and a null follows the last slot.
 static TABLES: [[Option<&Slot>; 17]; 6] = {
     let (mut tables, mut index) = ([[None; 17]; 6], 0);
     while index < 6 * 16 {
@@ -71,7 +72,8 @@ extern "system" fn export_table(id: u32) -> *const c_void {
     }
 }
 
-/// Has the tool in `library` fill the slots, and gives the way to them.
+/// Lets the tool in `library` fill the slots, and returns the callbacks through which they are
+/// read.
 pub fn initialize(library: Option<Library>) -> Result<&'static Callbacks, LoadError> {
     type Initialize = unsafe extern "system" fn(extern "system" fn(u32) -> *const c_void) -> c_int;
     // SAFETY: NVTX defines the function's type, and `export_table` answers as its headers say.

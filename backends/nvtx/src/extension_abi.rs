@@ -3,7 +3,7 @@
 use core::ffi::{CStr, c_char, c_int, c_long, c_longlong, c_short, c_void};
 use core::marker::PhantomData;
 
-/// `nvtxExtModuleInfo_t`, which offers a tool the slots of one extension.
+/// `nvtxExtModuleInfo_t`, which tells a tool where the slots of one extension are.
 #[repr(C)]
 pub struct Module {
     pub nvtx_version: u16,
@@ -34,7 +34,7 @@ pub struct Blob<'a> {
     pub borrows: PhantomData<&'a [u64]>,
 }
 
-/// A C string that lives for ever, or null.
+/// A pointer to a `'static` C string, or null.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Name(*const c_char);
@@ -114,7 +114,7 @@ pub const TYPE_F64: u64 = 20;
 pub const TYPE_UTF8: u64 = 76;
 
 pub const ENTRY_ZERO_TERMINATED: u64 = 2 << 4;
-/// The entry is an array, whose length is in the entry that `detail` gives the index of.
+/// The entry is an array. Its `detail` is the index of the entry that holds the array's length.
 pub const ENTRY_LENGTH_INDEX: u64 = 3 << 4;
 pub const ENTRY_HIDDEN: u64 = 1 << 9;
 
@@ -131,7 +131,8 @@ const fn of<T>() -> [u16; 2] {
     [size_of::<T>() as u16, align_of::<T>() as u16]
 }
 
-/// The size and alignment of each C type, by its number. The first entry describes the table.
+/// The size and alignment of each C type, indexed by NVTX's number for the type. The first entry
+/// holds the number of entries and the size of one entry instead.
 pub static TYPES: [[u16; 2]; 28] = {
     let (short, int, long) = (of::<c_short>(), of::<c_int>(), of::<c_long>());
     let (byte, long_long, word) = (of::<u8>(), of::<c_longlong>(), of::<usize>());

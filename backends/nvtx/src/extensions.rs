@@ -1,7 +1,8 @@
 //! The functions of NVTX's payload and counter extensions, which nvtx-sys doesn't compile.
 //!
-//! A tool that has them exports `InitializeInjectionNvtxExtension`, and writes its functions into
-//! the slots that we offer. A slot that it leaves empty is a function that it lacks.
+//! A tool that supports extensions exports `InitializeInjectionNvtxExtension`, which writes the
+//! tool's functions into the slots that this file passes to it. A slot stays empty if the tool
+//! lacks that function.
 
 use crate::abi::{Handle, Slot, VERSION};
 use crate::extension_abi::{Blob, Counter, Enum, Module, Schema, Segment, TYPES};
@@ -26,14 +27,15 @@ pub struct Extensions {
 }
 
 impl Extensions {
-    /// Offers the tool both extensions. Call it once, after NVTX itself has started.
+    /// Lets the tool initialise both extensions, and reads their slots. Call this once, after NVTX
+    /// itself has started.
     #[allow(clippy::missing_transmute_annotations)]
     pub fn load(library: Option<Library>) -> Self {
         if let Some(library) = library {
-            offer(library, &PAYLOADS, (2, 0x0104), TYPES.as_ptr().cast());
-            offer(library, &COUNTERS, (4, 0x0102), ptr::null());
+            initialize_extension(library, &PAYLOADS, (2, 0x0104), TYPES.as_ptr().cast());
+            initialize_extension(library, &COUNTERS, (4, 0x0102), ptr::null());
         }
-        // NVTX marks the states of an empty slot with small numbers.
+        // NVTX uses the numbers 0 to 3 in a slot as states that mean there is no function.
         let read = |slot: &Slot| match slot.load(Relaxed) {
             function if function.addr() > 3 => function,
             _ => ptr::null_mut(),
@@ -53,7 +55,8 @@ impl Extensions {
     }
 }
 
-fn offer(
+/// Lets the tool fill the `slots` of one extension. If the tool declines, the slots are cleared.
+fn initialize_extension(
     library: Library,
     slots: &'static Slots,
     (id, compat_id): (u16, u16),

@@ -1,4 +1,4 @@
-//! Starts NVTX, once.
+//! Loads and initialises the NVTX tool, at most once in a process.
 
 use crate::backend::Nvtx;
 #[cfg(not(feature = "sys"))]
@@ -15,20 +15,20 @@ use range_sys::library::{self, Library, LoadError};
 use range_sys::profilers::NVTX_TOOL;
 use range_sys::{arena, os};
 
-static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
+static HAS_BEGUN_LOADING: AtomicBool = AtomicBool::new(false);
 
-/// Empty until the one attempt is over.
-static OUTCOME: AtomicRef<Option<Nvtx>> = AtomicRef::empty();
+/// The result of the only attempt to load a tool. It is empty until that attempt has finished.
+static LOAD_RESULT: AtomicRef<Option<Nvtx>> = AtomicRef::empty();
 
 /// The backend, if [`load`] has found a tool.
 #[must_use]
 pub fn loaded() -> Option<&'static Nvtx> {
-    OUTCOME.get()?.as_ref()
+    LOAD_RESULT.get()?.as_ref()
 }
 
-/// Looks for a tool, unless that has been tried, and gives the backend if there is one.
+/// Tries to load a tool on the first call, and returns the backend if there is a tool.
 ///
-/// If the environment names a tool that can't be used, it warns on stderr.
+/// If the environment names a tool that can't be used, this prints a warning on stderr.
 #[must_use]
 pub fn load() -> Option<&'static Nvtx> {
     let path = os::variable(NVTX_TOOL);
@@ -36,13 +36,13 @@ pub fn load() -> Option<&'static Nvtx> {
     if path.is_none() && !cfg!(feature = "sys") {
         return None;
     }
-    if !IS_CLAIMED.swap(true, Relaxed) {
+    if !HAS_BEGUN_LOADING.swap(true, Relaxed) {
         let started = start(path.is_some());
         if let (Err(reason), Some(path)) = (&started, path) {
             os::warn(format_args!("the profiler at {path} will see no ranges: {reason}"));
         }
-        OUTCOME.get_or_insert_with(|| started.ok());
-    } else if OUTCOME.get().is_none() {
+        LOAD_RESULT.get_or_insert_with(|| started.ok());
+    } else if LOAD_RESULT.get().is_none() {
         os::warn(format_args!(
             "the profiler is slow to start, and misses the ranges of other threads until it has"
         ));
@@ -54,7 +54,7 @@ fn start(is_announced: bool) -> Result<Nvtx, LoadError> {
     if is_announced && library::is_linked_statically() {
         return Err("this program is linked statically; build it without `+crt-static`".into());
     }
-    // SAFETY: whoever set the variable vouches for the library.
+    // SAFETY: whoever set the variable is responsible for the library being sound.
     let library = is_announced.then(|| unsafe { Library::open_variable(NVTX_TOOL) }).transpose()?;
     let tool = Tool::new(initialize(library)?);
     if !tool.is_present() {

@@ -1,7 +1,9 @@
-//! The backends for ranges that need only one call of the tool's at each end, which nearly all do.
+//! The backends for plain ranges, which need only one call to the tool at each end. Nearly all
+//! ranges are plain.
 //!
-//! There is one for push/pop ranges and one for start/end ranges, so that a range has nothing to test. The
-//! tool's functions are trusted to leave `errno` alone, as those of Nsight Systems do.
+//! Push/pop ranges and start/end ranges have a backend each, so that no call has to branch on the
+//! kind of range. The tool's functions are trusted to preserve `errno`, as those of Nsight Systems
+//! do.
 
 use crate::handles::Handles;
 use crate::site::{self, Site};
@@ -21,7 +23,8 @@ pub struct PlainSite<Begin, End> {
     end: End,
 }
 
-/// Whether a site belongs to one of these backends. If not, it belongs to [`Nvtx`](crate::Nvtx).
+/// Whether a site belongs to [`PushPop`] or [`StartEnd`]. If not, it belongs to
+/// [`Nvtx`](crate::Nvtx).
 pub fn is_plain(handles: &Handles, metadata: &Metadata) -> bool {
     let has_functions = match metadata.kind() {
         Kind::PushPop => handles.tool.push_and_pop().is_some(),
@@ -36,8 +39,8 @@ impl Backend for PushPop {
 
     fn register(&self, metadata: &'static Metadata) -> Option<Self::Site> {
         let (begin, end) = self.0.tool.push_and_pop()?;
-        let is_own = metadata.kind() == Kind::PushPop && is_plain(self.0, metadata);
-        is_own.then(|| PlainSite { site: Site::new(self.0, metadata), begin, end })
+        let is_accepted = metadata.kind() == Kind::PushPop && is_plain(self.0, metadata);
+        is_accepted.then(|| PlainSite { site: Site::new(self.0, metadata), begin, end })
     }
 
     #[inline]
@@ -46,21 +49,21 @@ impl Backend for PushPop {
     }
 
     #[inline(always)]
-    fn begin(&self, own: &Self::Site, values: &Values<'_>) -> Token {
+    fn begin(&self, plain: &Self::Site, values: &Values<'_>) -> Token {
         // SAFETY: the domain came from this tool, and an event borrows what it points to.
-        own.site.with_event(values, move |event| {
-            (unsafe { (own.begin)(own.site.domain, event) }, Token(0)).1
+        plain.site.with_event(values, move |event| {
+            (unsafe { (plain.begin)(plain.site.domain, event) }, Token(0)).1
         })
     }
 
-    fn record(&self, own: &Self::Site, _: Token, fields: Fields<'_>) {
-        own.site.mark_recorded(site::NO_VALUES, fields);
+    fn record(&self, plain: &Self::Site, _: Token, fields: Fields<'_>) {
+        plain.site.mark_recorded(site::NO_VALUES, fields);
     }
 
     #[inline]
-    fn end(&self, own: &Self::Site, _: Token) {
+    fn end(&self, plain: &Self::Site, _: Token) {
         // SAFETY: the domain came from this tool.
-        unsafe { (own.end)(own.site.domain) };
+        unsafe { (plain.end)(plain.site.domain) };
     }
 }
 
@@ -69,8 +72,8 @@ impl Backend for StartEnd {
 
     fn register(&self, metadata: &'static Metadata) -> Option<Self::Site> {
         let (begin, end) = self.0.tool.start_and_end()?;
-        let is_own = metadata.kind() == Kind::StartEnd && is_plain(self.0, metadata);
-        is_own.then(|| PlainSite { site: Site::new(self.0, metadata), begin, end })
+        let is_accepted = metadata.kind() == Kind::StartEnd && is_plain(self.0, metadata);
+        is_accepted.then(|| PlainSite { site: Site::new(self.0, metadata), begin, end })
     }
 
     #[inline]
@@ -79,19 +82,20 @@ impl Backend for StartEnd {
     }
 
     #[inline(always)]
-    fn begin(&self, own: &Self::Site, values: &Values<'_>) -> Token {
+    fn begin(&self, plain: &Self::Site, values: &Values<'_>) -> Token {
         // SAFETY: the domain came from this tool, and an event borrows what it points to.
-        own.site
-            .with_event(values, move |event| Token(unsafe { (own.begin)(own.site.domain, event) }))
+        plain.site.with_event(values, move |event| {
+            Token(unsafe { (plain.begin)(plain.site.domain, event) })
+        })
     }
 
-    fn record(&self, own: &Self::Site, _: Token, fields: Fields<'_>) {
-        own.site.mark_recorded(site::NO_VALUES, fields);
+    fn record(&self, plain: &Self::Site, _: Token, fields: Fields<'_>) {
+        plain.site.mark_recorded(site::NO_VALUES, fields);
     }
 
     #[inline]
-    fn end(&self, own: &Self::Site, Token(id): Token) {
+    fn end(&self, plain: &Self::Site, Token(id): Token) {
         // SAFETY: the domain came from this tool, and the tool takes any number for an id.
-        unsafe { (own.end)(own.site.domain, id) };
+        unsafe { (plain.end)(plain.site.domain, id) };
     }
 }

@@ -1,7 +1,8 @@
-//! Tells the tool what a field's bytes mean.
+//! Registers the schemas that tell the tool how to decode the bytes of a field.
 //!
-//! Nsight decodes a string only as the last entry of a blob of exactly its size. So each field is a
-//! blob of its own, with a schema for its name and [`Shape`].
+//! Nsight decodes a string only if the string is the last entry of a blob, and the blob has exactly
+//! the size of its contents. So each field is a blob of its own, and each combination of a name and
+//! a [`FieldType`] has a schema.
 
 use crate::abi::Handle;
 use crate::extension_abi::{self as abi, Enum, Name, Schema, SchemaEntry, Variant};
@@ -14,9 +15,9 @@ use range_sys::heap::SmallVec;
 use range_sys::map::{Map, hash_number};
 use range_sys::text::leak_c_str;
 
-/// How the bytes of a field are laid out.
+/// The type of a field, which decides how its bytes are laid out.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
+pub enum FieldType {
     Unsigned,
     Signed,
     Float,
@@ -29,29 +30,31 @@ pub enum Shape {
     SignedList,
 }
 
-const SHAPES: usize = Shape::SignedList as usize + 1;
+const FIELD_TYPES: usize = FieldType::SignedList as usize + 1;
 
 /// The schemas of one site's fields.
 pub struct Schemas {
     extensions: &'static Extensions,
     domain: Handle,
-    by_name: Map<Named>,
-    /// The entries of `by_name` for the fields that the site's metadata names. They need no lookup.
-    pub declared: &'static [&'static Named],
+    by_name: Map<FieldSchemas>,
+    /// The entries of `by_name` for the fields that the site's metadata declares, in the same
+    /// order, so that those fields need no lookup by name.
+    pub declared: &'static [&'static FieldSchemas],
 }
 
-/// The schemas of the fields that have one name.
-pub struct Named {
+/// The schemas for one field name. There may be one for each [`FieldType`].
+pub struct FieldSchemas {
     name: &'static str,
-    /// The tool's id for each [`Shape`]. It is zero until the tool has been asked, and if it has no use for the schema.
-    ids: [AtomicU64; SHAPES],
-    is_declined: [AtomicBool; SHAPES],
+    /// The tool's schema id for each [`FieldType`]. An id is zero until the schema is registered,
+    /// and stays zero if the tool declines the schema.
+    ids: [AtomicU64; FIELD_TYPES],
+    is_declined: [AtomicBool; FIELD_TYPES],
 }
 
-impl Named {
+impl FieldSchemas {
     #[inline]
-    pub fn known_id(&self, shape: Shape) -> Option<u64> {
-        Some(self.ids[shape as usize].load(Acquire)).filter(|&id| id != 0)
+    pub fn known_id(&self, field_type: FieldType) -> Option<u64> {
+        Some(self.ids[field_type as usize].load(Acquire)).filter(|&id| id != 0)
     }
 }
 
@@ -59,12 +62,13 @@ impl Schemas {
     pub fn new(extensions: &'static Extensions, domain: Handle, names: &[&'static str]) -> Self {
         let schemas = Self { extensions, domain, by_name: Map::new(), declared: &[] };
         let mut declared = SmallVec::<_, 8>::new();
-        declared.extend(names.iter().map(|name| schemas.named(name)));
+        declared.extend(names.iter().map(|name| schemas.for_name(name)));
         Self { declared: arena::leak_slice(&declared), ..schemas }
     }
 
-    fn named(&self, name: &'static str) -> &'static Named {
-        let new = || Named { name, ids: Default::default(), is_declined: Default::default() };
+    fn for_name(&self, name: &'static str) -> &'static FieldSchemas {
+        let new =
+            || FieldSchemas { name, ids: Default::default(), is_declined: Default::default() };
         self.by_name.find_or_add(
             hash_number(name.len()),
             |old| ptr::eq(old.name, name) || old.name == name,
@@ -72,21 +76,22 @@ impl Schemas {
         )
     }
 
-    /// The id of a field's schema. `None` if the tool has no use for it.
-    pub fn id(&self, name: &'static str, shape: Shape) -> Option<u64> {
-        let field = self.named(name);
-        let is_declined = &field.is_declined[shape as usize];
-        if field.known_id(shape).is_none() && !is_declined.load(Relaxed) {
-            match self.register(name, shape) {
+    /// The id of a field's schema, which is registered on first use. Returns `None` if the tool
+    /// declines the schema.
+    pub fn id(&self, name: &'static str, field_type: FieldType) -> Option<u64> {
+        let field = self.for_name(name);
+        let is_declined = &field.is_declined[field_type as usize];
+        if field.known_id(field_type).is_none() && !is_declined.load(Relaxed) {
+            match self.register(name, field_type) {
                 None | Some(0) => is_declined.store(true, Relaxed),
-                Some(id) => field.ids[shape as usize].store(id, Release),
+                Some(id) => field.ids[field_type as usize].store(id, Release),
             }
         }
-        field.known_id(shape)
+        field.known_id(field_type)
     }
 
     #[cold]
-    fn register(&self, name: &str, shape: Shape) -> Option<u64> {
+    fn register(&self, name: &str, field_type: FieldType) -> Option<u64> {
         let register = self.extensions.register_schema?;
         let c_name = Name::new(leak_c_str(&name));
         let entry = |flags, r#type| SchemaEntry {
@@ -100,22 +105,25 @@ impl Schemas {
             reserved: ptr::null(),
         };
         let list = |r#type| {
-            // Nsight exports it although it is hidden, and has no other trace of an empty list.
+            // The length needs a name, because Nsight exports that entry even though it is hidden.
+            // The length is also the only trace of an empty list in the export.
             let length = entry(abi::ENTRY_HIDDEN, abi::TYPE_U64);
             let name = Name::new(leak_c_str(&format_args!("{name}.len")));
             [SchemaEntry { name, ..length }, entry(abi::ENTRY_LENGTH_INDEX, r#type)]
         };
-        let entries: &[_] = match shape {
-            Shape::Unsigned => &[entry(0, abi::TYPE_U64)],
-            Shape::Signed => &[entry(0, abi::TYPE_I64)],
-            Shape::Float => &[entry(0, abi::TYPE_F64)],
-            Shape::Bool => &[entry(0, self.register_bool().unwrap_or(abi::TYPE_U64))],
-            Shape::Text => &[entry(abi::ENTRY_ZERO_TERMINATED, abi::TYPE_UTF8)],
-            Shape::UnsignedList => &list(abi::TYPE_U64),
-            Shape::SignedList => &list(abi::TYPE_I64),
+        let entries: &[_] = match field_type {
+            FieldType::Unsigned => &[entry(0, abi::TYPE_U64)],
+            FieldType::Signed => &[entry(0, abi::TYPE_I64)],
+            FieldType::Float => &[entry(0, abi::TYPE_F64)],
+            FieldType::Bool => &[entry(0, self.register_bool().unwrap_or(abi::TYPE_U64))],
+            FieldType::Text => &[entry(abi::ENTRY_ZERO_TERMINATED, abi::TYPE_UTF8)],
+            FieldType::UnsignedList => &list(abi::TYPE_U64),
+            FieldType::SignedList => &list(abi::TYPE_I64),
         };
-        let (r#type, has_size, static_size) = match shape {
-            Shape::Text | Shape::UnsignedList | Shape::SignedList => (abi::SCHEMA_DYNAMIC, 0, 0),
+        let (r#type, has_size, static_size) = match field_type {
+            FieldType::Text | FieldType::UnsignedList | FieldType::SignedList => {
+                (abi::SCHEMA_DYNAMIC, 0, 0)
+            }
             _ => (abi::SCHEMA_STATIC, abi::SCHEMA_HAS_STATIC_SIZE, size_of::<u64>()),
         };
         let schema = Schema {
@@ -134,7 +142,7 @@ impl Schemas {
         Some(unsafe { register(self.domain, &schema) })
     }
 
-    /// NVTX has no `bool`.
+    /// Registers an enum of `false` and `true`, because NVTX has no type for `bool`.
     fn register_bool(&self) -> Option<u64> {
         let variants = [(c"false", 0), (c"true", 1)].map(|(name, value)| Variant {
             name: Name::new(name),

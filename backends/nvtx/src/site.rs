@@ -1,4 +1,4 @@
-//! What the backend keeps of a site, and the NVTX calls that it makes for it.
+//! The backend's data for each site, and the NVTX calls that it makes for the site.
 //!
 //! NVTX's return values say nothing useful, so nothing here reads them, except for ids and handles.
 
@@ -14,8 +14,9 @@ use range_sys::joined::Joined;
 use range_sys::map::Map;
 use range_sys::text::{leak, leak_c_str, with_c_str};
 
-/// The most names of one site's counters. A formatted name could fill the tool with them.
-const MOST_COUNTERS: usize = 10_000;
+/// The maximum number of counters that one site registers. A site with a formatted name could
+/// otherwise fill the tool's memory with counters.
+const MAX_COUNTERS: usize = 10_000;
 
 pub const NO_VALUES: &Values<'_> = &Values::new();
 
@@ -26,10 +27,11 @@ pub struct Site {
     pub(crate) domain: Handle,
     /// The event of a call that has no values.
     event: Event<'static>,
-    /// Whether the tool wanted the domain at first. If not, each call asks again.
+    /// Whether the domain was enabled when the tool was first asked. If not, each call asks again.
     was_enabled: bool,
     schemas: Schemas,
-    /// The counter's id for each name, and apart for integers and floats.
+    /// The site's counters, as `(name, is_float, id)`. A counter has one type, so a name has
+    /// separate counters for integers and for floats.
     counters: Map<(&'static str, bool, u64)>,
     counter_count: AtomicUsize,
 }
@@ -37,7 +39,8 @@ pub struct Site {
 impl Site {
     pub(crate) fn new(handles: &'static Handles, metadata: &'static Metadata) -> Self {
         let domain = handles.domain(metadata.domain());
-        // Only a registered string starts a capture. The tool would keep every formatted one.
+        // Nsight can start a capture only at a range whose name is a registered string. Formatted
+        // names are not registered, because the tool would keep every one of them.
         let name = (!metadata.is_template()).then(|| handles.string(domain, metadata.name()));
         let category = metadata.category().map_or(0, |name| handles.category(domain, name));
         let event = Event::new(category, metadata.color());
@@ -65,7 +68,7 @@ impl Site {
         self.metadata.kind() == Kind::PushPop
     }
 
-    /// Begins a range, and gives its id if it is start/end.
+    /// Begins a range. Returns the tool's id for a start/end range, and zero for a push/pop range.
     pub(crate) fn begin(&self, values: &Values<'_>) -> u64 {
         let send = |event: &Event<'_>| match self.is_push_pop() {
             true => (self.handles.tool.push(self.domain, event), Token(0)).1,
@@ -86,7 +89,8 @@ impl Site {
         self.is_push_pop() && self.handles.extensions.pop_with.is_some()
     }
 
-    /// `None` if the tool doesn't take these fields. The range is then still open.
+    /// Pops the range, and attaches `fields` to the pop. Returns `None`, and leaves the range open,
+    /// if the tool doesn't accept these fields.
     pub(crate) fn pop_with(&self, fields: Fields<'_>) -> Option<()> {
         let pop = self.handles.extensions.pop_with?;
         with_blobs(&self.schemas, fields, None, |blobs| {
@@ -99,7 +103,8 @@ impl Site {
         self.with_event(values, |event| self.send_mark(event));
     }
 
-    /// Marks an instant that has the name and the args of `call`, and fields that were recorded later.
+    /// Sends `fields`, which were recorded after a range began, on a mark. The mark has the name
+    /// and the args of `call`, with which the range began.
     pub(crate) fn mark_recorded(&self, call: &Values<'_>, fields: Fields<'_>) {
         let values = &call.clone().with_fields(fields).with_payload(None);
         self.with_any_fields(values, &|event| self.send_mark(event));
@@ -110,7 +115,7 @@ impl Site {
         Token(0)
     }
 
-    /// Hands `send` the event of a call.
+    /// Builds the event for a call that has these values, and passes the event to `send`.
     #[inline(always)]
     pub(crate) fn with_event(
         &self,
@@ -121,7 +126,7 @@ impl Site {
             return self.with_fields(values, send);
         }
         if let Some(number) = values.payload() {
-            return send(&self.named(values).with_payload(number));
+            return send(&self.named_event(values).with_payload(number));
         }
         match values.c_name() {
             Some(name) => send(&self.event.with_text(name)),
@@ -129,16 +134,19 @@ impl Site {
         }
     }
 
+    /// The site's event, with the call's formatted name if there is one.
     #[inline]
-    fn named<'a>(&self, call: &Values<'a>) -> Event<'a> {
+    fn named_event<'a>(&self, call: &Values<'a>) -> Event<'a> {
         call.c_name().map_or(self.event, |name| self.event.with_text(name))
     }
 
-    /// Hands `send` the event of a call that has args, or the fields that the site declares.
+    /// The part of [`with_event`](Self::with_event) for a call that has args or fields. The fields
+    /// have to be those that the site declares, if it declares any, because the fast path for
+    /// numbers finds their schemas by position.
     #[inline(never)]
     fn with_fields(&self, values: &Values<'_>, send: impl Fn(&Event<'_>) -> Token) -> Token {
         if values.args().next().is_none() && values.payload().is_none() {
-            let send = |blobs: &[Blob<'_>]| send(&self.named(values).with_blobs(blobs));
+            let send = |blobs: &[Blob<'_>]| send(&self.named_event(values).with_blobs(blobs));
             if let Some(token) = with_number_blobs(&self.schemas, values.fields(), send) {
                 return token;
             }
@@ -146,23 +154,26 @@ impl Site {
         self.with_any_fields(values, &{ send })
     }
 
+    /// Like [`with_fields`](Self::with_fields), but finds schemas by name, so any fields will do.
+    /// Args become part of the event's text.
     #[inline(never)]
     fn with_any_fields(&self, values: &Values<'_>, send: &dyn Fn(&Event<'_>) -> Token) -> Token {
         let (fields, payload) = (values.fields(), values.payload());
         let send_blobs = |blobs: &[Blob<'_>]| match values.args().next() {
-            None => send(&self.named(values).with_blobs(blobs)),
+            None => send(&self.named_event(values).with_blobs(blobs)),
             Some(_) => self.with_text(values, None, &|event| send(&event.with_blobs(blobs))),
         };
         let sent =
             (fields.len() > 0).then(|| with_blobs(&self.schemas, fields, payload, send_blobs));
-        // A tool that has no extensions gets the fields as text.
+        // If the fields can't be sent as blobs, as when the tool has no extensions, they become
+        // part of the text too.
         sent.flatten().unwrap_or_else(|| {
             let send = |event: &Event<'_>| send(&payload.map_or(*event, |n| event.with_payload(n)));
             self.with_text(values, Some(values.fields()), &send)
         })
     }
 
-    /// Hands `send` an event whose text has the name and the args of `call`, and then `fields`.
+    /// Passes `send` an event whose text has the name and the args of `call`, and then `fields`.
     #[inline(never)]
     fn with_text(
         &self,
@@ -174,7 +185,8 @@ impl Site {
         with_c_str(format_args!("{text}"), |text| send(&self.event.with_text(text)))
     }
 
-    /// Sends the sample of a counter. `None` if the tool doesn't take it.
+    /// Sends a sample of the counter `name`. Returns `None` if the tool doesn't accept it, or if
+    /// the counter would be one too many for this site.
     pub(crate) fn sample(&self, name: &str, number: Payload) -> Option<()> {
         let sample_integer = self.handles.extensions.sample_i64?;
         let sample_float = self.handles.extensions.sample_f64?;
@@ -191,16 +203,18 @@ impl Site {
         Some(())
     }
 
+    /// The id of a counter, which is registered on first use. Returns `None` for a new counter once
+    /// the site has [`MAX_COUNTERS`].
     fn counter(&self, name: &str, is_float: bool) -> Option<u64> {
-        let is_own = |known: &(&str, bool, u64)| known.0 == name && known.1 == is_float;
-        if self.counter_count.load(Relaxed) >= MOST_COUNTERS {
-            return self.counters.find(hash(name), is_own).map(|known| known.2);
+        let is_match = |known: &(&str, bool, u64)| known.0 == name && known.1 == is_float;
+        if self.counter_count.load(Relaxed) >= MAX_COUNTERS {
+            return self.counters.find(hash(name), is_match).map(|known| known.2);
         }
         let new = || {
             self.counter_count.fetch_add(1, Relaxed);
             let name = leak(&name);
             (name, is_float, self.handles.counter(self.domain, name, is_float))
         };
-        Some(self.counters.find_or_add(hash(name), is_own, new).2)
+        Some(self.counters.find_or_add(hash(name), is_match, new).2)
     }
 }

@@ -1,4 +1,5 @@
-//! A tool's functions, behind safe methods. One that the tool lacks does nothing, and gives zero.
+//! Safe wrappers for a tool's functions. If the tool lacks a function, its wrapper does nothing,
+//! and returns zero or a null handle.
 
 use crate::abi::{Callbacks, Event, Handle};
 use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
@@ -51,7 +52,7 @@ fn read_slot(callbacks: &Callbacks, module: c_uint, id: c_uint) -> *mut c_void {
     slot.map_or(ptr::null_mut(), |slot| slot.load(Relaxed))
 }
 
-/// Calls a function of the tool's, if it has it.
+/// Calls one of the tool's functions, or gives the result type's default if the tool lacks it.
 macro_rules! call {
     ($function:expr, $($argument:expr),*) => {
         // SAFETY: text is a `&CStr`, an `Event` borrows what it points to, and a `Handle` is null or
@@ -108,7 +109,7 @@ impl Tool {
 
     /// # Safety
     ///
-    /// The tool may follow `stream`, so it has to be a living CUDA stream.
+    /// The tool may dereference `stream`, so it has to be a live CUDA stream.
     pub unsafe fn name_stream(&self, stream: *mut c_void, name: &CStr) {
         call!(self.name_stream, stream, name.as_ptr());
     }

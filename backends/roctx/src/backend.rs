@@ -11,10 +11,12 @@ use range_sys::text::{leak_c_str, with_c_str};
 /// The backend, from [`load`](crate::load()).
 pub struct Roctx {
     pub(crate) library: RoctxLibrary,
-    /// The runtime, if the profiler attaches only when that starts.
-    pub(crate) awaited: Option<Hsa>,
-    /// `--kernel-rename` takes a mark for a push, and would name the later kernels after it.
-    pub(crate) takes_marks: bool,
+    /// The HSA runtime, if the profiler attaches only when that runtime starts. The backend doesn't
+    /// listen until then.
+    pub(crate) awaited_runtime: Option<Hsa>,
+    /// Whether marks are sent. They are not under `--kernel-rename`, which treats a mark as a push
+    /// and would name the later kernels after the mark.
+    pub(crate) sends_marks: bool,
 }
 
 /// The backend's data for one site.
@@ -24,7 +26,7 @@ pub struct Site {
 }
 
 impl Site {
-    /// Hands `then` the text `name (rows=3, payload=4)`.
+    /// Calls `then` with the text for a call, such as `name (rows=3, payload=4)`.
     fn with_text<R>(&self, call: &Values<'_>, then: impl FnOnce(&CStr) -> R) -> R {
         if call.is_empty() {
             return then(self.c_name);
@@ -41,12 +43,12 @@ impl Backend for Roctx {
 
     fn register(&self, metadata: &'static Metadata) -> Option<Site> {
         let is_range = matches!(metadata.kind(), Kind::PushPop | Kind::StartEnd);
-        (is_range || self.takes_marks)
+        (is_range || self.sends_marks)
             .then(|| Site { metadata, c_name: leak_c_str(&metadata.name()) })
     }
 
     fn is_listening(&self) -> bool {
-        self.awaited.as_ref().is_none_or(Hsa::has_started)
+        self.awaited_runtime.as_ref().is_none_or(Hsa::has_started)
     }
 
     fn begin(&self, site: &Site, values: &Values<'_>) -> Token {
@@ -60,7 +62,7 @@ impl Backend for Roctx {
     }
 
     fn record(&self, site: &Site, _: Token, fields: Fields<'_>) {
-        if self.takes_marks {
+        if self.sends_marks {
             let text = Joined {
                 name: site.metadata.name(),
                 call: const { &Values::new() },

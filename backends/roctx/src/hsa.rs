@@ -1,6 +1,6 @@
-//! Tells when the HSA runtime has started, which is when the first `rocprof` attaches.
+//! Detects that the HSA runtime has started, which is when version 1 of `rocprof` attaches.
 //!
-//! That profiler would get the pop of a range that began earlier, and not its push.
+//! No range may begin before then, because the profiler would get the range's pop without its push.
 
 use core::ffi::c_int;
 use core::sync::atomic::AtomicBool;
@@ -18,9 +18,9 @@ pub struct Hsa {
 }
 
 impl Hsa {
-    /// Loading the runtime's library doesn't start it.
+    /// Looks up the runtime's functions. Loading the runtime's library doesn't start the runtime.
     pub fn find() -> Option<Self> {
-        // SAFETY: it is AMD's library, and the types of the fields are those in `hsa.h`.
+        // SAFETY: the library is AMD's, and the fields have the types declared in `hsa.h`.
         unsafe {
             let library = Library::open(c"libhsa-runtime64.so.1").unwrap_or(Library::LOADED);
             Some(Self {
@@ -33,16 +33,20 @@ impl Hsa {
     }
 
     pub fn has_started(&self) -> bool {
-        if !self.has_started.load(Relaxed) && self.ask() {
+        if !self.has_started.load(Relaxed) && self.query_started() {
             self.has_started.store(true, Relaxed);
         }
         self.has_started.load(Relaxed)
     }
 
-    /// The runtime answers questions as soon as any thread has begun to start it, before it loads
-    /// the profiler. A second `hsa_init` waits until that thread is done, and only counts a reference.
-    fn ask(&self) -> bool {
-        // SAFETY: that attribute is a `u16`, and `shut_down` gives back only the reference from `init`.
+    /// Asks the runtime whether it has finished starting.
+    ///
+    /// `hsa_system_get_info` succeeds as soon as any thread has begun to start the runtime, which
+    /// is before the profiler is loaded. So this also calls `hsa_init`, which waits until that
+    /// thread is done and then only increments a reference count.
+    fn query_started(&self) -> bool {
+        // SAFETY: the major version is a `u16`, and `shut_down` releases only the reference that
+        // `init` took.
         unsafe {
             (self.system_get_info)(SYSTEM_INFO_VERSION_MAJOR, &mut 0) == SUCCESS
                 && (self.init)() == SUCCESS

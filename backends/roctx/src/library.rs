@@ -7,7 +7,7 @@ pub struct RoctxLibrary {
     push: unsafe extern "C" fn(*const c_char) -> c_int,
     start: unsafe extern "C" fn(*const c_char) -> u64,
     mark: unsafe extern "C" fn(*const c_char),
-    /// Only the newer library has it.
+    /// Only the SDK library has this function, and the legacy library lacks it.
     name_thread: Option<unsafe extern "C" fn(*const c_char) -> c_int>,
     pub pop: extern "C" fn() -> c_int,
     pub stop: extern "C" fn(u64),
@@ -29,23 +29,23 @@ impl RoctxLibrary {
     }
 
     pub fn push(&self, text: &CStr) {
-        // SAFETY: it takes any C string.
+        // SAFETY: the function accepts any C string.
         unsafe { (self.push)(text.as_ptr()) };
     }
 
     pub fn start(&self, text: &CStr) -> u64 {
-        // SAFETY: it takes any C string.
+        // SAFETY: the function accepts any C string.
         unsafe { (self.start)(text.as_ptr()) }
     }
 
     pub fn mark(&self, text: &CStr) {
-        // SAFETY: it takes any C string.
+        // SAFETY: the function accepts any C string.
         unsafe { (self.mark)(text.as_ptr()) };
     }
 
     pub fn name_this_thread(&self, name: &CStr) {
         if let Some(name_thread) = self.name_thread {
-            // SAFETY: it takes any C string.
+            // SAFETY: the function accepts any C string.
             unsafe { name_thread(name.as_ptr()) };
         }
     }

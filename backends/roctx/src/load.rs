@@ -9,7 +9,8 @@ use range_sys::once::{Once, PATIENCE};
 use range_sys::os;
 use range_sys::profilers::Rocprof;
 
-// A machine that has only the run-time package lacks the name with no version.
+// Versioned names are listed too, because a machine that has only the run-time package lacks the
+// unversioned name.
 const SDK: &[&CStr] = &[
     c"librocprofiler-sdk-roctx.so",
     c"librocprofiler-sdk-roctx.so.1",
@@ -17,7 +18,8 @@ const SDK: &[&CStr] = &[
 ];
 const LEGACY: &[&CStr] = &[c"libroctx64.so", c"libroctx64.so.4", c"libroctx64.so.0"];
 
-/// Gives the backend, or warns on stderr that there is no library.
+/// Loads a ROCTx library on the first call, and returns the backend. If no library can be loaded,
+/// this prints a warning on stderr and returns `None`.
 ///
 /// ```
 /// if range_backend_roctx::load().is_none() {
@@ -36,7 +38,7 @@ fn find() -> Option<Roctx> {
         return None;
     }
     let profiler = Rocprof::announced();
-    // A profiler hears nothing from a library of the other generation.
+    // Each profiler receives ranges only from the library of its own generation.
     let names: &[_] = match profiler {
         Some(Rocprof::V1 | Rocprof::V2) => &[LEGACY],
         Some(Rocprof::V3 | Rocprof::V3KernelRename) => &[SDK],
@@ -53,8 +55,8 @@ fn find() -> Option<Roctx> {
     };
     Some(Roctx {
         library,
-        awaited: (profiler == Some(Rocprof::V1)).then(Hsa::find).flatten(),
-        takes_marks: profiler != Some(Rocprof::V3KernelRename),
+        awaited_runtime: (profiler == Some(Rocprof::V1)).then(Hsa::find).flatten(),
+        sends_marks: profiler != Some(Rocprof::V3KernelRename),
     })
 }
 

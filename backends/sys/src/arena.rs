@@ -1,7 +1,7 @@
-//! Memory that is never freed, for what the engine learns of each site.
+//! A bump allocator whose memory is never freed, for the data that the engine keeps for each site.
 //!
-//! It takes no lock, and on Unix it comes straight from the kernel. So a site may run for the first
-//! time in a signal handler that has interrupted `malloc`.
+//! The allocator is lock-free, and on Unix it gets its chunks straight from the kernel. So a site
+//! may run for the first time in a signal handler that has interrupted `malloc`.
 //!
 //! ```
 //! let answer: &'static u8 = range_sys::arena::leak(42);
@@ -13,16 +13,17 @@ use core::ptr::{self, NonNull};
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{AcqRel, Acquire};
 
-/// The size of a chunk, which is also the alignment of its end.
-const CHUNK: usize = 64 * 1024;
+/// The size and alignment of a chunk, so the end of a chunk can be computed from an address in it.
+const CHUNK_SIZE: usize = 64 * 1024;
 
-/// The first free byte of the current chunk. A multiple of [`CHUNK`] means that there is no room.
+/// The first free byte of the current chunk. A multiple of [`CHUNK_SIZE`] means that the chunk has
+/// no room.
 static NEXT: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
 
 /// Moves `value` to memory that is never freed.
 pub fn leak<T>(value: T) -> &'static T {
     let place = allocate(Layout::new::<T>()).cast::<T>();
-    // SAFETY: the memory fits a `T`, and nothing else will ever have it.
+    // SAFETY: the memory fits a `T`, and is never handed out again.
     unsafe {
         place.write(value);
         place.as_ref()
@@ -32,7 +33,7 @@ pub fn leak<T>(value: T) -> &'static T {
 /// Copies `items` to memory that is never freed.
 pub fn leak_slice<T: Copy>(items: &[T]) -> &'static [T] {
     let place = allocate(Layout::for_value(items)).cast::<T>();
-    // SAFETY: the memory fits the items, and nothing else will ever have it.
+    // SAFETY: the memory fits the items, and is never handed out again.
     unsafe {
         place.copy_from_nonoverlapping(NonNull::from(items).cast(), items.len());
         NonNull::slice_from_raw_parts(place, items.len()).as_ref()
@@ -44,10 +45,11 @@ fn allocate(layout: Layout) -> NonNull<u8> {
     let aligned = |free: *mut u8| free.map_addr(|address| address.next_multiple_of(layout.align()));
     let take = |free: *mut u8| {
         let end = aligned(free).wrapping_add(layout.size());
-        (end.addr() < free.addr().next_multiple_of(CHUNK)).then_some(end)
+        (end.addr() < free.addr().next_multiple_of(CHUNK_SIZE)).then_some(end)
     };
     let start = NEXT.fetch_update(AcqRel, Acquire, take).map(aligned).unwrap_or_else(|_| {
-        // What is left of the old chunk goes unused, as does that of a thread which races with this.
+        // The rest of the old chunk is wasted. If two threads get here at once, so is the rest of
+        // one of their new chunks.
         let start = aligned(new_chunks(layout.size() + layout.align()));
         NEXT.swap(start.wrapping_add(layout.size()), AcqRel);
         start
@@ -55,24 +57,27 @@ fn allocate(layout: Layout) -> NonNull<u8> {
     NonNull::new(start).expect("a chunk is not at address zero")
 }
 
-/// Whole, zeroed chunks that have room for `size` bytes. Only the pages that are used take memory.
+/// Allocates enough contiguous, zeroed chunks for `size` bytes. Only the pages that are touched
+/// take physical memory.
 pub fn new_chunks(size: usize) -> *mut u8 {
-    let layout =
-        Layout::from_size_align(size.next_multiple_of(CHUNK), CHUNK).expect("it is a small size");
+    let layout = Layout::from_size_align(size.next_multiple_of(CHUNK_SIZE), CHUNK_SIZE)
+        .expect("it is a small size");
     #[cfg(unix)]
     let start = {
         let access = libc::PROT_READ | libc::PROT_WRITE;
         let flags = libc::MAP_PRIVATE | libc::MAP_ANON;
         // SAFETY: a new anonymous mapping disturbs no other.
-        let mapped =
-            unsafe { libc::mmap(ptr::null_mut(), layout.size() + CHUNK, access, flags, -1, 0) };
-        // SAFETY: this is only advice, without which the first use of a page could take 2 MB.
+        let mapped = unsafe {
+            libc::mmap(ptr::null_mut(), layout.size() + CHUNK_SIZE, access, flags, -1, 0)
+        };
+        // SAFETY: the call only gives advice. Without it, touching one page could commit a huge
+        // page of 2 MB.
         #[cfg(target_os = "linux")]
         unsafe {
-            libc::madvise(mapped, layout.size() + CHUNK, libc::MADV_NOHUGEPAGE)
+            libc::madvise(mapped, layout.size() + CHUNK_SIZE, libc::MADV_NOHUGEPAGE)
         };
         let mapped = if mapped == libc::MAP_FAILED { ptr::null_mut() } else { mapped.cast::<u8>() };
-        mapped.map_addr(|address| address.next_multiple_of(CHUNK))
+        mapped.map_addr(|address| address.next_multiple_of(CHUNK_SIZE))
     };
     // SAFETY: the size is not zero.
     #[cfg(not(unix))]
@@ -91,7 +96,8 @@ fn values_of_any_size_are_aligned_and_apart_on_all_threads() {
     std::thread::scope(|scope| {
         for thread in 0..4 {
             scope.spawn(move || {
-                let sizes = [0, 1, 7, 4097, CHUNK - 1, CHUNK, 3 * CHUNK].into_iter().cycle();
+                let sizes =
+                    [0, 1, 7, 4097, CHUNK_SIZE - 1, CHUNK_SIZE, 3 * CHUNK_SIZE].into_iter().cycle();
                 let make = |size| (leak(Wide([thread; 300])), leak_slice(&std::vec![thread; size]));
                 for (wide, bytes) in std::vec::Vec::from_iter(sizes.take(200).map(make)) {
                     assert!(ptr::from_ref(wide).is_aligned());

@@ -13,7 +13,8 @@ use core::ptr;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-/// A reference that threads share. A thread that reads it also sees all that was written before it was stored.
+/// A reference that threads share. Stores are `Release` and loads are `Acquire`, so a thread that
+/// reads the reference also sees everything that was written before the store.
 pub struct AtomicRef<T: 'static>(AtomicPtr<T>, PhantomData<&'static T>);
 
 impl<T: Sync> AtomicRef<T> {
@@ -39,8 +40,8 @@ impl<T: Sync> AtomicRef<T> {
         self.0.store(value.map_or(ptr::null(), ptr::from_ref).cast_mut(), Release);
     }
 
-    /// Gives the value, after storing `make()` if there is none. Threads that race may each make
-    /// one. They all get the first, and the others are leaked.
+    /// Returns the value, after storing `make()` if there is none. Threads that race may each call
+    /// `make`. They all get the value that was stored first, and the other values are leaked.
     #[inline]
     pub fn get_or_insert_with(&self, make: impl FnOnce() -> T) -> &'static T {
         self.get().unwrap_or_else(|| self.insert(make))

@@ -1,4 +1,4 @@
-//! What range-core's option `sync` and the CUPTI backend both know of CUDA.
+//! The CUDA names and state that range-core's option `sync` shares with the CUPTI backend.
 //!
 //! ```
 //! assert!(!range_sys::library::is_loaded(range_sys::cuda::DRIVER_FILE));
@@ -10,8 +10,9 @@ use core::sync::atomic::AtomicUsize;
 /// The name by which the driver's library is opened.
 pub const DRIVER: &CStr = c"libcuda.so.1";
 
-/// What the name of the driver's file starts with.
+/// The prefix of the driver's file name, for [`is_loaded`](crate::library::is_loaded).
 pub const DRIVER_FILE: &str = "libcuda.so";
 
-/// How many captures of a CUDA graph CUPTI has seen begin, and not end. A wait for the device would ruin one.
+/// The number of CUDA graph captures in progress, as far as CUPTI has seen. Waiting for the device
+/// during a capture would invalidate the capture.
 pub static CAPTURES: AtomicUsize = AtomicUsize::new(0);

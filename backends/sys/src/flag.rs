@@ -1,4 +1,4 @@
-//! The one reading of every on/off environment variable.
+//! Parses on/off environment variables, so that all of them accept the same words.
 
 use crate::os;
 use core::ffi::CStr;
@@ -6,7 +6,7 @@ use core::ffi::CStr;
 const ON: [&str; 5] = ["1", "true", "yes", "y", "on"];
 const OFF: [&str; 6] = ["", "0", "false", "no", "n", "off"];
 
-/// Whether the environment variable `name` is set to a word for on.
+/// Whether the environment variable `name` is set to a word that means on, such as `1` or `true`.
 ///
 /// ```
 /// assert!(!range_sys::flag::is_set(c"NO_SUCH_VARIABLE"));

@@ -1,11 +1,13 @@
-//! The guards that keep the engine and its backends from disturbing marked code.
+//! Guards that keep the engine and its backends from disturbing marked code: they prevent
+//! re-entrant ranges, and preserve `errno`.
 
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicU32, compiler_fence};
 
 std::thread_local! {
-    /// The sum of the weights of this thread's guards. It has no destructor, so it is there for as long as the thread runs.
+    /// The sum of the weights of this thread's live guards. The variable has no destructor, so it
+    /// stays usable for as long as the thread runs.
     static GUARDS: AtomicU32 = const { AtomicU32::new(0) };
 }
 
@@ -14,7 +16,8 @@ fn guards() -> u32 {
     GUARDS.with(|guards| guards.load(Relaxed))
 }
 
-/// A signal handler reads the sum, so the compiler must not move guarded work across a change of it.
+/// Changes this thread's sum. A signal handler may read the sum, so the fences keep the compiler
+/// from moving guarded work across the change.
 #[inline(always)]
 fn change_guards(change: impl FnOnce(u32) -> u32) {
     compiler_fence(SeqCst);
@@ -22,7 +25,8 @@ fn change_guards(change: impl FnOnce(u32) -> u32) {
     compiler_fence(SeqCst);
 }
 
-/// Keeps marked code on this thread from opening ranges. The weight tells the two kinds of guard apart.
+/// Keeps marked code on this thread from opening ranges. A [`BackendGuard`] has the weight 1 and a
+/// [`ReentrancyGuard`] has 2, so a sum of 1 means exactly one `BackendGuard`.
 #[derive(Debug)]
 struct Guard<const WEIGHT: u32>(PhantomData<*const ()>);
 
@@ -49,7 +53,7 @@ impl<const WEIGHT: u32> Drop for Guard<WEIGHT> {
     }
 }
 
-/// While one lives, marked code on this thread opens no range and evaluates no option.
+/// While this guard lives, marked code on this thread opens no range and evaluates no option.
 ///
 /// ```
 /// # use range_sys::guard::ReentrancyGuard;
@@ -77,7 +81,8 @@ impl ReentrancyGuard {
     }
 }
 
-/// The [`ReentrancyGuard`] that range-core holds while nothing runs but a backend's `begin` or `end`.
+/// A variant of [`ReentrancyGuard`] that range-core holds around a backend's `begin` or `end` when
+/// no other code runs under the guard.
 ///
 /// ```
 /// # use range_sys::guard::{BackendGuard, ReentrancyGuard};
@@ -106,19 +111,21 @@ impl BackendGuard {
         Some(Self { _guard: Guard::try_enter()? })
     }
 
-    /// Whether this thread has one of these guards, and no other.
+    /// Whether this thread holds exactly one `BackendGuard`, and no other guard.
     ///
-    /// If the backend calls no marked code, a range that is refused then must be in a signal handler.
+    /// A backend that calls no marked code can use this when a range is refused: if the result is
+    /// `true`, the range must be in a signal handler that interrupted the backend.
     #[must_use]
     pub fn is_only_guard() -> bool {
         guards() == 1
     }
 }
 
-/// Puts this thread's `errno` back when it is dropped.
+/// Restores this thread's `errno` when the guard is dropped.
 ///
-/// A marked wrapper of a C function closes its range between the failed call and its caller's look
-/// at the error. Any lock, allocation or system call of ours could overwrite it there.
+/// When a marked function wraps a C function, its range ends after the C function has failed and
+/// before the caller reads `errno`. Any lock, allocation or system call in range-core or a backend
+/// could overwrite `errno` in between.
 ///
 /// ```
 /// let before = std::io::Error::last_os_error().raw_os_error();
@@ -128,7 +135,8 @@ impl BackendGuard {
 /// assert_eq!(std::io::Error::last_os_error().raw_os_error(), before);
 /// ```
 pub struct ErrnoGuard {
-    /// Keeping the address saves asking the C library for it twice, which the errno crate has to.
+    /// The address of `errno`, and its value. Keeping the address avoids a second call of
+    /// `__errno_location`, which the errno crate would make.
     #[cfg(target_os = "linux")]
     saved: (*mut libc::c_int, libc::c_int),
     #[cfg(all(any(unix, windows), not(target_os = "linux")))]
@@ -136,7 +144,7 @@ pub struct ErrnoGuard {
 }
 
 impl ErrnoGuard {
-    /// Notes the value of `errno`.
+    /// Saves the current value of `errno`.
     #[inline]
     #[must_use]
     pub fn save() -> Self {
@@ -156,7 +164,8 @@ impl ErrnoGuard {
 impl Drop for ErrnoGuard {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: the pointer keeps the guard on its thread, whose `errno` lives as long as the thread does.
+        // SAFETY: the raw pointer makes the guard `!Send`, so this is the thread that saved the
+        // address. A thread's `errno` lives as long as the thread does.
         #[cfg(target_os = "linux")]
         unsafe {
             *self.saved.0 = self.saved.1
@@ -166,7 +175,8 @@ impl Drop for ErrnoGuard {
     }
 }
 
-/// Both guards, for code that calls a backend or takes a lock outside a range's own beginning or end.
+/// An [`ErrnoGuard`] and a [`ReentrancyGuard`], for code that calls a backend or takes a lock at a
+/// time other than the beginning or end of a range.
 ///
 /// ```
 /// let _guards = range_sys::guard::both();

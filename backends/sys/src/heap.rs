@@ -1,6 +1,7 @@
 //! Memory from the system's allocator.
 //!
-//! The global allocator may be marked, and may hold a lock of its own while it calls marked code.
+//! range-core and its backends avoid the global allocator, because that may be marked code, and may
+//! hold a lock of its own while it opens a range.
 //!
 //! ```
 //! let mut numbers = range_sys::heap::SmallVec::<u8, 2>::new();
@@ -98,7 +99,8 @@ impl<T, const N: usize> SmallVec<T, N> {
     fn spill(&mut self) -> &mut Vec<T> {
         if let Self::Inline(items) = self {
             let mut spilled = Vec::with_capacity_in(2 * N, System);
-            // SAFETY: there is room for the items, and only one of the two vectors counts them.
+            // SAFETY: `spilled` has room for the items. The inline vector's length becomes zero, so
+            // no item is dropped twice.
             unsafe {
                 ptr::copy_nonoverlapping(items.as_ptr(), spilled.as_mut_ptr(), items.len());
                 spilled.set_len(items.len());

@@ -1,4 +1,4 @@
-//! One text for a name and its values, for a tool that takes nothing else.
+//! Joins a name and its values into one string, for a tool that accepts only text.
 //!
 //! ```
 //! use range_backend::{Value, Values};
@@ -13,7 +13,7 @@ use range_backend::{Fields, Value, Values};
 
 /// Displays as `name (rows=3, path="a")`, or as the name alone if there are no values.
 pub struct Joined<'a> {
-    /// The site's name, which a formatted one in `call` replaces.
+    /// The site's name, which is shown unless `call` has a formatted name.
     pub name: &'a str,
     /// The call whose name and args are shown.
     pub call: &'a Values<'a>,

@@ -1,13 +1,25 @@
-//! What range-core and its backends use where the tools of `std` could deadlock.
+//! Building blocks for range-core and its backends, for places where those of `std` could deadlock.
 //!
-//! A range may run inside the global allocator, in a signal handler, in a thread-local's destructor, or in a forked
-//! child whose parent had other threads. So on Unix nothing here calls the global allocator, and nothing waits for
-//! a thread that a `fork` has left behind.
+//! A range may run inside the global allocator, in a signal handler, in a thread-local's
+//! destructor, or in a forked child whose parent had other threads. So on Unix nothing here calls
+//! the global allocator, and nothing waits for a thread that did not survive a `fork`.
+//!
+//! # Concepts
+//!
+//! - *Marked code* is code that has ranges in it, such as a function with `#[nvtx_range]`.
+//! - A *tool* is a profiler's shared library. A profiler *announces* itself by setting an
+//!   environment variable for the program that it starts.
+//! - The *global allocator* is the program's `#[global_allocator]`, which may be marked code. The
+//!   *system's allocator* is `std::alloc::System`, which never is.
+//!
+//! # Modules
 //!
 //! | Subject | Modules |
 //! |---|---|
-//! | Keeping marked code undisturbed | [`guard`] |
-//! | Memory that is never freed, and is shared without a lock | [`arena`], [`atomic_ref`], [`once`], [`map`], [`slab`] |
+//! | Preventing re-entry, and preserving `errno` | [`guard`] |
+//! | Lock-free memory that is never freed | [`arena`], [`atomic_ref`], [`map`] |
+//! | One-time initialisation | [`once`] |
+//! | Data that is kept while a range is open | [`slab`] |
 //! | Memory from the system's allocator | [`heap`] |
 //! | Formatting a call's values | [`text`], [`owned`], [`joined`] |
 //! | The operating system | [`os`], [`flag`], [`library`] |

@@ -1,7 +1,7 @@
 //! A tool's shared library, which is never unloaded.
 //!
-//! On Unix this calls `dlopen` itself. libloading would call the global allocator for each error, and a missing
-//! function is a usual one.
+//! On Unix this module calls `dlopen` and `dlsym` directly. libloading would call the global
+//! allocator for each error, and errors are routine here: a tool often lacks a function.
 //!
 //! ```
 //! // SAFETY: there is no such library, so no code runs.
@@ -19,7 +19,7 @@ pub struct Library(*mut c_void);
 pub type LoadError = Box<str>;
 
 impl Library {
-    /// On Linux, all that the dynamic linker has loaded.
+    /// On Linux, a handle that searches everything that is loaded already (`RTLD_DEFAULT`).
     pub const LOADED: Self = Self(core::ptr::null_mut());
 
     /// Loads the library at `path`, or the one of that name on the system's search path.
@@ -55,7 +55,7 @@ impl Library {
     /// `F` is a pointer to the type of the function that has this name.
     pub unsafe fn function<F: Copy>(self, name: &CStr) -> Option<F> {
         const { assert!(size_of::<F>() == size_of::<*mut c_void>()) };
-        // SAFETY: the handle is null or from `open`. The caller vouches for `F`.
+        // SAFETY: the handle is null or came from `open`. The caller guarantees the type `F`.
         unsafe {
             let address = platform::symbol(self.0, name);
             (!address.is_null()).then(|| core::mem::transmute_copy(&address))
@@ -63,20 +63,22 @@ impl Library {
     }
 }
 
-/// Whether the C library is linked into the program. A tool would bring a second one, and crash it.
+/// Whether the C library is linked statically into the program. Loading a tool would then load a
+/// second C library, and crash the program.
 ///
-/// This asks at run time, because `+crt-static` may be given for the final link alone.
+/// The check is made at run time, because `+crt-static` may be given for the final link alone.
 pub fn is_linked_statically() -> bool {
     // SAFETY: a null handle is valid on Linux.
     cfg!(target_os = "linux") && unsafe { platform::symbol(Library::LOADED.0, c"getenv") }.is_null()
 }
 
-/// Whether a library is loaded whose file's name starts with `file`. Only Linux can tell.
+/// Whether a loaded library has a file name that starts with `file`. On platforms other than Linux,
+/// the answer is always `false`.
 ///
 /// Unlike `dlopen`, this doesn't wait for another thread that is in a library's constructor or destructor.
 #[cfg(target_os = "linux")]
 pub fn is_loaded(mut file: &str) -> bool {
-    unsafe extern "C" fn is_it(
+    unsafe extern "C" fn has_file_prefix(
         library: *mut libc::dl_phdr_info,
         _: usize,
         file: *mut c_void,
@@ -87,11 +89,11 @@ pub fn is_loaded(mut file: &str) -> bool {
         name.is_some_and(|name| name.starts_with(file.as_bytes())).into()
     }
 
-    // SAFETY: the callback gets what it expects.
-    unsafe { libc::dl_iterate_phdr(Some(is_it), (&raw mut file).cast()) != 0 }
+    // SAFETY: the data pointer points to a `&str`, as the callback expects.
+    unsafe { libc::dl_iterate_phdr(Some(has_file_prefix), (&raw mut file).cast()) != 0 }
 }
 
-/// Whether a library is loaded. Only Linux can tell.
+/// Whether a library is loaded. On platforms other than Linux, the answer is always `false`.
 #[cfg(not(target_os = "linux"))]
 pub fn is_loaded(_: &str) -> bool {
     false
@@ -102,8 +104,8 @@ mod platform {
     use super::{CStr, LoadError, c_void};
 
     pub unsafe fn open(path: &CStr) -> Result<*mut c_void, LoadError> {
-        // SAFETY: the path is a C string, and so is the message. That lasts only until the next call
-        // into the dynamic linker, so it is copied at once.
+        // SAFETY: the path and the message from `dlerror` are C strings. The message is valid only
+        // until the next call into the dynamic linker, so it is copied at once.
         unsafe {
             let handle = libc::dlopen(path.as_ptr(), libc::RTLD_LAZY);
             if !handle.is_null() {
@@ -138,7 +140,8 @@ mod platform {
     }
 
     pub unsafe fn symbol(handle: *mut c_void, name: &CStr) -> *mut c_void {
-        // SAFETY: the caller vouches for the handle, which stays open. Any symbol has an address.
+        // SAFETY: the caller guarantees a valid handle, and `ManuallyDrop` keeps it open. The
+        // symbol is read only as an address, which suits a symbol of any type.
         let symbol = unsafe {
             ManuallyDrop::new(Library::from_raw(handle as _)).get(name.to_bytes_with_nul())
         };

@@ -1,7 +1,8 @@
-//! A hash map that only grows, and takes no lock.
+//! A lock-free hash map to which entries can only be added.
 //!
-//! It is a tree in which each node holds one entry, and the next two bits of a hash choose among
-//! its four children. An entry never moves, so references to it last for ever.
+//! The map is a tree in which each node holds one entry. At each level, the next two bits of the
+//! hash choose among the node's four children. An entry never moves and is never freed, so
+//! references to it are `'static`.
 //!
 //! ```
 //! use range_sys::map::{Map, hash_number};
@@ -43,7 +44,8 @@ impl<T: Sync> Map<T> {
         Some(&node.entry)
     }
 
-    /// Like [`find`](Self::find), but with no such entry it adds `make()`, which has to match.
+    /// Like [`find`](Self::find), but adds `make()` if no entry matches. The new entry has to
+    /// satisfy `matches`.
     #[inline]
     pub fn find_or_add(
         &self,
@@ -82,7 +84,7 @@ pub fn hash_number(number: usize) -> u64 {
     (number as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
-/// An address, as part of a key.
+/// The address of `value`, for use in a key.
 #[inline]
 pub fn address<T: ?Sized>(value: &T) -> usize {
     core::ptr::from_ref(value).addr()

@@ -1,4 +1,5 @@
-//! A value that one thread makes while the others wait. Unlike `OnceLock`, it survives a `fork`.
+//! A cell that one thread initialises while the others wait. Unlike `OnceLock`, it doesn't deadlock
+//! in a child that was forked during the initialisation.
 //!
 //! ```
 //! static LIMIT: range_sys::once::Once<u32> = range_sys::once::Once::new();
@@ -11,20 +12,22 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-/// How long to wait for another thread that is calling a tool. It is far longer than a tool takes to register a name.
+/// The timeout for waiting on another thread that is calling a tool. It is far longer than a tool
+/// takes to register a name.
 pub const PATIENCE: Duration = Duration::from_secs(1);
 
 /// A cell that is filled once, with a value that is never freed.
 pub struct Once<T: 'static> {
-    /// The id of the process in which a thread has begun to make the value, or zero.
-    maker: AtomicU32,
+    /// The id of the process in which a thread has begun to make the value, or zero. A forked child
+    /// finds its parent's id here, and so doesn't wait for a thread that it doesn't have.
+    initializer_pid: AtomicU32,
     value: AtomicRef<T>,
 }
 
 impl<T: Sync> Once<T> {
     /// An empty cell.
     pub const fn new() -> Self {
-        Self { maker: AtomicU32::new(0), value: AtomicRef::empty() }
+        Self { initializer_pid: AtomicU32::new(0), value: AtomicRef::empty() }
     }
 
     /// The value, if it has been made.
@@ -32,29 +35,35 @@ impl<T: Sync> Once<T> {
         self.value.get()
     }
 
-    /// Runs `make` once, however long it takes. It must not panic, nor wait for another thread.
+    /// Returns the value, after running `make` if no other thread has begun to. Other threads wait
+    /// with no timeout, so `make` must not panic, nor wait for another thread.
     ///
-    /// Only the child of a `fork` that came in the middle of `make` runs it again.
+    /// `make` runs a second time only in a child that was forked while `make` was running.
     #[inline]
     pub fn get_or_init(&self, make: impl FnOnce() -> T) -> &'static T {
         self.get_or_race(Duration::MAX, make)
     }
 
-    /// For a `make` that calls a tool, which may itself be waiting for this thread. After `patience`
-    /// this thread runs `make` too, so that has to be harmless. All threads get the same value.
+    /// Like [`get_or_init`](Self::get_or_init), but waits for another thread's `make` only until
+    /// `timeout`, and then runs `make` on this thread too. All threads get the same value.
+    ///
+    /// Use this where `make` calls a tool, which may itself be waiting for this thread. Running
+    /// `make` more than once has to be harmless.
     #[inline]
-    pub fn get_or_race(&self, patience: Duration, make: impl FnOnce() -> T) -> &'static T {
+    pub fn get_or_race(&self, timeout: Duration, make: impl FnOnce() -> T) -> &'static T {
         if self.get().is_none() {
-            self.claim_or_wait(patience);
+            self.claim_or_wait(timeout);
         }
         self.value.get_or_insert_with(make)
     }
 
+    /// Claims the initialisation for this thread, or waits for the value if another thread of this
+    /// process has claimed it.
     #[cold]
-    fn claim_or_wait(&self, patience: Duration) {
-        let own = os::process_id();
-        if self.maker.swap(own, Relaxed) == own {
-            os::wait_until(patience, || self.get().is_some());
+    fn claim_or_wait(&self, timeout: Duration) {
+        let pid = os::process_id();
+        if self.initializer_pid.swap(pid, Relaxed) == pid {
+            os::wait_until(timeout, || self.get().is_some());
         }
     }
 }

@@ -21,10 +21,11 @@ pub fn warn(message: fmt::Arguments<'_>) {
     }
 }
 
-/// Whether descriptor 2 is a stderr, and not a file that the program opened after closing that.
+/// Whether file descriptor 2 is really stderr, and not a file that the program opened after closing
+/// stderr.
 ///
-/// A stderr is inherited, or is put in place by `dup2`, and so stays open across `exec`. The files and
-/// sockets that a program opens for itself don't.
+/// The close-on-exec flag tells the two apart. A real stderr is inherited or is put in place by
+/// `dup2`, and so lacks the flag. The files and sockets that a program opens for itself have it.
 pub fn has_stderr() -> bool {
     // SAFETY: the call takes no pointers, and changes nothing.
     #[cfg(unix)]
@@ -38,19 +39,21 @@ pub fn process_id() -> u32 {
     if cfg!(any(unix, windows)) { std::process::id() } else { 1 }
 }
 
-/// Sleeps until `is_done`, but no longer than `patience`.
-pub fn wait_until(patience: Duration, is_done: impl Fn() -> bool) {
+/// Polls `is_done`, with growing sleeps in between, until it returns `true` or `timeout` has
+/// passed.
+pub fn wait_until(timeout: Duration, is_done: impl Fn() -> bool) {
     let began = Instant::now();
-    while !is_done() && began.elapsed() < patience {
+    while !is_done() && began.elapsed() < timeout {
         std::thread::sleep(Duration::from_micros(20) + began.elapsed() / 16);
     }
 }
 
-/// Lends `then` the value of an environment variable. `std::env` would call the global allocator.
+/// Calls `then` with the value of an environment variable, if that is set. This uses `getenv`,
+/// because `std::env` would call the global allocator.
 #[cfg(unix)]
 pub(crate) fn with_variable<R>(name: &CStr, then: impl FnOnce(&CStr) -> R) -> Option<R> {
-    // SAFETY: `getenv` takes a C string and gives null or one. Changing the environment while
-    // another thread reads it is the `unsafe` of `set_var`.
+    // SAFETY: `getenv` takes a C string, and returns null or a C string. Whoever calls the unsafe
+    // `set_var` has to ensure that no other thread reads the environment meanwhile.
     unsafe {
         let value = libc::getenv(name.as_ptr());
         (!value.is_null()).then(|| then(CStr::from_ptr(value)))
@@ -69,7 +72,8 @@ pub fn variable(name: &CStr) -> Option<Box<str>> {
 
 type Handler = extern "C" fn();
 
-/// Has the first handler called before each `fork`, and the others after it, in the parent and in the child.
+/// Registers handlers for each `fork`. The first runs before the `fork`. The second runs after it
+/// in the parent, and the third in the child.
 pub fn at_fork(_before: Handler, _in_parent: Handler, _in_child: Handler) {
     // SAFETY: the handlers are safe functions.
     #[cfg(unix)]
@@ -78,7 +82,8 @@ pub fn at_fork(_before: Handler, _in_parent: Handler, _in_child: Handler) {
     };
 }
 
-/// Has `handler` called as the process exits, or earlier if it is in a library that is unloaded.
+/// Registers a handler that runs when the process exits. If this code is in a shared library that
+/// is unloaded earlier, the handler runs then.
 pub fn at_exit(_handler: Handler) {
     // SAFETY: the handler is a safe function.
     #[cfg(any(unix, windows))]
@@ -88,7 +93,7 @@ pub fn at_exit(_handler: Handler) {
 }
 
 /// The operating system's id for this thread, as profilers and debuggers show it. On a platform
-/// that has none, it is another number that no living thread shares.
+/// other than Linux, Android and Windows, the id is a number that no other living thread has.
 ///
 /// ```
 /// # use range_sys::os::thread_id;
@@ -96,7 +101,8 @@ pub fn at_exit(_handler: Handler) {
 /// ```
 #[must_use]
 pub fn thread_id() -> u64 {
-    // SAFETY: the call takes no argument, and can't fail. glibc has a function for it only from 2.30.
+    // SAFETY: the call takes no argument, and can't fail. It is a raw system call because glibc has
+    // `gettid` only from version 2.30.
     #[cfg(any(target_os = "linux", target_os = "android"))]
     return unsafe { libc::syscall(libc::SYS_gettid) } as u64;
     #[cfg(windows)]

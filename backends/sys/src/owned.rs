@@ -1,4 +1,4 @@
-//! Values that own their text: those that had to be formatted, and those that have to outlive their call.
+//! An owned form of [`Values`], for values that need formatting or have to outlive their call.
 //!
 //! ```
 //! use range_backend::Field;
@@ -16,33 +16,35 @@ use core::fmt::{self, Display};
 use core::ops::Range;
 use range_backend::{Field, Fields, Integer, Integers, Payload, Value, Values};
 
-/// How many integers the text of a list shows, if the list is too long to stay one.
+/// A list that is longer than [`Value::MAX_INTEGERS`] becomes text, which shows this many items.
 const SHOWN_INTEGERS: usize = 100;
 
-/// A name, args, fields and a payload, all cut to the limits that backends are promised.
+/// A name, args, fields and a payload, all truncated to the limits that backends are promised.
 #[derive(Default)]
 pub struct OwnedValues {
     name: Option<Part>,
     payload: Option<Payload>,
     args: SmallVec<(&'static str, Part), 4>,
     fields: SmallVec<(&'static str, Stored), 8>,
-    /// The name, and the text of each arg and field that has some.
+    /// The buffer for the name, the args, and the fields that are text.
     text: Text,
-    /// The items of the fields that are lists.
+    /// The items of all the fields that are lists, in one buffer for each signedness.
     unsigned: SmallVec<u64, 8>,
     signed: SmallVec<i64, 8>,
 }
 
-/// A [`Value`], or its place in the [`OwnedValues`].
+/// A field's value: a number or a `bool` itself, or else the position of the text or list in a
+/// buffer of the [`OwnedValues`].
 enum Stored {
-    Number(Value<'static>),
+    Scalar(Value<'static>),
     Text(Part),
     Unsigned(Range<usize>),
     Signed(Range<usize>),
 }
 
 impl OwnedValues {
-    /// Formats and cuts `args` and `fields`, and hands them to `then`. A formatter that fails keeps what it wrote.
+    /// Formats and truncates `args` and `fields`, and calls `then` with the result. If a formatter
+    /// fails, its value keeps what was written until then.
     #[inline]
     pub fn with_formatted<R>(
         args: &[Field<'_>],
@@ -55,7 +57,7 @@ impl OwnedValues {
         owned.lend(then)
     }
 
-    /// A copy of `values`, less their parent and future.
+    /// A copy of `values`, without their parent and future.
     #[must_use]
     pub fn copy_of(values: &Values<'_>) -> Self {
         let mut copy = Self { payload: values.payload(), ..Self::default() };
@@ -71,10 +73,10 @@ impl OwnedValues {
 
     fn add_field(&mut self, field: &Field<'_>) {
         let stored = match field.value() {
-            Some(Value::Unsigned(n)) => Stored::Number(Value::Unsigned(n)),
-            Some(Value::Signed(n)) => Stored::Number(Value::Signed(n)),
-            Some(Value::Float(n)) => Stored::Number(Value::Float(n)),
-            Some(Value::Bool(is_true)) => Stored::Number(Value::Bool(is_true)),
+            Some(Value::Unsigned(n)) => Stored::Scalar(Value::Unsigned(n)),
+            Some(Value::Signed(n)) => Stored::Scalar(Value::Signed(n)),
+            Some(Value::Float(n)) => Stored::Scalar(Value::Float(n)),
+            Some(Value::Bool(is_true)) => Stored::Scalar(Value::Bool(is_true)),
             Some(Value::Text(text)) => Stored::Text(self.text.push(format_args!("{text}"))),
             Some(Value::Integers(list)) => self.store_list(list),
             _ => Stored::Text(self.text.push(format_args!("{field}"))),
@@ -92,7 +94,8 @@ impl OwnedValues {
         }
     }
 
-    /// Hands `then` the values in the form that a backend takes.
+    /// Calls `then` with these values as borrowed [`Values`], which is the form that a backend
+    /// takes.
     #[inline]
     pub fn lend<R>(&self, then: impl FnOnce(Values<'_>) -> R) -> R {
         let mut all = SmallVec::new();
@@ -102,7 +105,7 @@ impl OwnedValues {
     fn borrow_into<'a: 'b, 'b>(&'a self, all: &'b mut SmallVec<Field<'a>, 8>) -> Values<'b> {
         let text = |part: &Part| Value::Text(self.text.get(*part));
         let value = |stored: &Stored| match stored {
-            Stored::Number(number) => *number,
+            Stored::Scalar(scalar) => *scalar,
             Stored::Text(part) => text(part),
             Stored::Unsigned(items) => {
                 Value::Integers(u64::integers(&self.unsigned[items.clone()]))
@@ -110,7 +113,8 @@ impl OwnedValues {
             Stored::Signed(items) => Value::Integers(i64::integers(&self.signed[items.clone()])),
         };
         let args = all.extend(self.args.iter().map(|(name, part)| Field::new(name, text(part))));
-        let fields = all.extend(self.fields.iter().map(|(name, own)| Field::new(name, value(own))));
+        let fields =
+            all.extend(self.fields.iter().map(|(name, stored)| Field::new(name, value(stored))));
         let [args, fields] = [&all[args], &all[fields]]
             .map(|some| Fields::new(some).expect("they were cut as they were added"));
         let values = Values::new().with_args(args).with_fields(fields).with_payload(self.payload);

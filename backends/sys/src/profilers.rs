@@ -1,11 +1,12 @@
 //! The environment variables in which profilers announce themselves.
 //!
-//! They are here, and not in the backends, so that a build which lacks a backend can say so.
+//! The variables are read here, and not in the backends, so that a build which lacks the backend
+//! for a profiler can warn about that.
 
 use crate::{flag, os};
 use core::ffi::CStr;
 
-/// Holds the path of an NVTX tool's library.
+/// The variable that holds the path of an NVTX tool's library.
 pub const NVTX_TOOL: &CStr = match usize::BITS {
     32 => c"NVTX_INJECTION32_PATH",
     _ => c"NVTX_INJECTION64_PATH",

@@ -1,7 +1,8 @@
 //! Values that are kept under a [`Token`] for as long as a range is open.
 //!
-//! A slot is never freed, but is used again, so there are as many slots as there have been values at once. A token
-//! has the slot's number in its low half and a count of the slot's uses above that, so an old token finds nothing.
+//! Each value is in a slot. Slots are reused and never freed, so their number is the peak number of
+//! values that were stored at once. The low 32 bits of a token are the slot's number. The bits
+//! above count the slot's uses, so a stale token finds nothing.
 //!
 //! ```
 //! static OPEN: range_sys::slab::Slab<&str> = range_sys::slab::Slab::new();
@@ -19,16 +20,17 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub struct Slab<T: 'static> {
     slots: Map<Slot<T>>,
     slot_count: AtomicU32,
-    /// The low half is the number of the first free slot, or zero. The high half counts the changes,
-    /// so that a thread which was delayed can't mistake a later list for the one that it read.
-    free: AtomicU64,
+    /// The head of the lock-free list of free slots. The low 32 bits are the number of the first
+    /// free slot, or zero if there is none. The high 32 bits count the changes to the head, so that
+    /// a delayed thread can't mistake a later list for the list that it read (the ABA problem).
+    free_head: AtomicU64,
 }
 
 struct Slot<T> {
-    /// From 1.
+    /// Slots are numbered from 1, because zero ends the free list.
     number: u32,
     next_free: AtomicU32,
-    /// The latest token, and its value until that is removed.
+    /// The slot's latest token, and that token's value until the value is removed.
     value: Mutex<(Token, Option<T>)>,
 }
 
@@ -41,14 +43,15 @@ impl<T> Slot<T> {
 impl<T: Send> Slab<T> {
     /// An empty slab.
     pub const fn new() -> Self {
-        Self { slots: Map::new(), slot_count: AtomicU32::new(0), free: AtomicU64::new(0) }
+        Self { slots: Map::new(), slot_count: AtomicU32::new(0), free_head: AtomicU64::new(0) }
     }
 
-    /// Keeps `value`, and gives its token, which is never zero and never has its top bit set.
+    /// Stores `value`, and returns its token, which is never zero and never has its top bit set.
     pub fn insert(&self, value: T) -> Token {
         let next = |first| Some(self.slot(first)?.next_free.load(Relaxed));
-        let number =
-            self.change_free(next).unwrap_or_else(|| self.slot_count.fetch_add(1, Relaxed) + 1);
+        let number = self
+            .update_free_head(next)
+            .unwrap_or_else(|| self.slot_count.fetch_add(1, Relaxed) + 1);
         let new = || {
             let value = Mutex::new((Token(number.into()), None));
             Slot { number, next_free: AtomicU32::new(0), value }
@@ -62,15 +65,15 @@ impl<T: Send> Slab<T> {
 
     /// Runs `work` on the token's value, under that value's lock.
     pub fn with<R>(&self, token: Token, work: impl FnOnce(&mut T) -> R) -> Option<R> {
-        let (own, value) = &mut *self.slot(token.0 as u32)?.lock();
-        value.as_mut().filter(|_| *own == token).map(work)
+        let (current, value) = &mut *self.slot(token.0 as u32)?.lock();
+        value.as_mut().filter(|_| *current == token).map(work)
     }
 
-    /// Takes the token's value out.
+    /// Removes and returns the token's value, and frees its slot.
     pub fn remove(&self, token: Token) -> Option<T> {
         let slot = self.slot(token.0 as u32)?;
         let value = Some(slot.lock()).filter(|locked| locked.0 == token)?.1.take()?;
-        self.change_free(|first| {
+        self.update_free_head(|first| {
             slot.next_free.store(first, Relaxed);
             Some(slot.number)
         });
@@ -81,10 +84,11 @@ impl<T: Send> Slab<T> {
         self.slots.find(hash_number(number as usize), |slot| slot.number == number)
     }
 
-    /// Replaces the number of the first free slot, unless `new` gives `None`. Returns the old one.
-    fn change_free(&self, new: impl Fn(u32) -> Option<u32>) -> Option<u32> {
+    /// Atomically replaces the number of the first free slot with the result of `new`, and returns
+    /// the old number. If `new` returns `None`, nothing changes and the result is `None`.
+    fn update_free_head(&self, new: impl Fn(u32) -> Option<u32>) -> Option<u32> {
         let change = |old: u64| Some(((old >> 32) + 1) << 32 | u64::from(new(old as u32)?));
-        self.free.fetch_update(AcqRel, Acquire, change).ok().map(|old| old as u32)
+        self.free_head.fetch_update(AcqRel, Acquire, change).ok().map(|old| old as u32)
     }
 }
 

@@ -10,21 +10,23 @@ use crate::heap::{Box, SmallVec};
 use core::ffi::CStr;
 use core::fmt::{self, Arguments, Display, Write};
 
-/// The most bytes in a [`Part`].
-const LIMIT: usize = range_backend::Value::MAX_TEXT;
+/// The maximum length of a [`Part`], in bytes.
+const MAX_PART_LEN: usize = range_backend::Value::MAX_TEXT;
 
-/// A formatter gets an error only once this much of its output has been cut. `format!` never gives
-/// one, so some formatters unwrap their writes. But one that never ends has to be stopped.
-const MOST_DISCARDED: usize = 1 << 20;
+/// How many bytes of a formatter's output are discarded before its writes begin to fail. Writes to
+/// `format!` never fail, so some formatters unwrap them, and an early error would cause a panic.
+/// But a formatter that writes without end has to be stopped.
+const MAX_DISCARDED: usize = 1 << 20;
 
-/// A run of parts, each of which has a NUL after it and none inside, so that it can go to C.
+/// A buffer of formatted strings, called parts. Each part is followed by a NUL and contains none,
+/// so it can be passed to C.
 #[derive(Clone, Default)]
 pub struct Text {
     /// Always UTF-8.
     bytes: SmallVec<u8, 512>,
 }
 
-/// Where one part of a [`Text`] is.
+/// The position of one part in a [`Text`].
 #[derive(Clone, Copy)]
 pub struct Part {
     start: usize,
@@ -38,19 +40,24 @@ impl Text {
         Self { bytes: SmallVec::new() }
     }
 
-    /// Adds a part, cut at 4,096 bytes, with U+FFFD for each NUL. A formatter that fails keeps what it wrote.
+    /// Formats `value` as a new part. The part is truncated to 4,096 bytes, and each NUL becomes
+    /// U+FFFD. If a formatter fails, the part keeps what was written until then.
     pub fn push(&mut self, value: Arguments<'_>) -> Part {
         let start = self.bytes.len();
         Part { start, end: start + self.push_c(value).count_bytes() }
     }
 
-    /// Like [`push`](Self::push), but gives the part's text.
+    /// Like [`push`](Self::push), but returns the part as a C string.
     pub fn push_c(&mut self, value: Arguments<'_>) -> &CStr {
         let start = self.bytes.len();
-        _ = fmt::write(&mut PartWriter { text: self, limit: start + LIMIT, discarded: 0 }, value);
+        _ = fmt::write(
+            &mut PartWriter { text: self, limit: start + MAX_PART_LEN, discarded: 0 },
+            value,
+        );
         self.bytes.push(0);
         let bytes = &self.bytes[start..];
-        // SAFETY: the bytes end with a NUL. The C library finds the first one quicker than `core` does.
+        // SAFETY: the bytes end with a NUL. `from_ptr` uses the C library's `strlen`, which finds
+        // the first NUL faster than `core` does.
         let (text, len) = (unsafe { CStr::from_ptr(bytes.as_ptr().cast()) }, bytes.len() - 1);
         if text.count_bytes() == len {
             text
@@ -59,7 +66,7 @@ impl Text {
         }
     }
 
-    /// Writes the last part again.
+    /// Rewrites `part`, which has to be the last one, with U+FFFD in place of each NUL.
     #[cold]
     fn replace_nuls(&mut self, part: Part) -> &CStr {
         struct Replaced(Box<str>);
@@ -83,7 +90,7 @@ impl Text {
         &self.as_str()[part.start..part.end]
     }
 
-    /// A part of this text, for C.
+    /// A part of this text, as a C string.
     #[inline]
     pub fn get_c(&self, part: Part) -> &CStr {
         CStr::from_bytes_until_nul(&self.bytes[part.start..]).expect("a NUL follows each part")
@@ -96,19 +103,22 @@ impl Text {
     }
 }
 
+/// Appends one part to a [`Text`], and truncates the part at the limit.
 struct PartWriter<'a> {
     text: &'a mut Text,
     /// The length that `text` may reach.
     limit: usize,
-    /// How many bytes have been cut. Nothing is added after a cut.
+    /// The total length of the writes that did not fit. Once it is above zero, nothing more is
+    /// added.
     discarded: usize,
 }
 
 impl PartWriter<'_> {
-    /// Writes what fits of `more`, and then an ellipsis.
+    /// Handles a write that does not fit. The first such write truncates the part and ends it with
+    /// an ellipsis. Later ones are only counted.
     #[cold]
     #[inline(never)]
-    fn write_cut(&mut self, more: &str) -> fmt::Result {
+    fn write_truncated(&mut self, more: &str) -> fmt::Result {
         if self.discarded == 0 {
             self.text
                 .bytes
@@ -118,32 +128,32 @@ impl PartWriter<'_> {
             self.text.bytes.extend_from_slice("…".as_bytes());
         }
         self.discarded = self.discarded.saturating_add(more.len());
-        if self.discarded > MOST_DISCARDED { Err(fmt::Error) } else { Ok(()) }
+        if self.discarded > MAX_DISCARDED { Err(fmt::Error) } else { Ok(()) }
     }
 }
 
 impl Write for PartWriter<'_> {
     fn write_str(&mut self, more: &str) -> fmt::Result {
         if self.discarded > 0 || self.text.bytes.len() + more.len() > self.limit {
-            return self.write_cut(more);
+            return self.write_truncated(more);
         }
         self.text.bytes.extend_from_slice(more.as_bytes());
         Ok(())
     }
 }
 
-/// The longest start of `text` that has at most `len` bytes.
+/// The longest prefix of `text` that has at most `len` bytes and ends on a character boundary.
 pub fn cut(text: &str, len: usize) -> &str {
     (0..=len).rev().find_map(|end| text.get(..end)).unwrap_or_default()
 }
 
-/// Hands `then` the text of `value`, as one part.
+/// Formats `value` within the limits of [`Text::push`], and calls `then` with the C string.
 #[inline]
 pub fn with_c_str<R>(value: Arguments<'_>, then: impl FnOnce(&CStr) -> R) -> R {
     then(Text::new().push_c(value))
 }
 
-/// The text of `value`, as one part that is never freed.
+/// Formats `value` within the limits of [`Text::push`], into memory that is never freed.
 pub fn leak_c_str(value: &dyn Display) -> &'static CStr {
     let copy =
         with_c_str(format_args!("{value}"), |text| arena::leak_slice(text.to_bytes_with_nul()));
@@ -170,7 +180,7 @@ mod tests {
             ("a\0b", "a\u{FFFD}b"),
             ("123456\0", "12345…"),
         ];
-        let filler = "x".repeat(LIMIT - 8);
+        let filler = "x".repeat(MAX_PART_LEN - 8);
         let mut text = Text::new();
         let parts = cases.map(|(input, _)| text.push(format_args!("{filler}{input}")));
         for (part, (_, expected)) in parts.into_iter().zip(cases) {
@@ -181,7 +191,7 @@ mod tests {
 
     #[test]
     fn a_part_takes_nothing_after_a_cut() {
-        assert_eq!(leak(&format_args!("{}x", "é".repeat(LIMIT))), "é".repeat(2046) + "…");
+        assert_eq!(leak(&format_args!("{}x", "é".repeat(MAX_PART_LEN))), "é".repeat(2046) + "…");
     }
 
     #[test]
