@@ -132,6 +132,7 @@ fn each_copy_of_range_core_has_its_own() {
     let newer = format!(
         "lib.path = 'lib.rs'\nfeatures = {{ catalog = [], std = [] }}\n{}[dependencies]\nlinkme = '0.3'
         range-backend = {{ path = '{ROOT}/backends/api', features = ['std'] }}
+        range-sys.path = '{ROOT}/backends/sys'
         range-macros.path = '{ROOT}/range-macros'",
         package("range-core", "0.2.0")
     );

@@ -12,7 +12,7 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::mpsc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
@@ -114,22 +114,21 @@ pub fn begin() -> Option<LockGuard> {
 /// assert_eq!(range_backend_cupti::with_exit_held_back(|| 7), 7);
 /// ```
 pub fn with_exit_held_back<R>(attach: impl FnOnce() -> R) -> R {
-    let is_done = AtomicBool::new(false);
+    // Each channel signals by the drop of its sender, which also happens if `attach` panics.
     let (ready, is_ready) = mpsc::channel::<()>();
-    let keep_registering = || {
+    let (done, is_done) = mpsc::channel::<()>();
+    let keep_registering = move || {
         os::at_exit(wait_at_exit);
         drop(ready);
-        while !is_done.load(Relaxed) {
+        while is_done.recv_timeout(Duration::from_micros(1)) == Err(RecvTimeoutError::Timeout) {
             os::at_exit(wait_at_exit);
-            thread::sleep(Duration::from_micros(1));
         }
     };
     thread::scope(|scope| {
+        let _done = done;
         _ = thread::Builder::new().spawn_scoped(scope, keep_registering);
         _ = is_ready.recv();
-        let attached = attach();
-        is_done.store(true, Relaxed);
-        attached
+        attach()
     })
 }
 
@@ -191,4 +190,9 @@ fn is_in_executable() -> bool {
 #[cfg(not(target_os = "linux"))]
 fn is_in_executable() -> bool {
     false
+}
+
+#[test]
+fn a_panic_in_the_attach_reaches_the_caller() {
+    assert!(std::panic::catch_unwind(|| with_exit_held_back(|| panic!("no CUPTI"))).is_err());
 }

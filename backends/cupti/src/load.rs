@@ -17,6 +17,7 @@ use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const MIN_MAJOR_VERSION: c_int = 11;
 
@@ -63,8 +64,10 @@ fn open_patched_copy(path: &Path, name: &str) -> Option<Functions> {
     };
     copy.write_all(&bytes).ok()?;
     // The dynamic linker identifies a loaded library by its path. The extra dots keep this path
-    // from matching that of other code which loads a library through the same descriptor number.
-    open(format!("/proc/self/././fd/{}", copy.as_raw_fd()).as_ref(), 0).ok()
+    // from matching that of an earlier copy, or of other code, with the same descriptor number.
+    static COPIES: AtomicUsize = AtomicUsize::new(0);
+    let dots = "./".repeat(2 + COPIES.fetch_add(1, Relaxed) % 1000);
+    open(format!("/proc/self/{dots}fd/{}", copy.as_raw_fd()).as_ref(), 0).ok()
 }
 
 /// Overwrites the start of every occurrence of `old` with `new`.

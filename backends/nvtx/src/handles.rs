@@ -11,7 +11,7 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 use range_backend::hash;
 use range_sys::map::{Map, hash_number};
-use range_sys::once::{Once, PATIENCE};
+use range_sys::once::{Once, TOOL_TIMEOUT};
 use range_sys::text::leak_c_str;
 
 /// A tool, and the cache of what has been registered with it.
@@ -122,6 +122,6 @@ impl Handles {
         let hash = hash_number(hash(text) as usize ^ domain.0 as usize);
         let (_, handle) =
             self.cache.find_or_add(hash, |entry| entry.0 == key, || (key, Once::new()));
-        *handle.get_or_race(PATIENCE, || register(leak_c_str(&text)))
+        *handle.get_or_race(TOOL_TIMEOUT, || register(leak_c_str(&text)))
     }
 }

@@ -50,9 +50,10 @@ impl Backend for PushPop {
 
     #[inline(always)]
     fn begin(&self, plain: &Self::Site, values: &Values<'_>) -> Token {
-        // SAFETY: the domain came from this tool, and an event borrows what it points to.
         plain.site.with_event(values, move |event| {
-            (unsafe { (plain.begin)(plain.site.domain, event) }, Token(0)).1
+            // SAFETY: the domain came from this tool, and an event borrows what it points to.
+            unsafe { (plain.begin)(plain.site.domain, event) };
+            Token(0)
         })
     }
 

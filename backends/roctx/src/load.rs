@@ -5,7 +5,7 @@ use crate::hsa::Hsa;
 use crate::library::RoctxLibrary;
 use core::ffi::CStr;
 use range_sys::library::{self, Library};
-use range_sys::once::{Once, PATIENCE};
+use range_sys::once::{Once, TOOL_TIMEOUT};
 use range_sys::os;
 use range_sys::profilers::Rocprof;
 
@@ -29,7 +29,7 @@ const LEGACY: &[&CStr] = &[c"libroctx64.so", c"libroctx64.so.4", c"libroctx64.so
 #[must_use]
 pub fn load() -> Option<&'static Roctx> {
     static ROCTX: Once<Option<Roctx>> = Once::new();
-    ROCTX.get_or_race(PATIENCE, find).as_ref()
+    ROCTX.get_or_race(TOOL_TIMEOUT, find).as_ref()
 }
 
 fn find() -> Option<Roctx> {

@@ -14,7 +14,7 @@ use core::time::Duration;
 
 /// The timeout for waiting on another thread that is calling a tool. It is far longer than a tool
 /// takes to register a name.
-pub const PATIENCE: Duration = Duration::from_secs(1);
+pub const TOOL_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A cell that is filled once, with a value that is never freed.
 pub struct Once<T: 'static> {
@@ -78,7 +78,7 @@ impl<T: Sync> Default for Once<T> {
 fn a_slow_initializer_runs_once() {
     static ONCE: Once<u32> = Once::new();
     static RUNS: AtomicU32 = AtomicU32::new(0);
-    let make = || (RUNS.fetch_add(1, Relaxed), std::thread::sleep(PATIENCE * 3 / 2)).0;
+    let make = || (RUNS.fetch_add(1, Relaxed), std::thread::sleep(TOOL_TIMEOUT * 3 / 2)).0;
     std::thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(|| ONCE.get_or_init(make))));
     assert_eq!(RUNS.load(Relaxed), 1);
 }

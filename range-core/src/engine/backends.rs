@@ -12,7 +12,7 @@ use range_backend::{Backend, Metadata};
 use range_sys::atomic_ref::AtomicRef;
 use range_sys::heap::{Box, System, Vec};
 use range_sys::map::{Map, address, hash_number};
-use range_sys::once::{Once, PATIENCE};
+use range_sys::once::{Once, TOOL_TIMEOUT};
 use range_sys::{guard, os};
 
 /// The methods of [`Backend`] that need no site data, as a trait that can be used with `dyn`.
@@ -78,7 +78,7 @@ impl Entry {
         let key = [address(site), FORK_COUNT.load(Relaxed)];
         let (_, route) =
             self.routes.find_or_add(hash_number(key[0]), |old| old.0 == key, || (key, Once::new()));
-        *route.get_or_race(PATIENCE, || self.backend.route(address(self), site))
+        *route.get_or_race(TOOL_TIMEOUT, || self.backend.route(address(self), site))
     }
 }
 

@@ -9,6 +9,11 @@ use range_sys::library::{self, Library};
 use std::sync::Arc;
 use std::{panic, thread};
 
+/// `(size_t) CU_STREAM_LEGACY`
+const CU_STREAM_LEGACY: usize = 1;
+/// `CUDA_ERROR_STREAM_CAPTURE_IMPLICIT`
+const CUDA_ERROR_STREAM_CAPTURE_IMPLICIT: c_int = 906;
+
 pub fn set_sync(hook: impl Fn() + Send + Sync + 'static) {
     let hook = Arc::new(move || wait_for_device(&hook));
     let _dropped_outside_the_lock = settings::change(|settings| settings.sync.replace(hook));
@@ -27,8 +32,6 @@ fn wait_for_device(hook: &dyn Fn()) {
 /// Whether a CUDA graph is being captured. Waiting for the device would invalidate the capture.
 /// Without CUPTI, a capture on a non-blocking stream is not detected.
 fn is_capturing_graph() -> bool {
-    const CU_STREAM_LEGACY: usize = 1;
-    const CUDA_ERROR_STREAM_CAPTURE_IMPLICIT: c_int = 906;
     type IsCapturing = unsafe extern "C" fn(usize, &mut c_int) -> c_int;
     // SAFETY: the driver's library is already loaded, and `IsCapturing` is the type of
     // `cuStreamIsCapturing`. That function neither initialises CUDA nor disturbs a capture.

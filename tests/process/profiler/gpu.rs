@@ -60,7 +60,7 @@ fn gpu_times(report: &Value) -> Vec<String> {
 fn our_numbers_are_those_of_the_headers() {
     let mut checks = String::from("#include \"stand_in.h\"\n#include <stddef.h>\n");
     let mut constants = 0;
-    for file in ["backends/cupti/src/abi.rs", "backends/api/src/support/cuda.rs"] {
+    for file in ["backends/cupti/src/abi.rs", "range-core/src/engine/sync.rs"] {
         let source = fs::read_to_string(Path::new(ROOT).join(file)).unwrap();
         for (comment, line) in source.lines().zip(source.lines().skip(1)) {
             let number = line
