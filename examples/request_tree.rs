@@ -8,8 +8,10 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Waker};
 
-/// Each call that is open, with its parent and the lines of its tree so far.
-static OPEN: Mutex<BTreeMap<u64, (Option<Token>, Vec<String>)>> = Mutex::new(BTreeMap::new());
+/// The parent of a call that is open, and the lines of its tree so far.
+type Call = (Option<Token>, Vec<String>);
+
+static OPEN: Mutex<BTreeMap<u64, Call>> = Mutex::new(BTreeMap::new());
 static LAST: AtomicU64 = AtomicU64::new(0);
 // The calls that this thread is inside, the innermost last. A poll stands for its future.
 thread_local!(static STACK: RefCell<Vec<Token>> = const { RefCell::new(Vec::new()) });

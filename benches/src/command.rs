@@ -39,8 +39,7 @@ pub fn range_trace() -> PathBuf {
         "build",
         "--release",
         "--manifest-path=../Cargo.toml",
-        "--package=range-trace",
-        "--features=cli",
+        "--package=cargo-ranges",
     ]));
     Path::new(HERE).join("../target/release/range-trace")
 }

@@ -87,7 +87,9 @@ fn main() {
         let states = "compiled out | skipped | idle | filtered out | muted | null tool | throttle on | nsys | recording | counted";
         format!("| {title} | {states} |\n|---|{}\n", "--:|".repeat(ALL.len()))
     });
-    for &(title, subject, plain, states) in ROWS.iter().filter(|row| only == "calls" || row.0.contains(&only)) {
+    for &(title, subject, plain, states) in
+        ROWS.iter().filter(|row| only == "calls" || row.0.contains(&only))
+    {
         eprintln!("measuring {title}");
         let costs = Vec::from_iter(
             ALL.iter()

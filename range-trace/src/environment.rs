@@ -1,17 +1,12 @@
-//! The recording and the report that variables ask for, from before `main` until the process ends.
+//! Starts the sessions that variables ask for. They last from before `main` until the process ends.
 
-use crate::collect::{Listening, exit, start_in_forked_children};
-use crate::write::Destination;
-use crate::{os, record};
+use crate::os;
+use crate::recorder::{Handle, exit, start_in_forked_children};
 use range_core::backend::ReentrancyGuard;
 use range_sys::flag;
-use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-/// The command sets this before the variables are read.
-pub static IS_IGNORED: AtomicBool = AtomicBool::new(false);
+use std::{env, io};
 
 static TRACE_IN_PLACE_OF_REPORT: OnceLock<PathBuf> = OnceLock::new();
 
@@ -21,28 +16,27 @@ pub fn trace_in_place_of_report(pattern: PathBuf) {
     _ = TRACE_IN_PLACE_OF_REPORT.set(pattern);
 }
 
-struct Wishes {
+struct Settings {
     /// The trace's path, with its placeholders, and the folder that it is relative to.
     trace: Option<(PathBuf, PathBuf)>,
     report: bool,
 }
 
 /// A forked child goes by what its parent read.
-static WISHES: OnceLock<Wishes> = OnceLock::new();
+static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
 ctor::declarative::ctor! {
     #[ctor(unsafe)]
     fn before_main() {
-        if !IS_IGNORED.load(Relaxed) {
-            read_variables();
-        }
+        read_variables();
     }
 }
 
 fn read_variables() {
     const REPORT: &str = "NVTX_RANGE_REPORT";
-    // This handler comes first, so it runs after those of the program.
+    // This handler is registered first, so it runs after those of the program.
     range_sys::os::at_exit(exit::at_exit);
+    #[cfg(feature = "gpu")]
     range_backend_cupti::make_exit_wait_for_attach();
     let _guard = ReentrancyGuard::enter();
     let pattern = env::var_os("NVTX_RANGE_TRACE").unwrap_or_default();
@@ -55,26 +49,39 @@ fn read_variables() {
     let trace = (!pattern.as_os_str().is_empty())
         .then(|| (pattern, env::current_dir().unwrap_or_default()));
     if trace.is_some() || report {
-        _ = WISHES.set(Wishes { trace, report });
-        start(Destination::Shared);
-        start_in_forked_children(&((|| start(Destination::Inherited)) as fn()));
+        _ = SETTINGS.set(Settings { trace, report });
+        start(false);
+        start_in_forked_children(&((|| start(true)) as fn()));
         #[cfg(unix)]
-        os::signals::take_fatal(exit::on_fatal_signal);
+        os::signals::handle_fatal(exit::on_fatal_signal);
     }
 }
 
-fn start(destination: Destination) {
+fn start(is_forked: bool) {
     let _guard = ReentrancyGuard::enter();
-    let Some(Wishes { trace, report }) = WISHES.get() else { return };
+    let Some(Settings { trace, report }) = SETTINGS.get() else { return };
     if let Some((pattern, folder)) = trace {
         let has_moved = env::current_dir().is_ok_and(|now| now != *folder);
         let pattern = if has_moved { &folder.join(pattern) } else { pattern };
-        match record::expand(pattern).and_then(|path| record::start(&path, destination)) {
-            Ok((listening, _)) => listening.until_exit(),
+        match start_trace(pattern, is_forked) {
+            Ok(handle) => handle.until_exit(),
             Err(error) => os::warn(format_args!("ignoring NVTX_RANGE_TRACE: {error}")),
         }
     }
     if *report {
-        Listening::without_file().until_exit();
+        Handle::without_file().until_exit();
     }
+}
+
+#[cfg(feature = "files")]
+fn start_trace(pattern: &Path, is_forked: bool) -> io::Result<Handle> {
+    use crate::file::{Destination, TraceFile, path};
+
+    let destination = if is_forked { Destination::Inherited } else { Destination::Variable };
+    Handle::with_file(None, Box::new(TraceFile::create(&path::expand(pattern)?, destination)?))
+}
+
+#[cfg(not(feature = "files"))]
+fn start_trace(_: &Path, _: bool) -> io::Result<Handle> {
+    Err(io::Error::other("range-trace was built without its feature `files`"))
 }

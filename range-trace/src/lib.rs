@@ -1,7 +1,7 @@
 //! A profiler for range-core's ranges, on any machine.
 //!
 //! With `use range_trace as _;` in a program, `NVTX_RANGE_REPORT=1` prints a report as it exits, and
-//! `NVTX_RANGE_TRACE=path` writes a timeline that Perfetto opens. [`stats()`] and [`record()`] do the
+//! `NVTX_RANGE_TRACE=path` writes a timeline that Perfetto opens. [`stats()`] and `record` do the
 //! same from code. [`capture()`] gives a test the ranges of one closure, and [`capture_all`] those of
 //! every thread meanwhile. Depending on this crate makes ranges live, and they all work while Nsight
 //! listens too.
@@ -12,41 +12,38 @@
 //! #[nvtx_range("work")]
 //! fn work() {}
 //!
-//! let recording = range_trace::record(std::env::temp_dir().join("trace.json"))?;
+//! let stats = range_trace::stats();
 //! work();
-//! println!("{}", recording.finish()?);
+//! println!("{}", stats.summary());
 //!
 //! assert_eq!(range_trace::capture(work).names(), ["work"]);
-//! # Ok::<(), std::io::Error>(())
 //! ```
+//!
+//! | Default feature | Gives |
+//! |---|---|
+//! | `files` | `record`, and `NVTX_RANGE_TRACE` |
+//! | `gpu` | Each range's time on an NVIDIA GPU |
+//! | `fast-clock` | Times from the processor's counter, which is quicker to read than `Instant` |
 
 #![deny(unsafe_code)]
 
-// A running program (`collect`) and a file (`read`) are both sources of one stream of events (`event`).
-// `analyze` adds them up for `report`, and passes them on to `write`. `record`, `stats`, `environment`
-// and `command` are the four ways to start that. `capture` is a backend of its own.
-mod analyze;
-mod call_path;
+// The program's threads write to the memory of range-probe. `collect` reads that memory, and turns it
+// into events. `recorder` runs it on a thread, and hands the events to each *session*, which has an
+// analysis from range-report, a `file`, or both. `stats`, `record` and `environment` are the three
+// ways to start a session. `capture` is a small backend of its own, and uses none of this.
 mod capture;
 mod collect;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod command;
 #[cfg(any(unix, windows))]
 mod environment;
-mod event;
+#[cfg(feature = "files")]
+mod file;
 mod lock;
 mod os;
-mod printable;
-#[cfg(feature = "cli")]
-mod read;
+#[cfg(feature = "files")]
 mod record;
-mod report;
-mod site;
+mod recorder;
 mod stats;
 mod thread_number;
-mod value;
-mod write;
 
 pub use capture::{Capture, Captured, Sample, capture, capture_all};
 #[cfg(any(unix, windows))]
@@ -54,7 +51,8 @@ pub use capture::{Capture, Captured, Sample, capture, capture_all};
 pub use environment::trace_in_place_of_report;
 pub use range_core::Payload;
 pub use range_core::backend::Kind;
+#[doc(inline)]
+pub use range_report::{Breakdown, Counter, Row, Summary, Value};
+#[cfg(feature = "files")]
 pub use record::{Recording, record};
-pub use report::{Breakdown, Counter, Row, Summary};
 pub use stats::{Stats, stats};
-pub use value::Value;

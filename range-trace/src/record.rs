@@ -1,10 +1,10 @@
 //! Recording to a file.
 
-use crate::collect::{Claim, Listening};
+use crate::file::{Destination, TraceFile, cannot_write, path};
 use crate::os;
-use crate::report::Summary;
-use crate::write::{Destination, TraceFile, cannot_write, path};
+use crate::recorder::{Exclusive, Handle};
 use range_core::backend::ReentrancyGuard;
+use range_report::{Analysis, Summary};
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
@@ -35,30 +35,13 @@ use std::{fmt, io};
 /// is still going on.
 pub fn record(path: impl AsRef<Path>) -> io::Result<Recording> {
     let _guard = ReentrancyGuard::enter();
-    let path = expand(path.as_ref())?;
-    // The claim comes before the file, so that a second call doesn't empty the first one's file.
-    let claim = Claim::new(&path)?;
-    let (listening, path) = start(&path, Destination::Own)?;
-    Ok(Recording { listening, path, _claim: claim })
-}
-
-pub fn expand(pattern: &Path) -> io::Result<PathBuf> {
-    path::expand(pattern).map_err(|error| cannot_write(pattern, &error))
-}
-
-/// Also gives the file's path, which may be beside `path`.
-pub fn start(path: &Path, destination: Destination) -> io::Result<(Listening, PathBuf)> {
-    let limit = os::variable("NVTX_RANGE_TRACE_LIMIT").and_then(|text| {
-        let ignore = |error: &_| {
-            os::warn(format_args!(
-                "ignoring NVTX_RANGE_TRACE_LIMIT={text:?}: {error}; write a size such as 500MB"
-            ))
-        };
-        parse_size::parse_size(&text).inspect_err(ignore).ok()
-    });
-    let file = TraceFile::create(path, destination, limit)?;
-    let path = file.path().into();
-    Ok((Listening::to_file(file)?, path))
+    let path = path::expand(path.as_ref())?;
+    // This comes before the file is opened, so that a second call doesn't empty the first one's file.
+    let _exclusive = Exclusive::new(&path)?;
+    let file = TraceFile::create(&path, Destination::Chosen)?;
+    let path = file.path.clone();
+    let handle = Handle::with_file(Some(Analysis::default()), Box::new(file))?;
+    Ok(Recording { path, handle, _exclusive })
 }
 
 /// A recording in progress, from [`record`].
@@ -67,8 +50,8 @@ pub fn start(path: &Path, destination: Destination) -> io::Result<(Listening, Pa
 #[must_use = "the recording ends when this is dropped"]
 pub struct Recording {
     path: PathBuf,
-    listening: Listening,
-    _claim: Claim,
+    handle: Handle,
+    _exclusive: Exclusive,
 }
 
 impl Recording {
@@ -88,7 +71,7 @@ impl Recording {
     /// ```
     #[must_use]
     pub fn summary(&self) -> Summary {
-        self.listening.summary()
+        self.handle.summary()
     }
 
     /// Ends the recording, completes the file, and gives the totals.
@@ -100,7 +83,7 @@ impl Recording {
     /// If a write failed, as on a full disk. The file then holds what came before.
     pub fn finish(mut self) -> io::Result<Summary> {
         let _guard = ReentrancyGuard::enter();
-        let finished = self.listening.finish().unwrap_or_else(|| {
+        let finished = self.handle.finish().unwrap_or_else(|| {
             let reason =
                 io::Error::other("it belongs to the process that this one was forked from");
             Err(cannot_write(&self.path, &reason))
@@ -112,7 +95,7 @@ impl Recording {
 impl Drop for Recording {
     fn drop(&mut self) {
         let _guard = ReentrancyGuard::enter();
-        if let Some(Err(error)) = self.listening.finish() {
+        if let Some(Err(error)) = self.handle.finish() {
             os::warn(error);
         }
     }

@@ -1,7 +1,7 @@
 //! Totals with no file.
 
-use crate::collect::Listening;
-use crate::report::Summary;
+use crate::recorder::Handle;
+use range_report::Summary;
 use std::fmt;
 use std::sync::OnceLock;
 
@@ -20,14 +20,15 @@ use std::sync::OnceLock;
 /// assert!(summary.get("warm up").is_none() && summary.get("serve").is_some());
 /// ```
 pub fn stats() -> Stats {
-    Stats { listening: Listening::without_file(), in_child: OnceLock::new() }
+    Stats { handle: Handle::without_file(), in_child: OnceLock::new() }
 }
 
 /// The running totals from [`stats()`].
 #[must_use = "the counting ends when this is dropped"]
 pub struct Stats {
-    listening: Listening,
-    /// What takes its place in the child of a `fork`. A lock might be held there for ever.
+    handle: Handle,
+    /// The totals that replace these in the child of a `fork`. They are not behind a lock, because
+    /// a lock might be held there for ever.
     in_child: OnceLock<Box<Stats>>,
 }
 
@@ -35,17 +36,17 @@ impl Stats {
     /// The totals so far. A range that is still open counts up to now.
     #[must_use]
     pub fn summary(&self) -> Summary {
-        self.in_child.get().map_or_else(|| self.listening.summary(), |own| own.summary())
+        self.in_child.get().map_or_else(|| self.handle.summary(), |own| own.summary())
     }
 
     /// Forgets the totals, and the threads that have ended. A range that is still open counts from now.
     ///
     /// In the child of a `fork`, nothing is counted until this is called.
     pub fn reset(&self) {
-        if self.listening.is_inherited() {
+        if self.handle.is_inherited() {
             self.in_child.get_or_init(|| Box::new(stats())).reset();
         } else {
-            self.listening.reset();
+            self.handle.reset();
         }
     }
 }

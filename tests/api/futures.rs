@@ -302,7 +302,7 @@ fn a_scope_in_a_function_with_no_attribute_is_start_end_if_its_block_goes_on_to_
             nvtx_scope!("in a closure");
         };
         #[rustfmt::skip]
-        let _é = { nvtx_scope!("across"); pause().await };
+        let _é = { nvtx_scope!("across"); pause().await; 0 };
         fn plain() -> impl Future<Output = ()> {
             nvtx_scope!("in a plain function");
             select!();

@@ -2,7 +2,7 @@
 
 use crate::support::{ROOT, Run};
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -46,7 +46,7 @@ fn imports<'a>(module: &str, all: &'a BTreeMap<String, String>) -> Vec<&'a str> 
 }
 
 /// The folder of every published crate, in the order of docs/code.md.
-const CRATES: [&str; 11] = [
+const CRATES: [&str; 13] = [
     "range-macros",
     "backends/api",
     "backends/sys",
@@ -55,6 +55,8 @@ const CRATES: [&str; 11] = [
     "backends/cupti",
     "range-core",
     "profiler/probe",
+    "profiler/report",
+    "profiler/formats",
     "range-trace",
     "tracing-ranges",
     "cargo-ranges",
@@ -100,5 +102,28 @@ fn there_is_no_cycle() {
             left.remove(leaf);
         }
         assert!(left.is_empty(), "{name} has a cycle among {left:#?}");
+    }
+}
+
+/// The crates that a build of a package compiles, with these features.
+fn compiled(package: &str, features: &str) -> Vec<String> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(ROOT).args(["tree", "--edges=normal,build", "--prefix=none", "--no-dedupe"]);
+    let tree = cargo.args(["--no-default-features", "-p", package, "-F", features]).succeeds().out;
+    let crates = BTreeSet::from_iter(tree.lines().flat_map(|line| line.split(" (").next()));
+    crates.iter().flat_map(|one| one.split(' ').next()).map(String::from).collect()
+}
+
+#[test]
+fn range_trace_brings_few_crates() {
+    let (core, mut bare) = (compiled("range-core", "runtime"), compiled("range-trace", ""));
+    assert!(bare.iter().filter(|name| !name.starts_with("range-")).count() < 15, "{bare:?}");
+    bare.retain(|name| !core.contains(name));
+    assert_eq!(bare, ["ctor", "range-probe", "range-report", "range-trace", "rustc-hash"]);
+
+    let whole = compiled("range-trace", "default");
+    assert!(!whole.contains(&"serde_json".into()));
+    for crates in [whole, compiled("cargo-ranges", "")] {
+        assert_eq!(crates.iter().filter(|name| *name == "syn").count(), 1);
     }
 }

@@ -10,6 +10,9 @@ mod elision;
 mod floods;
 mod imports;
 mod inlining;
+#[path = "../../profiler/formats/src/message.rs"]
+#[expect(unused_imports)]
+mod message;
 mod profiler;
 mod roctx;
 mod shapes;

@@ -208,11 +208,8 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for RangeLayer {
 
     fn on_exit(&self, id: &Id, _: Context<'_, S>) {
         let (key, has_listened) = (self.key(id), HAS_LISTENED.load(Relaxed));
-        if self.kind == Kind::PushPop
-            && !(has_listened && entries::exit(key))
-            && !idle_entries::exit(key)
-            && has_listened
-        {
+        let was_entered_here = || has_listened && entries::exit(key) || idle_entries::exit(key);
+        if self.kind == Kind::PushPop && !was_entered_here() && has_listened {
             // This thread has no record of the entry, so the entry may be on another thread.
             missed_exits::add(MissedExit::Entry(key));
         }

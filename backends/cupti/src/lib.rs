@@ -1,9 +1,14 @@
 //! CUDA's launches and their times on the device, from CUPTI.
 //!
-//! It finds CUPTI when the program runs, so the build needs no CUDA. It never initialises CUDA.
+//! A *launch* is a call on the host that queues *work* on a GPU: a kernel, a copy or a memset.
+//! CUPTI, which is NVIDIA's profiling library, reports each launch as it is made, and the times of
+//! its work later. To *attach* is to load CUPTI and subscribe to both. A [`Listener`] gets them.
+//!
+//! This crate finds CUPTI when the program runs, so the build needs no CUDA. It never initialises
+//! CUDA.
 //!
 //! ```
-//! use range_backend_cupti::{Cupti, Flush, Listener, Rivals, Work, demangle, is_driver_loaded};
+//! use range_backend_cupti::{Cupti, Flush, Listener, OtherProfilers, Work, demangle, is_driver_loaded};
 //!
 //! struct Print;
 //!
@@ -38,9 +43,9 @@
 //! }
 //!
 //! if is_driver_loaded() {
-//!     match Cupti::attach::<Print>(Rivals::Yield) {
+//!     match Cupti::attach::<Print>(OtherProfilers::Yield) {
 //!         Ok(cupti) => cupti.flush(Flush::Finished),
-//!         Err(obstacle) => println!("no GPU time: {obstacle}"),
+//!         Err(obstacle) => println!("no GPU time: {obstacle:?}"),
 //!     }
 //! }
 //! ```
@@ -65,5 +70,5 @@ mod waits;
 pub use attaching::{does_exit_wait_for_attach, make_exit_wait_for_attach, with_exit_held_back};
 pub use driver::{has_cuda_run, is_driver_loaded};
 pub use listener::{Listener, Work, demangle};
-pub use obstacle::{Obstacle, Rivals};
+pub use obstacle::{Obstacle, OtherProfilers};
 pub use subscription::{Cupti, Flush};

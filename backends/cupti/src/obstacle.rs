@@ -1,13 +1,9 @@
-//! Why there may be no GPU time.
+//! Why CUPTI may not be attached.
 
 use crate::driver::is_loaded;
-use std::{env, fmt};
+use std::env;
 
-/// A reason that GPU time is missing. It displays as a clause.
-///
-/// ```
-/// assert!(range_backend_cupti::Obstacle::Nsight.to_string().contains("Nsight"));
-/// ```
+/// A reason that CUPTI could not be attached. The [crate documentation](crate) has an example.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Obstacle {
     /// No CUPTI that suits the driver would load.
@@ -20,40 +16,26 @@ pub enum Obstacle {
     OtherClient,
     /// CUPTI was loaded before a `fork`, which its threads didn't survive.
     Forked,
-    /// The program had a context before CUPTI was attached, so the first launches may have been missed.
+    /// The process had begun to exit before CUPTI could be attached.
     Late,
     /// CUPTI gave this `CUptiResult`.
     Error(u32),
 }
 
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::NotFound => "CUPTI was not found; install pip's nvidia-cuda-cupti (-cu12 for CUDA 12), or put its path in NVTX_RANGE_CUPTI",
-            Self::Nsight => "Nsight has CUPTI",
-            Self::PyTorch => "CUPTI is left to PyTorch's profiler; if that isn't used, set NVTX_RANGE_GPU=on",
-            Self::OtherClient => "another profiler has CUPTI",
-            Self::Forked => "CUPTI was loaded before this process was forked",
-            Self::Late => "CUDA started before CUPTI did; NVTX_RANGE_GPU=on starts that first",
-            Self::Error(code) => return write!(f, "CUPTI gave the error {code}"),
-        })
-    }
-}
-
-/// What to do about a profiler that has not taken CUPTI yet, and only might.
+/// What to do about another profiler that has not taken CUPTI yet, but might later.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Rivals {
+pub enum OtherProfilers {
     /// Leave CUPTI to it.
     Yield,
     /// Take CUPTI.
     Ignore,
 }
 
-impl Rivals {
-    /// The profiler that CUPTI has to be left to.
+impl OtherProfilers {
+    /// The profiler that CUPTI has to be left to, if there is one.
     ///
     /// ```
-    /// assert_eq!(range_backend_cupti::Rivals::Yield.find(), None);
+    /// assert_eq!(range_backend_cupti::OtherProfilers::Yield.find(), None);
     /// ```
     #[must_use]
     pub fn find(self) -> Option<Obstacle> {
@@ -61,7 +43,8 @@ impl Rivals {
     }
 }
 
-/// A tool that has started the process takes CUPTI only once CUDA starts, which may be after we could.
+/// The tool that has started this process, by the variables that it sets. Such a tool takes CUPTI
+/// only once CUDA starts, which may be after we could.
 pub fn announced_tool() -> Option<Obstacle> {
     let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
     if ["NSYS_PROFILING_SESSION_ID", "NV_COMPUTE_PROFILER_PERFWORKS_DIR"].into_iter().any(is_set) {

@@ -4,7 +4,7 @@ use crate::abi::{self, Status};
 use crate::attaching::{self, HAS_CUPTI, IS_FORKED};
 use crate::library::{FUNCTIONS, Functions};
 use crate::listener::Listener;
-use crate::obstacle::{Obstacle, Rivals, announced_tool};
+use crate::obstacle::{Obstacle, OtherProfilers, announced_tool};
 use crate::status::{self, IS_FINALIZED};
 use crate::{calls, records};
 use range_sys::cuda::CAPTURES;
@@ -56,9 +56,9 @@ impl Cupti {
     ///
     /// If CUPTI is missing, fails, or belongs to another profiler. The other profiler is then left
     /// undisturbed.
-    pub fn attach<L: Listener>(rivals: Rivals) -> Result<Self, Obstacle> {
+    pub fn attach<L: Listener>(others: OtherProfilers) -> Result<Self, Obstacle> {
         let forked = IS_FORKED.load(Relaxed).then_some(Obstacle::Forked);
-        forked.or_else(announced_tool).or_else(|| rivals.find()).map_or(Ok(()), Err)?;
+        forked.or_else(announced_tool).or_else(|| others.find()).map_or(Ok(()), Err)?;
         let _attaching = attaching::begin().ok_or(Obstacle::Late)?;
         let functions = FUNCTIONS.get_or_init(load).as_ref().ok_or(Obstacle::NotFound)?;
         let mut subscriber = 0;

@@ -84,8 +84,8 @@ impl Backend for StartEnd {
 
     #[inline(always)]
     fn begin(&self, plain: &Self::Site, values: &Values<'_>) -> Token {
-        // SAFETY: the domain came from this tool, and an event borrows what it points to.
         plain.site.with_event(values, move |event| {
+            // SAFETY: the domain came from this tool, and an event borrows what it points to.
             Token(unsafe { (plain.begin)(plain.site.domain, event) })
         })
     }

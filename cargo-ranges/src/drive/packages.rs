@@ -7,11 +7,14 @@ use crate::plan::Treatment;
 use anyhow::{Result, bail};
 use std::collections::BTreeMap;
 
-const BACKENDS: [&str; 5] = [
+/// The crates of ours that a project has only through range-core and range-trace.
+const INTERNAL: [&str; 7] = [
     "range-backend-cupti",
     "range-backend-nvtx",
     "range-backend-roctx",
+    "range-formats",
     "range-probe",
+    "range-report",
     "range-sys",
 ];
 
@@ -38,7 +41,7 @@ impl Packages {
             }
             // Our adapters have to implement the project's own `Stream`.
             "futures-core" if core_uses("futures-core") => Treatment::Share,
-            backend if BACKENDS.contains(&backend) => Treatment::Empty,
+            internal if INTERNAL.contains(&internal) => Treatment::Empty,
             _ if project.has_member(name) || named.contains(name) => {
                 Treatment::Mark(options.selection)
             }

@@ -6,6 +6,7 @@
 use super::options::{Action, Options};
 use crate::plan::Plan;
 use anyhow::Result;
+use range_report::{Query, tables};
 use std::path::{self, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -51,17 +52,17 @@ pub fn report(plan: &Plan, options: &Options) -> Result<()> {
     }
     let is_run = options.action == Action::Run;
     let title = if is_run { "cargo-ranges: the program's child processes\n\n" } else { "" };
-    eprintln!("\n{title}{}", range_trace::command::overview(&traces)?);
+    eprintln!("\n{title}{}", tables::overview(&crate::traces::summary(&traces, Query::default())?));
     match wanted_file(options)? {
         Some(path) if is_run => {
             let children = path.with_file_name(format!(
                 "children-{}",
                 path.file_name().unwrap_or_default().display()
             ));
-            range_trace::command::merge(&traces, &children)?;
+            crate::traces::merge(&traces, &children)?;
             eprintln!("cargo-ranges: their trace is {}", children.display());
         }
-        Some(path) => range_trace::command::merge(&traces, &path)?,
+        Some(path) => crate::traces::merge(&traces, &path)?,
         None => {}
     }
     Ok(())

@@ -9,7 +9,7 @@ use super::tokens::{for_each_tail, has_any};
 use std::collections::HashSet;
 
 /// With no loop and no slow call, code of this length takes some tens of nanoseconds at most.
-const MOST_TOKENS: usize = 250;
+const MAX_TOKENS: usize = 250;
 
 const LOOPS: [&str; 4] = ["await", "for", "loop", "while"];
 
@@ -38,7 +38,7 @@ pub fn is_small(function: &Function, in_crate: &HashSet<String>) -> bool {
         !is_foreign && in_crate.contains(name) && *name != function.name
     };
     !function.is_entry_point
-        && length <= MOST_TOKENS
+        && length <= MAX_TOKENS
         && !has_any(&function.body, &LOOPS)
         && calls::find(&function.body).iter().all(|call| is_quick(call) || is_judged(call))
 }

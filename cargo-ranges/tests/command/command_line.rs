@@ -59,6 +59,17 @@ fn a_signal_reaches_the_program_which_reports_and_dies_of_it() {
 }
 
 #[test]
+fn a_signal_that_is_ignored_stays_ignored_in_the_program() {
+    let project = Project::new("daemon", "");
+    let main = r#"fn main() { std::process::Command::new("sh").args(["-c", "kill -HUP $PPID"]).status().unwrap(); println!("alive") }"#;
+    let ranges = project.file("src/main.rs", main).command("run");
+    let mut nohup = Command::new("nohup");
+    nohup.arg(ranges.get_program()).args(ranges.get_args()).current_dir(&project.0);
+    nohup.envs(ranges.get_envs().flat_map(|(name, value)| Some((name, value?))));
+    assert_eq!(Printed::of(&mut nohup, 0).out, "alive\n");
+}
+
+#[test]
 fn all_the_tests_give_one_report_and_one_trace_though_one_fails() {
     let project = Project::new("tested", "");
     project.file(

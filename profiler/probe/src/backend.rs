@@ -1,22 +1,22 @@
 //! The probe as a backend.
 
 use crate::host::Host;
-use crate::judge::FIRST_CALLS;
 use crate::paths::SiteKey;
 use crate::this_thread::{self, ThisThread};
-use crate::words::{self, Body, head};
+use crate::timing::FIRST_CALLS;
+use crate::words::{self, Body, header};
 use range_backend::{Backend, Fields, Kind, Metadata, Payload, Token, Values};
 use range_sys::guard::BackendGuard;
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-/// The backend. A process installs at most one. The [crate](crate) has an example.
+/// The backend. A process installs at limit one. The [crate documentation](crate) has an example.
 #[derive(Default)]
 pub struct Probe<H>(PhantomData<H>);
 
 impl<H> Probe<H> {
-    /// It has no state of its own: all is in the host's memory.
+    /// The probe has no state of its own. All of that is in the host's memory.
     #[must_use]
     pub const fn new() -> Self {
         Self(PhantomData)
@@ -31,19 +31,22 @@ pub struct ProbeSite<H: 'static> {
     may_record: bool,
     /// The tag of the event that ends a future of this site.
     future_end: u8,
-    /// How many calls have been timed, up to [`FIRST_CALLS`], since the restart with this number.
+    /// How many of the site's calls have been timed, up to [`FIRST_CALLS`], since the memory's
+    /// count of restarts became `restarts`.
     first_calls: AtomicU32,
     restarts: AtomicU32,
 }
 
-/// The token of a start/end range or a future. Zero stands for one that was not recorded.
+/// A new id, which is the token of a start/end range or a future. Zero stands for a range that was
+/// not recorded.
 fn next_id() -> u64 {
     static LAST: AtomicU64 = AtomicU64::new(0);
     LAST.fetch_add(1, Relaxed) + 1
 }
 
-/// A name, a field or a parent says which row a call belongs in, so such a call can't just be counted. Nor
-/// can one with a payload that would spoil its path's sum for good.
+/// A formatted name, a field or a parent decides which row a call belongs in, so such a call can't
+/// just be counted. Nor can a call whose payload is not finite, because that would spoil the sum of
+/// its path for good.
 #[inline(always)]
 fn must_be_timed(values: &Values<'_>) -> bool {
     values.c_name().is_some()
@@ -54,18 +57,19 @@ fn must_be_timed(values: &Values<'_>) -> bool {
 }
 
 impl<H: Host> ProbeSite<H> {
-    /// Logs an event that ends the range with this id or adds to it, and so must not wait.
+    /// Logs an event that ends the range with this id, or adds to it. Such an event never waits for
+    /// room.
     #[inline]
     fn finish(&self, tag: u8, id: u64, body: &Body<'_>) {
         if id != 0 {
-            ThisThread::with(self.host, |thread| thread.put(body, head(tag, id)));
+            ThisThread::with(self.host, |thread| thread.put(body, header(tag, id)));
         }
     }
 
     /// Logs a mark or a counter's sample.
     fn instant(&self, tag: u8, body: &Body<'_>) {
-        let head = head(tag, self.key.number.into());
-        ThisThread::with(self.host, |thread| thread.make_room().then(|| thread.put(body, head)));
+        let header = header(tag, self.key.number.into());
+        ThisThread::with(self.host, |thread| thread.make_room().then(|| thread.put(body, header)));
     }
 
     /// Begins a start/end range or a future.
@@ -74,7 +78,7 @@ impl<H: Host> ProbeSite<H> {
         let id = ThisThread::with(self.host, |thread| {
             let id = thread.make_room().then(next_id)?;
             let body = Body { id, caller: thread.counted_caller(), ..Body::of(values) };
-            thread.put(&body, head(tag, self.key.number.into()));
+            thread.put(&body, header(tag, self.key.number.into()));
             Some(id)
         });
         Token(id.flatten().unwrap_or(0))
@@ -94,7 +98,8 @@ impl<H: Host> ProbeSite<H> {
         token.unwrap_or_default()
     }
 
-    /// The two are apart so that a call with no values tests for none.
+    /// This is a copy of `begin` that is compiled for empty values, so that a plain range tests for
+    /// none.
     #[inline(never)]
     fn begin_plain(&self) -> Token {
         self.begin(const { &Values::new() })
@@ -109,7 +114,7 @@ impl<H: Host> ProbeSite<H> {
     fn end(&self, token: Token) {
         match self.kind {
             Kind::StartEnd => self.finish(words::END, token.0, &Body::default()),
-            _ if token.0 == 0 || this_thread::joined().is_none() => {}
+            _ if token.0 == 0 || this_thread::registered_thread().is_none() => {}
             _ => {
                 let now = self.host.now();
                 ThisThread::with(self.host, |thread| thread.pop(token, now, || self.add_call()));
@@ -117,7 +122,7 @@ impl<H: Host> ProbeSite<H> {
         }
     }
 
-    /// Takes a timed call. Returns `true` once the site has had its first calls.
+    /// Counts a timed call. Returns `true` once the site has had its first calls.
     #[inline]
     fn add_call(&self) -> bool {
         let restarts = self.host.memory().restarts.load(Relaxed);
@@ -135,9 +140,10 @@ impl<H: Host> Backend for Probe<H> {
 
     fn register(&self, metadata: &'static Metadata) -> Option<Self::Site> {
         let host = H::current();
+        host.on_rare_event();
         Some(ProbeSite {
             host,
-            key: SiteKey::new(host.register(metadata)),
+            key: SiteKey::new(host.memory().add_site(metadata)),
             kind: metadata.kind(),
             may_record: metadata.may_record(),
             future_end: if metadata.ends_with_last_poll() {
@@ -164,13 +170,15 @@ impl<H: Host> Backend for Probe<H> {
         true
     }
 
-    /// The probe calls no marked code, so a range that is refused while it works is in a signal handler.
+    /// The engine refuses a range that begins inside a backend. The probe calls no marked code, so
+    /// such a range is in a signal handler that has interrupted the probe, and counts as lost.
     fn refused(&self, site: &Self::Site) {
         let is_lost = BackendGuard::is_only_guard() || this_thread::is_busy();
         site.host.memory().lost.fetch_add(is_lost.into(), Relaxed);
     }
 
-    /// Only a push/pop site that doesn't record can have a path that is being counted.
+    /// The fast path counts the call. It finds a path only for a push/pop site that records no
+    /// fields.
     #[inline(always)]
     fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token {
         if must_be_timed(values) {
@@ -186,7 +194,7 @@ impl<H: Host> Backend for Probe<H> {
         match (site.kind, token.0) {
             (_, 0) => {}
             (Kind::StartEnd, id) => site.finish(words::RECORD, id, body),
-            // A site that didn't say that it may record may have only counted the call.
+            // A site that didn't declare that it records fields may have only counted this call.
             _ if this_thread::positions(token)[0].is_counted() => site.instant(words::MARK, body),
             _ => site.finish(words::RECORD_PUSHED, this_thread::call_id(token), body),
         }
@@ -208,20 +216,19 @@ impl<H: Host> Backend for Probe<H> {
     }
 
     fn name_thread(&self, thread_id: u64, name: &str) {
-        if thread_id == range_sys::os::thread_id() {
-            ThisThread::with(H::current(), |thread| thread.name(Some(name)));
-        } else {
-            H::current().name_thread(thread_id, name);
-        }
+        let is_own = thread_id == range_sys::os::thread_id();
+        let header = header(if is_own { words::THREAD } else { words::OTHER_THREAD }, thread_id);
+        let body = &Body { name: Some(name), ..Body::default() };
+        ThisThread::with(H::current(), |thread| thread.put(body, header));
     }
 
     fn switched(&self, is_enabled: bool) {
         let host = H::current();
         if host.memory().is_listening() {
-            host.switched();
+            host.on_rare_event();
             ThisThread::with(host, |thread| {
                 thread.make_room();
-                thread.put(&Body::default(), head(words::SWITCH, is_enabled.into()))
+                thread.put(&Body::default(), header(words::SWITCH, is_enabled.into()))
             });
         }
     }

@@ -5,12 +5,13 @@ use crate::memory::{Memory, Thread};
 use crate::node::{Node, Position};
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-/// Reads one thread's log and paths. The [crate](crate) has an example.
+/// Reads one thread's log and paths. The [crate documentation](crate) has an example.
 pub struct Cursor {
     memory: &'static Memory,
     index: u32,
     thread: &'static Thread,
-    /// The chunk that it has come to, the place in that, and how many words it has read in all.
+    /// The chunk that the cursor has come to, its place in that chunk, and how many words it has
+    /// read in all.
     chunk: u32,
     at: usize,
     read: u64,
@@ -18,9 +19,9 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    /// The cursor of a thread that has had none yet.
+    /// The cursor of a thread that no cursor has been made for yet, if there is such a thread.
     pub fn of_new_thread(memory: &'static Memory) -> Option<Self> {
-        let (index, thread) = memory.newcomers.pop(&memory.threads)?;
+        let (index, thread) = memory.new_threads.pop(&memory.threads)?;
         let chunk = thread.log.first.load(Relaxed);
         Some(Self { memory, index, thread, chunk, at: 0, read: 0, is_at_end: false })
     }
@@ -38,7 +39,7 @@ impl Cursor {
         self.thread.number.load(Relaxed)
     }
 
-    /// The path that the thread is in now, and whether that has yet to count the call.
+    /// The path that the thread is in now, and whether that path has yet to count the call.
     #[must_use]
     pub fn position(&self) -> (Position, bool) {
         self.thread.paths.sample(&self.memory.nodes)
@@ -55,8 +56,8 @@ impl Cursor {
         self.thread.paths.counted(&self.memory.nodes)
     }
 
-    /// Has every path timed, until it is judged anew. The thread then needs no sampling, once it has left
-    /// the counted calls that it is in.
+    /// Makes every path timed, until the thread reviews it again. The thread then needs no
+    /// sampling, once it has left the counted calls that it is in.
     pub fn time_again(&self) {
         self.thread.counts_since.store(0, Relaxed);
         self.counted().for_each(Node::time_again);
@@ -92,7 +93,7 @@ impl Cursor {
         self.is_at_end
     }
 
-    /// Lets a new thread have the memory, if this one [has ended](Self::is_at_end).
+    /// Lets a new thread reuse this one's memory, if this one [has ended](Self::is_at_end).
     pub fn release(self) {
         if self.is_at_end {
             self.thread.paths.clear(&self.memory.nodes);

@@ -1,23 +1,21 @@
-//! What the probe needs from around it.
+//! What the probe needs from the process that it runs in.
 
-use crate::judge::SHORT;
 use crate::memory::Memory;
-use range_backend::Metadata;
+use crate::timing::SHORT;
 
-/// The probe's clock, and its way to a collector. The [crate](crate) has an example.
+/// Gives the probe its clock and its memory, and connects it with a collector. The [crate documentation](crate)
+/// has an example.
 ///
 /// The methods run on the program's threads, perhaps in a signal handler or inside an allocator.
 pub trait Host: Sync + 'static {
-    /// The site of the ranges in which a thread waited for the collector.
-    const WAIT: u32 = 0;
-
-    /// The host of this process. It has to be another, with its own memory, after [`forked`](Self::forked).
+    /// The host of this process. After [`forked`](Self::forked), it has to be a new host with its
+    /// own memory.
     fn current() -> &'static Self;
 
     /// Where the probe writes.
     fn memory(&self) -> &Memory;
 
-    /// Reads the clock, in ticks.
+    /// Reads the clock. Its unit is called a tick.
     fn now(&self) -> u64;
 
     /// [`SHORT`] in ticks, or zero if every call has to be timed.
@@ -25,17 +23,11 @@ pub trait Host: Sync + 'static {
         SHORT.as_nanos() as u64
     }
 
-    /// Gives the number that events call this site by.
-    fn register(&self, metadata: &'static Metadata) -> u32;
+    /// Called for the first range of each thread. The host calls `named` with a number for the
+    /// thread and its name, and arranges for `on_exit` to be called as the thread ends.
+    fn join(&self, on_exit: &'static fn(), named: &mut dyn FnMut(u64, Option<&str>));
 
-    /// This thread has its first range. The host calls `named` with a number for it and its name, and
-    /// has `leave` called as the thread ends.
-    fn join(&self, leave: &'static fn(), named: &mut dyn FnMut(u64, Option<&str>));
-
-    /// Another thread has been given a name.
-    fn name_thread(&self, _thread_id: u64, _name: &str) {}
-
-    /// The collector has logs to read, or a thread to sample.
+    /// Wakes the collector, which has logs to read or a thread to sample.
     fn wake(&self) {}
 
     /// Waits until the memory is no longer [full](Memory::is_full). `false` means that it gave up.
@@ -49,15 +41,16 @@ pub trait Host: Sync + 'static {
         false
     }
 
-    /// Holds the thread up. The log has that time as a wait.
+    /// Blocks the thread. The log has that time as a wait for the collector.
     fn pause(&self) {}
 
     /// A timed range that was inside no other has ended, at these ticks.
     #[inline]
     fn after_outermost(&self, _now: u64) {}
 
-    /// Ranges have been switched on or off.
-    fn switched(&self) {}
+    /// A site has been registered, or ranges have been switched on or off. Both are rare, so the host
+    /// can afford to look around, such as for a library that has been loaded.
+    fn on_rare_event(&self) {}
 
     /// Runs in the child of a `fork`.
     fn forked() {}

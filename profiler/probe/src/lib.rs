@@ -1,15 +1,23 @@
-//! The backend that runs on a profiled program's threads. It only writes to [`Memory`].
+//! The backend that runs on a profiled program's threads. It only writes to [`Memory`], which a
+//! *collector* on another thread reads.
 //!
-//! Each thread has a table of the call paths that it has run, and a *position*, which is the path that it
-//! is in now. A push/pop range looks up (position, site), and makes that path the position until it ends.
+//! A *call path* is a site together with the sites of all its callers. Each thread has a table of the
+//! paths that it has run, with a [`Node`] for each, and a [`Position`], which is the path that the
+//! thread is in now. A push/pop range looks up the pair of the position and its site, and makes the
+//! path that it finds the position until the range ends.
+//!
+//! Each path is either timed or counted, and the `timing` module decides which:
 //!
 //! | A call of a path that is | Costs | Its time comes from |
 //! |---|---|---|
-//! | timed | two clock reads, and two events in the thread's log | those reads |
-//! | counted | an addition | a collector, which samples the position by the clock |
+//! | timed | two clock reads, and two events in the thread's *log* | those reads |
+//! | counted | an addition | the collector, which samples the thread's position at intervals |
 //!
-//! The probe never calls the allocator and takes no lock, so a range may run in a signal handler or inside an
-//! allocator. Whatever needs the operating system is left to a [`Host`].
+//! `backend` has the entry points, and `this_thread` has what they do. [`words`] is the format of a
+//! log, and a [`Cursor`] is how the collector reads one thread.
+//!
+//! The probe never calls the allocator and takes no lock, so a range may run in a signal handler or
+//! inside an allocator. Whatever needs the operating system is left to a [`Host`].
 //!
 //! ```
 //! use range_backend::{Backend, Kind, Metadata, Values};
@@ -22,7 +30,6 @@
 //!     fn current() -> &'static Self { &EXAMPLE }
 //!     fn memory(&self) -> &Memory { &self.0 }
 //!     fn now(&self) -> u64 { 7 }
-//!     fn register(&self, _: &'static Metadata) -> u32 { 1 }
 //!     fn join(&self, _: &'static fn(), named: &mut dyn FnMut(u64, Option<&str>)) { named(1, None) }
 //! }
 //!
@@ -41,19 +48,21 @@
 mod backend;
 mod cursor;
 mod host;
-mod judge;
 mod log;
 mod memory;
 mod node;
 mod paths;
+mod sites;
 mod table;
 mod this_thread;
+mod timing;
 pub mod words;
 
 pub use backend::{Probe, ProbeSite};
 pub use cursor::Cursor;
 pub use host::Host;
-pub use judge::SHORT;
 pub use memory::Memory;
 pub use node::{Node, Position};
+pub use sites::SiteInfo;
 pub use this_thread::ThisThread;
+pub use timing::SHORT;

@@ -11,7 +11,7 @@ pub const WORDS: usize = 511;
 
 #[repr(C)]
 pub struct Chunk {
-    /// The next of its log, or of the spare ones.
+    /// The index of the next chunk in the log, or in the list of free chunks.
     pub next: AtomicU32,
     pub words: [AtomicU64; WORDS],
 }
@@ -23,19 +23,20 @@ unsafe impl Item for Chunk {
     }
 }
 
-/// Gives a chunk with its index, in return for one that is full.
-pub trait Supply: Copy {
+/// Gives a log an empty chunk and its index, when the last chunk is full.
+pub trait ChunkSource: Copy {
     fn next_chunk(self) -> (u32, &'static Chunk);
 }
 
 #[repr(C)]
 pub struct Log {
-    /// How many words belong to whole events.
+    /// How many words belong to whole events, and so may be read.
     pub published: AtomicU64,
     /// The ticks of the last event.
     pub latest: AtomicU64,
     pub first: AtomicU32,
-    /// The chunk that is being written, and how many words that has. Only this thread reads them.
+    /// The chunk that is being written, and how many words it has. Only the writing thread reads
+    /// these.
     chunk: AtomicRef<Chunk>,
     used: AtomicUsize,
 }
@@ -50,40 +51,41 @@ impl Log {
 
     /// Adds an event that has no values, and gives its ticks.
     #[inline(always)]
-    pub fn put(&self, head: u64, ticks: impl FnOnce() -> u64, supply: impl Supply) -> u64 {
+    pub fn put(&self, header: u64, ticks: impl FnOnce() -> u64, source: impl ChunkSource) -> u64 {
         let used = self.used.load(Relaxed);
         let Some([first, second]) =
             self.chunk.get().and_then(|chunk| chunk.words.get(used..used + 2))
         else {
-            return self.put_with(&Body::default(), head, ticks, supply);
+            return self.put_with(&Body::default(), header, ticks, source);
         };
         self.used.store(used + 2, Relaxed);
-        first.store(head, Relaxed);
+        first.store(header, Relaxed);
         let ticks = ticks();
         second.store(ticks, Relaxed);
         self.publish(2, ticks)
     }
 
-    /// Adds an event, and gives its ticks. It asks for those last, so a range doesn't pay for its own values.
+    /// Adds an event, and gives its ticks. It reads the clock last, so that a range's time doesn't
+    /// include the writing of its values.
     #[inline(never)]
     pub fn put_with(
         &self,
         body: &Body<'_>,
-        head: u64,
+        header: u64,
         ticks: impl FnOnce() -> u64,
-        supply: impl Supply,
+        source: impl ChunkSource,
     ) -> u64 {
         let (mut words, used) = (0, self.used.load(Relaxed));
         let mut free = self.chunk.get().map_or(&[][..], |chunk| &chunk.words[used..]).iter();
         let mut next_word = || {
             words += 1;
             free.next().unwrap_or_else(|| {
-                free = self.add_chunk(supply).words.iter();
+                free = self.add_chunk(source).words.iter();
                 free.next().expect("a chunk has words")
             })
         };
         body.write(&mut |word| next_word().store(word, Relaxed));
-        next_word().store(head, Relaxed);
+        next_word().store(header, Relaxed);
         let last = next_word();
         self.used.store(WORDS - free.len(), Relaxed);
         let ticks = ticks();
@@ -99,8 +101,8 @@ impl Log {
     }
 
     #[cold]
-    fn add_chunk(&self, supply: impl Supply) -> &'static Chunk {
-        let (index, new) = supply.next_chunk();
+    fn add_chunk(&self, source: impl ChunkSource) -> &'static Chunk {
+        let (index, new) = source.next_chunk();
         self.chunk.get().inspect(|full| full.next.store(index, Relaxed));
         self.chunk.set(Some(new));
         new

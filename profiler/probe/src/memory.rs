@@ -3,25 +3,28 @@
 use crate::log::{Chunk, Log};
 use crate::node::Node;
 use crate::paths::Paths;
+use crate::sites::{self, Block, SiteInfo};
 use crate::table::{Item, List, Table};
+use range_backend::Metadata;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
-/// With this many chunks unread, threads wait for the collector. The batch that it is at is as large.
-const FULL: u32 = 2048;
-/// With this many, they wake it.
-const WORTH_WAKING: u32 = FULL / 4;
+/// With this many chunks unread, threads wait for the collector. The collector holds a copy of as
+/// many again while it works.
+const MAX_BACKLOG: u32 = 2048;
+/// With this many chunks unread, threads wake the collector.
+const WAKE_BACKLOG: u32 = MAX_BACKLOG / 4;
 
 /// One thread of the program. It shares no cache line with another.
 #[repr(C, align(128))]
 pub struct Thread {
     pub log: Log,
-    /// How many calls it has timed.
+    /// How many calls the thread has timed.
     pub pushes: AtomicU64,
     pub number: AtomicU64,
-    /// When it began to count calls, or zero if the collector has stopped sampling it.
+    /// When the thread began to count calls, or zero if the collector has stopped sampling it.
     pub counts_since: AtomicU64,
-    /// Whether it has to wait for room, before it begins anything.
+    /// Whether the thread has to wait for room before it begins anything.
     pub must_wait: AtomicBool,
     /// Whether any of its ranges has ended out of order. All its calls are timed from then on.
     pub is_out_of_order: AtomicBool,
@@ -37,7 +40,8 @@ unsafe impl Item for Thread {
     }
 }
 
-/// The threads, paths and logs of one process. They are `repr(C)` tables whose items refer to each other by index.
+/// The threads, paths, logs and sites of one process. They are `repr(C)` tables whose items refer
+/// to each other by index.
 ///
 /// ```
 /// let memory = range_probe::Memory::new();
@@ -52,8 +56,9 @@ pub struct Memory {
     pub(crate) threads: Table<Thread>,
     pub(crate) nodes: Table<Node>,
     pub(crate) chunks: Table<Chunk>,
+    sites: Table<Block>,
     /// The threads that the collector has not seen yet.
-    pub(crate) newcomers: List,
+    pub(crate) new_threads: List,
     /// How many chunks are full and unread.
     backlog: AtomicU32,
     pub(crate) lost: AtomicU64,
@@ -67,7 +72,7 @@ impl Default for Memory {
 }
 
 impl Memory {
-    /// It takes no more room until a thread has a range.
+    /// The tables are empty until a thread has a range.
     #[must_use]
     pub const fn new() -> Self {
         Self {
@@ -77,7 +82,8 @@ impl Memory {
             threads: Table::new(),
             nodes: Table::new(),
             chunks: Table::new(),
-            newcomers: List::new(),
+            sites: Table::new(),
+            new_threads: List::new(),
             backlog: AtomicU32::new(0),
             lost: AtomicU64::new(0),
             out_of_order: AtomicU64::new(0),
@@ -95,10 +101,30 @@ impl Memory {
         self.is_listening.store(is_listening, Relaxed);
     }
 
-    /// Says that a recording begins at these ticks, and has to get the first calls of each site timed.
+    /// Says that a recording begins at these ticks, so that the first calls of each site are timed
+    /// again.
     pub fn restart(&self, ticks: u64) {
         self.restarted_at.store(ticks, Relaxed);
         self.restarts.fetch_add(1, Relaxed);
+    }
+
+    /// Copies the names of a site, and gives the number that events and paths call the site by.
+    pub fn add_site(&self, site: &Metadata) -> u32 {
+        sites::write(&self.sites, site)
+    }
+
+    /// The site with this number.
+    ///
+    /// ```
+    /// use range_backend::{Kind, Metadata};
+    ///
+    /// let memory = range_probe::Memory::new();
+    /// let number = memory.add_site(&Metadata::new(&"long ".repeat(50), Kind::Mark).with_domain("io"));
+    /// let site = memory.site(number).unwrap();
+    /// assert_eq!((site.name.len(), site.domain.as_deref(), site.category), (250, Some("io"), None));
+    /// ```
+    pub fn site(&self, number: u32) -> Option<SiteInfo> {
+        sites::read(&self.sites, number)
     }
 
     /// The path with this index.
@@ -112,21 +138,21 @@ impl Memory {
         std::iter::successors(self.node(index), |node| self.node(node.parent()))
     }
 
-    /// Makes the chunks for a first burst. A page that marked code is the first to touch would cost
-    /// it more than the ranges on it do.
+    /// Makes the chunks for a first burst of ranges. Otherwise the page faults would cost marked
+    /// code more than its ranges do.
     pub fn prepare(&self) {
-        let taken = Vec::from_iter((0..FULL / 2).map(|_| self.chunks.take().0));
+        let taken = Vec::from_iter((0..MAX_BACKLOG / 2).map(|_| self.chunks.take().0));
         taken.into_iter().rev().for_each(|index| self.chunks.give_back(index));
     }
 
     /// Whether threads have to wait for the collector.
     pub fn is_full(&self) -> bool {
-        self.backlog.load(Relaxed) >= FULL
+        self.backlog.load(Relaxed) >= MAX_BACKLOG
     }
 
     /// Whether the collector should read the logs before it next sleeps.
     pub fn needs_collector(&self) -> bool {
-        self.backlog.load(Relaxed) >= WORTH_WAKING
+        self.backlog.load(Relaxed) >= WAKE_BACKLOG
     }
 
     /// How many ranges could not be recorded, since the last call.
@@ -142,7 +168,7 @@ impl Memory {
     /// A chunk is ready to be read. Returns `true` if the collector is worth waking.
     pub(crate) fn add_to_backlog(&self) -> bool {
         let backlog = self.backlog.fetch_add(1, Relaxed);
-        backlog >= WORTH_WAKING && backlog.is_multiple_of(64)
+        backlog >= WAKE_BACKLOG && backlog.is_multiple_of(64)
     }
 
     pub(crate) fn give_back(&self, chunk: u32) {

@@ -5,7 +5,8 @@ use range_backend::Payload;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
 
-// The modes of a node.
+// The modes of a node, which say what its next call does.
+/// The path is timed, until a review finds it too short.
 pub const TIMED: u8 = 0;
 /// The path has launched work on a GPU, or its calls have values that say which row they belong in.
 pub const ALWAYS_TIMED: u8 = 1;
@@ -63,28 +64,29 @@ pub struct Node {
     pub(crate) index: AtomicU32,
     pub(crate) mode: AtomicU8,
     pub(crate) depth: AtomicU8,
-    pub(crate) is_stray: AtomicBool,
+    pub(crate) is_detached: AtomicBool,
     pub(crate) parent: AtomicU32,
     pub(crate) site: AtomicU32,
-    /// The next node in each of the thread's lists, and whether this one is in the last two.
+    /// The next node in each of the three lists of [`Paths`](crate::paths::Paths), and whether this
+    /// node is in the last two.
     pub(crate) next_in_bucket: AtomicU32,
     pub(crate) next_counted: AtomicU32,
     pub(crate) next_unlogged: AtomicU32,
     pub(crate) has_been_counted: AtomicBool,
     pub(crate) is_unlogged: AtomicBool,
-    /// When its outermost timed call began.
+    /// When the outermost of its open timed calls began.
     pub(crate) began: AtomicU64,
     pub(crate) batch: Batch,
 }
 
-/// The timed calls since a path was last judged.
+/// The timed calls since a path was last reviewed.
 #[repr(C)]
 pub struct Batch {
     pub calls: AtomicU32,
-    /// How many of them were not directly inside another, and the ticks of those together.
+    /// How many of the calls were not directly inside another, and the sum of the ticks of those.
     pub outermost: AtomicU32,
     pub ticks: AtomicU64,
-    /// When the first one ended, and how many calls its thread had timed by then.
+    /// When the first call ended, and how many calls its thread had timed by then.
     pub since: AtomicU64,
     pub pushes: AtomicU64,
 }
@@ -103,22 +105,24 @@ impl Node {
         self.index.load(Relaxed)
     }
 
-    /// The index of its caller's node, or 0. For a [stray](Self::is_stray), it is that of some caller further out.
+    /// The index of its caller's node, or 0. A [detached](Self::is_detached) node has that of some
+    /// caller further out.
     #[inline]
     pub fn parent(&self) -> u32 {
         self.parent.load(Relaxed)
     }
 
-    /// What [`Host::register`](crate::Host::register) called its site.
+    /// The number of its site, for [`Memory::site`](crate::Memory::site).
     #[inline]
     pub fn site(&self) -> u32 {
         self.site.load(Relaxed)
     }
 
-    /// Whether it stands for calls that were too deep or too varied to get paths of their own.
+    /// Whether callers are missing above it, because the real path was too deep, or was one too
+    /// many.
     #[inline]
-    pub fn is_stray(&self) -> bool {
-        self.is_stray.load(Relaxed)
+    pub fn is_detached(&self) -> bool {
+        self.is_detached.load(Relaxed)
     }
 
     /// How many calls have been counted and not timed, ever, and the sum of their payloads.
@@ -136,12 +140,12 @@ impl Node {
         self.mode.load(Relaxed) == ALWAYS_TIMED
     }
 
-    /// Has its calls timed, until its thread judges it anew. Any thread may call this.
+    /// Makes its calls timed, until its thread reviews it again. Any thread may call this.
     pub fn time_again(&self) {
         _ = self.mode.fetch_update(Relaxed, Relaxed, |mode| (mode >= COUNTED).then_some(TIMED));
     }
 
-    /// Only its own thread may call this.
+    /// Counts a call. Only the node's own thread may call this.
     #[inline(always)]
     pub(crate) fn count(&self, payload: Option<Payload>) {
         if let Some(payload) = payload {
@@ -151,13 +155,13 @@ impl Node {
         self.calls.store(self.calls.load(Relaxed) + 1, Release);
     }
 
-    /// Makes a new or spare node that of this path.
-    pub(crate) fn init(&self, index: u32, parent: Option<&Self>, site: u32, is_stray: bool) {
+    /// Makes a new or reused node the node of this path.
+    pub(crate) fn init(&self, index: u32, parent: Option<&Self>, site: u32, is_detached: bool) {
         self.index.store(index, Relaxed);
         self.parent.store(parent.map_or(0, Self::index), Relaxed);
         self.depth.store(parent.map_or(0, |parent| parent.depth.load(Relaxed)) + 1, Relaxed);
         self.site.store(site, Relaxed);
-        self.is_stray.store(is_stray, Relaxed);
+        self.is_detached.store(is_detached, Relaxed);
         self.mode.store(TIMED, Relaxed);
         self.calls.store(0, Relaxed);
         self.payload.store(0, Relaxed);

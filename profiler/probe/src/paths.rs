@@ -7,35 +7,38 @@ use std::iter::successors;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64, compiler_fence};
 
-/// A call that is deeper, or that would need a path after these, is a *stray*. It shares a node with the
-/// other calls of its site below the last caller that has a path. With twice as many nodes, it forgets that too.
-const MOST_DEPTH: u8 = 128;
-const MOST_PATHS: u32 = 1 << 16;
+/// A call that is deeper than this, or that would need a path beyond [`MAX_PATHS`], is *detached*.
+/// It shares a node with the other calls of its site below the last caller that has a path. Once
+/// the thread has twice as many nodes, that caller is left out too.
+const MAX_DEPTH: u8 = 128;
+const MAX_PATHS: u32 = 1 << 16;
 
-/// With this many nodes in all threads together, every new path is a stray with no caller.
-const MOST_NODES: u32 = 1 << 21;
+/// With this many nodes in all threads together, every new path is detached, and has no caller.
+const MAX_NODES: u32 = 1 << 21;
 
 const BUCKET_BITS: u32 = 12;
 
 #[repr(C)]
 pub struct Paths {
-    /// The position. While the thread looks up the path of a call, that call's site is above it, plus one.
+    /// The low half is the position. While the thread looks up the path of a call, the high half is
+    /// the number of that call's site, plus one.
     position: AtomicU64,
     len: AtomicU32,
-    /// The first of the nodes that have ever been counted, and of those whose count is not in the log.
+    /// The heads of two lists: the nodes that have ever been counted, and those whose latest count
+    /// is not in the log.
     counted: AtomicU32,
     unlogged: AtomicU32,
-    /// The first node of each hash.
+    /// The hash table of all the nodes: the first node of each bucket.
     buckets: [AtomicU32; 1 << BUCKET_BITS],
     cache: [Cached; 1 << BUCKET_BITS],
 }
 
-/// The latest answer of `find` for one hash. Only its own thread reads it.
+/// The latest answer of `find` for one hash. Only the table's own thread reads the cache.
 #[repr(C, align(32))]
 struct Cached {
     call: AtomicU64,
     node: AtomicRef<Node>,
-    /// The position inside a counted call. Having it here saves waiting for the node.
+    /// The position inside a counted call. Having it here saves a dependent load from the node.
     position: AtomicU32,
 }
 
@@ -72,7 +75,7 @@ impl Paths {
         self.position.load(Relaxed) == position
     }
 
-    /// Whether a signal handler that asks has interrupted [`enter`](Self::enter).
+    /// Whether the caller is a signal handler that has interrupted [`enter`](Self::enter).
     #[inline(always)]
     pub fn is_entering(&self) -> bool {
         self.position.load(Relaxed) > u32::MAX.into()
@@ -83,8 +86,9 @@ impl Paths {
         self.position.store(position.0.into(), Release);
     }
 
-    /// The position as a collector takes it. A lookup is part of the cost of the call that it is for, so it is
-    /// already in that call's path. `true` says that the path has yet to count the call.
+    /// The position as the collector samples it. A lookup is part of the cost of the call that it
+    /// is for, so it counts as being in that call's path already. `true` says that the path has yet
+    /// to count the call.
     pub fn sample(&self, nodes: &Table<Node>) -> (Position, bool) {
         let word = self.position.load(Acquire);
         let position = Position(word as u32);
@@ -101,8 +105,9 @@ impl Paths {
         &self.cache[(from.0 ^ site.hash) as usize % self.cache.len()]
     }
 
-    /// Moves into a call of `site` and has `count` count it, if its path is at hand and is being counted.
-    /// Gives the new position and the old one. range-core's guard keeps a signal handler's ranges out meanwhile.
+    /// Moves into a call of `site` and has `count` count it, if its path is in the cache and is
+    /// being counted. Gives the new position and the old one. range-core's guard keeps the ranges
+    /// of a signal handler out meanwhile.
     #[inline(always)]
     pub fn enter(&self, site: SiteKey, count: impl FnOnce(&Node)) -> Option<[Position; 2]> {
         let from = self.position();
@@ -142,21 +147,19 @@ impl Paths {
     #[inline(never)]
     fn look_up(&self, from: u32, site: u32, nodes: &Table<Node>) -> Option<&'static Node> {
         let caller = nodes.get(from);
-        let is_crowded = |most| self.len.load(Relaxed) >= most || nodes.in_use() >= MOST_NODES;
-        let child = |parent, is_stray, may_add: bool| {
-            self.child(parent, site, is_stray, nodes)
-                .or_else(|| may_add.then(|| self.add(parent, site, is_stray, nodes))?)
+        let is_over = |limit| self.len.load(Relaxed) >= limit || nodes.in_use() >= MAX_NODES;
+        let child = |parent, is_detached, may_add: bool| {
+            self.child(parent, site, is_detached, nodes)
+                .or_else(|| may_add.then(|| self.add(parent, site, is_detached, nodes))?)
         };
         let (placed, has_room) = match caller {
-            Some(stray) if stray.is_stray() => (nodes.get(stray.parent()), false),
-            _ => (caller, caller.is_none_or(|caller| caller.depth.load(Relaxed) < MOST_DEPTH)),
+            Some(detached) if detached.is_detached() => (nodes.get(detached.parent()), false),
+            _ => (caller, caller.is_none_or(|caller| caller.depth.load(Relaxed) < MAX_DEPTH)),
         };
         caller
             .filter(|caller| caller.site() == site)
-            .or_else(|| {
-                has_room.then(|| child(placed, false, from == 0 || !is_crowded(MOST_PATHS)))?
-            })
-            .or_else(|| child(placed, true, !is_crowded(2 * MOST_PATHS)))
+            .or_else(|| has_room.then(|| child(placed, false, from == 0 || !is_over(MAX_PATHS)))?)
+            .or_else(|| child(placed, true, !is_over(2 * MAX_PATHS)))
             .or_else(|| child(None, true, true))
     }
 
@@ -164,13 +167,14 @@ impl Paths {
         &self,
         parent: Option<&Node>,
         site: u32,
-        is_stray: bool,
+        is_detached: bool,
         nodes: &Table<Node>,
     ) -> Option<&'static Node> {
         let parent = parent.map_or(0, Node::index);
         let first = nodes.get(self.buckets[hash(parent, site)].load(Acquire));
-        successors(first, |node| nodes.get(node.next_in_bucket.load(Relaxed)))
-            .find(|node| (node.parent(), node.site(), node.is_stray()) == (parent, site, is_stray))
+        successors(first, |node| nodes.get(node.next_in_bucket.load(Relaxed))).find(|node| {
+            (node.parent(), node.site(), node.is_detached()) == (parent, site, is_detached)
+        })
     }
 
     #[cold]
@@ -178,11 +182,11 @@ impl Paths {
         &self,
         parent: Option<&Node>,
         site: u32,
-        is_stray: bool,
+        is_detached: bool,
         nodes: &Table<Node>,
     ) -> Option<&'static Node> {
         let (index, node) = (nodes.in_use() < 1 << (Position::BITS - 2)).then(|| nodes.take())?;
-        node.init(index, parent, site, is_stray);
+        node.init(index, parent, site, is_detached);
         let bucket = &self.buckets[hash(node.parent(), site)];
         node.next_in_bucket.store(bucket.load(Relaxed), Relaxed);
         bucket.store(index, Release);
@@ -190,7 +194,7 @@ impl Paths {
         Some(node)
     }
 
-    /// Has the node's calls counted from now on.
+    /// Makes the node's calls counted from now on.
     pub fn begin_counting(&self, node: &Node) {
         if !node.has_been_counted.swap(true, Relaxed) {
             node.next_counted.store(self.counted.load(Relaxed), Relaxed);
@@ -199,7 +203,8 @@ impl Paths {
         node.mode.store(COUNTED, Relaxed);
     }
 
-    /// The node is about to count a call, which a later [`take_unlogged`](Self::take_unlogged) has to find.
+    /// Notes that the node is about to count a call, so that a later
+    /// [`take_unlogged`](Self::take_unlogged) finds it.
     pub fn set_unlogged(&self, node: &Node) {
         if !node.is_unlogged.swap(true, Relaxed) {
             node.next_unlogged.store(self.unlogged.swap(node.index(), Relaxed), Relaxed);
@@ -227,7 +232,8 @@ impl Paths {
         successors(first, |node| nodes.get(node.next_counted.load(Relaxed)))
     }
 
-    /// Gives back the nodes of a thread that has ended. A page that was never written stays untouched.
+    /// Frees the nodes of a thread that has ended. It only reads the unused parts of the table, so
+    /// their pages take no memory.
     pub fn clear(&self, nodes: &Table<Node>) {
         for bucket in self.buckets.iter().filter(|bucket| bucket.load(Relaxed) != 0) {
             let mut next = bucket.swap(0, Relaxed);

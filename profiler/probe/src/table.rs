@@ -26,7 +26,7 @@ pub struct Table<T> {
     segments: [AtomicPtr<T>; SEGMENTS],
     len: AtomicU32,
     in_use: AtomicU32,
-    spare: List,
+    free: List,
 }
 
 #[inline]
@@ -39,7 +39,7 @@ fn locate(index: u32) -> (usize, usize) {
 impl<T: Item> Table<T> {
     pub const fn new() -> Self {
         let segments = [const { AtomicPtr::new(ptr::null_mut()) }; SEGMENTS];
-        Self { segments, len: AtomicU32::new(0), in_use: AtomicU32::new(0), spare: List::new() }
+        Self { segments, len: AtomicU32::new(0), in_use: AtomicU32::new(0), free: List::new() }
     }
 
     #[inline]
@@ -50,10 +50,10 @@ impl<T: Item> Table<T> {
         (index != 0 && !start.is_null()).then(|| unsafe { &*start.add(offset) })
     }
 
-    /// Gives an item that was given back, as it was left, or else a new one of all zeros.
+    /// Gives an item and its index. A reused item is as it was left, and a new one is all zeros.
     pub fn take(&self) -> (u32, &'static T) {
         self.in_use.fetch_add(1, Relaxed);
-        self.spare.pop(self).unwrap_or_else(|| self.add())
+        self.free.pop(self).unwrap_or_else(|| self.add())
     }
 
     fn add(&self) -> (u32, &'static T) {
@@ -61,14 +61,15 @@ impl<T: Item> Table<T> {
         if self.get(index).is_none() {
             let segment = locate(index).0;
             let new = arena::new_chunks(size_of::<T>() * (FIRST << segment) as usize).cast();
-            // A thread that loses this race has wasted only addresses.
+            // A thread that loses this race has wasted only address space, as its segment's pages
+            // are never touched.
             _ = self.segments[segment].compare_exchange(ptr::null_mut(), new, AcqRel, Acquire);
         }
         (index, self.get(index).expect("its segment has just been made"))
     }
 
     pub fn give_back(&self, index: u32) {
-        self.spare.push(index, self);
+        self.free.push(index, self);
         self.in_use.fetch_sub(1, Relaxed);
     }
 
@@ -77,8 +78,8 @@ impl<T: Item> Table<T> {
     }
 }
 
-/// A stack of a table's items. Above the top one's index, it counts its changes, so that a `pop` notices
-/// if the same item has left and come back.
+/// A lock-free stack of a table's items. The low half is the index of the top item. The high half
+/// counts the changes, so that a `pop` notices if the same item has left and come back meanwhile.
 #[repr(C)]
 pub struct List(AtomicU64);
 

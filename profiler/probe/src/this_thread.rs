@@ -1,14 +1,15 @@
 //! What a thread does as its ranges begin and end.
 //!
-//! The token of a push/pop range has the position to go back to, and above that the range's own
-//! position. Above both, a timed call has a serial number. A range that was not recorded has zero.
+//! From its low bits up, the token of a push/pop range has the position to go back to, the range's
+//! own position, and a serial number if the call is timed. A range that was not recorded has the
+//! token zero.
 
 use crate::host::Host;
-use crate::log::{Chunk, Supply};
+use crate::log::{Chunk, ChunkSource};
 use crate::memory::Thread;
 use crate::node::{ALWAYS_TIMED, Node, Position, TIMED};
 use crate::paths::SiteKey;
-use crate::words::{Body, COUNTED, LAUNCH, POP, PUSH, PUSH_OWN, THREAD, WORK, head};
+use crate::words::{Body, COUNTED, LAUNCH, POP, PUSH, THREAD, WAIT, WORK, Wait, header};
 use range_backend::{Payload, Token, Values};
 use range_sys::atomic_ref::AtomicRef;
 use range_sys::guard::{self, ErrnoGuard};
@@ -16,20 +17,21 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, compiler_fence};
 
-/// A timed call's serial number is this bit, and a count of calls below it.
+/// A timed call's serial number has this bit set, and the low bits of a count of calls below it.
 const SERIALS: u64 = 1 << 11;
 
 struct Local {
     thread: Cell<Option<&'static Thread>>,
-    /// The same, but `None` while the probe is at work here. A range that begins then is in a signal handler, and is lost.
+    /// The same as `thread`, but `None` while the probe is at work on this thread. A range that
+    /// begins then is in a signal handler, and is lost.
     if_idle: AtomicRef<Thread>,
-    is_joining: AtomicBool,
+    is_registering: AtomicBool,
 }
 
 thread_local! {
-    /// It has no destructor, so it is there for as long as the thread runs.
+    /// It has no destructor, so it is usable for as long as the thread runs.
     static LOCAL: Local = const {
-        Local { thread: Cell::new(None), if_idle: AtomicRef::empty(), is_joining: AtomicBool::new(false) }
+        Local { thread: Cell::new(None), if_idle: AtomicRef::empty(), is_registering: AtomicBool::new(false) }
     };
 }
 
@@ -38,20 +40,22 @@ fn if_idle() -> Option<&'static Thread> {
     LOCAL.with(|local| local.if_idle.get())
 }
 
-/// Whether a signal handler that asks has interrupted the probe.
+/// Whether the caller is a signal handler that has interrupted the probe.
 pub fn is_busy() -> bool {
     match if_idle() {
         Some(thread) => thread.paths.is_entering(),
-        None => joined().is_some() || LOCAL.with(|local| local.is_joining.load(Relaxed)),
+        None => {
+            registered_thread().is_some() || LOCAL.with(|local| local.is_registering.load(Relaxed))
+        }
     }
 }
 
 #[inline(always)]
-pub fn joined() -> Option<&'static Thread> {
+pub fn registered_thread() -> Option<&'static Thread> {
     LOCAL.with(|local| local.thread.get())
 }
 
-/// Leaves this thread with no log. The ranges that it has open are written no more.
+/// Detaches this thread from its log. The ends of the ranges that it has open are not written.
 pub fn forget() -> Option<&'static Thread> {
     LOCAL.with(|local| {
         local.if_idle.set(None);
@@ -71,20 +75,21 @@ pub fn positions(Token(token): Token) -> [Position; 2] {
     [token >> Position::BITS, token].map(Position::in_low_bits)
 }
 
-/// What tells a timed call from the others that are open, in the log.
+/// The id of a timed call, by which the log tells it from the other open calls.
 #[inline(always)]
 pub fn call_id(Token(token): Token) -> u64 {
     token >> Position::BITS
 }
 
-/// Counts a call, if its path is at hand and is being counted.
+/// Counts a call, if its path is in the cache and is being counted.
 #[inline(always)]
 pub fn try_count(site: SiteKey, payload: Option<Payload>) -> Option<Token> {
     let [own, from] = if_idle()?.paths.enter(site, |node| node.count(payload))?;
     Some(token(0, own, from))
 }
 
-/// Ends a call, if it was counted and is the innermost. A timed call's id is no position, as it has a serial number.
+/// Ends a call, if it was counted and is the innermost. A timed call never matches, because its
+/// serial number keeps its id from being a position.
 #[inline(always)]
 pub fn try_end_counted(token: Token) -> bool {
     let thread = if_idle().filter(|thread| thread.paths.is_at(call_id(token)));
@@ -105,7 +110,7 @@ impl<H> Clone for ThisThread<H> {
 
 impl<H> Copy for ThisThread<H> {}
 
-impl<H: Host> Supply for ThisThread<H> {
+impl<H: Host> ChunkSource for ThisThread<H> {
     fn next_chunk(self) -> (u32, &'static Chunk) {
         let (_errno, memory) = (ErrnoGuard::save(), self.host.memory());
         if memory.add_to_backlog() {
@@ -131,10 +136,10 @@ impl<H: Host> ThisThread<H> {
         Some(result)
     }
 
-    /// Gives a thread that has had no range its memory.
+    /// Gives a thread its log and its table of paths, at its first range.
     #[cold]
     fn join(host: &'static H) -> Option<&'static Thread> {
-        fn leave<H: Host>() {
+        fn on_exit<H: Host>() {
             if let Some(thread) = forget() {
                 H::current().memory().add_to_backlog();
                 thread.has_ended.store(true, Release);
@@ -145,7 +150,7 @@ impl<H: Host> ThisThread<H> {
             host.memory().lost.fetch_add(1, Relaxed);
             return None;
         }
-        LOCAL.with(|local| local.is_joining.store(true, Relaxed));
+        LOCAL.with(|local| local.is_registering.store(true, Relaxed));
         let _guards = guard::both();
         let memory = host.memory();
         let (index, thread) = memory.threads.take();
@@ -156,26 +161,24 @@ impl<H: Host> ThisThread<H> {
         thread.has_ended.store(false, Relaxed);
         LOCAL.with(|local| local.thread.set(Some(thread)));
         compiler_fence(SeqCst);
-        LOCAL.with(|local| local.is_joining.store(false, Relaxed));
-        host.join(const { &(leave::<H> as fn()) }, &mut |number, name| {
+        LOCAL.with(|local| local.is_registering.store(false, Relaxed));
+        host.join(const { &(on_exit::<H> as fn()) }, &mut |number, name| {
             thread.number.store(number, Relaxed);
-            memory.newcomers.push(index, &memory.threads);
-            Self { host, thread }.name(name);
+            memory.new_threads.push(index, &memory.threads);
+            let header = header(THREAD, range_sys::os::thread_id());
+            Self { host, thread }.put(&Body { name, ..Body::default() }, header);
         });
         Some(thread)
     }
 
-    pub(crate) fn name(self, name: Option<&str>) {
-        self.put(&Body { name, ..Body::default() }, head(THREAD, range_sys::os::thread_id()));
-    }
-
     /// Logs an event at this moment.
     #[inline]
-    pub(crate) fn put(self, body: &Body<'_>, head: u64) -> u64 {
-        self.thread.log.put_with(body, head, || self.host.now(), self)
+    pub(crate) fn put(self, body: &Body<'_>, header: u64) -> u64 {
+        self.thread.log.put_with(body, header, || self.host.now(), self)
     }
 
-    /// The path of the innermost call if the log doesn't have that call, or else zero.
+    /// The path of the innermost call if that call is counted, and so is not in the log. Otherwise
+    /// it is zero.
     #[inline]
     pub(crate) fn counted_caller(self) -> u64 {
         let position = self.thread.paths.position();
@@ -205,17 +208,18 @@ impl<H: Host> ThisThread<H> {
                 memory.lost.fetch_add(1, Relaxed);
                 return false;
             }
-            self.put_since(H::WAIT, began, 0);
+            self.put_wait(Wait::ForCollector, began, 0);
         }
         self.thread.must_wait.store(false, Relaxed);
         true
     }
 
-    fn put_since(self, site: u32, began: u64, caller: u64) {
+    /// Logs a wait that began at these ticks and ends now.
+    fn put_wait(self, wait: Wait, began: u64, caller: u64) {
         let (log, body) = (&self.thread.log, Body { caller, ..Body::default() });
         let began = began.max(log.latest.load(Relaxed));
-        log.put_with(&body, head(PUSH_OWN, site.into()), || began, self);
-        log.put(head(POP, 0), || self.host.now(), self);
+        log.put_with(&body, header(WAIT, wait as u64), || began, self);
+        log.put(header(POP, 0), || self.host.now(), self);
     }
 
     /// Begins a push/pop range. `must_be_timed` is for a call with values that say which row it belongs in.
@@ -246,15 +250,15 @@ impl<H: Host> ThisThread<H> {
         self.thread.pushes.store(pushes, Relaxed);
         let own = Position::new(node.index(), false);
         let token = token(SERIALS | (pushes % SERIALS), own, from);
-        let (head, caller) = (head(PUSH, call_id(token)), self.counted_caller());
+        let (header, caller) = (header(PUSH, call_id(token)), self.counted_caller());
         paths.move_to(own);
         let began = if let Some(Token(id @ 1..)) = values.future() {
             // The future has had these values already.
-            self.put(&Body { id, caller, ..Body::default() }, head)
+            self.put(&Body { id, caller, ..Body::default() }, header)
         } else if caller == 0 && values.is_empty() && values.parent().is_none() {
-            self.thread.log.put(head, || self.host.now(), self)
+            self.thread.log.put(header, || self.host.now(), self)
         } else {
-            self.put(&Body { caller, ..Body::of(values) }, head)
+            self.put(&Body { caller, ..Body::of(values) }, header)
         };
         if !is_recursive {
             node.began.store(began, Relaxed);
@@ -271,23 +275,26 @@ impl<H: Host> ThisThread<H> {
         let node = memory.node(own.node()).filter(|_| self.thread.paths.position() == own);
         let Some(node) = node else { return self.pop_out_of_order(token, now) };
         let began = node.began.load(Relaxed);
-        // The calls inside it must not be taken for those of the next call, or of a range that no recording has.
+        // The counts inside this call must be logged before it ends. They would otherwise be taken
+        // for those of a later call with other values, or of a range that the recording doesn't
+        // have.
         if node.is_always_timed() || began < memory.restarted_at.load(Relaxed) {
             self.log_counts(now);
         }
-        self.thread.log.put(head(POP, call_id(token)), || now, self);
+        self.thread.log.put(header(POP, call_id(token)), || now, self);
         self.thread.paths.move_to(from);
         let elapsed = (from.node() != own.node()).then(|| now.saturating_sub(began));
         if may_count() && node.batch.add(elapsed, now, self.thread.pushes.load(Relaxed)) {
-            self.judge(node, now);
+            self.review(node, now);
         }
         if from == Position::OUTSIDE {
             self.host.after_outermost(now);
         }
     }
 
+    /// Makes a path counted, if its last batch of calls was too short to time.
     #[cold]
-    fn judge(self, node: &Node, now: u64) {
+    fn review(self, node: &Node, now: u64) {
         let thread = self.thread;
         if node.mode.load(Relaxed) == TIMED
             && !thread.is_out_of_order.load(Relaxed)
@@ -302,7 +309,9 @@ impl<H: Host> ThisThread<H> {
         }
     }
 
-    /// With stackful coroutines or `longjmp`, the position says little. The log matches each end by its token.
+    /// Ends a range that is not the innermost, as with stackful coroutines or `longjmp`. The
+    /// position then says little, so the thread times every call from now on, and the log matches
+    /// each end by its id.
     #[cold]
     fn pop_out_of_order(self, token: Token, now: u64) {
         let ([own, from], memory, paths) =
@@ -314,7 +323,7 @@ impl<H: Host> ThisThread<H> {
         if own.is_counted() {
             memory.out_of_order.fetch_add(1, Relaxed);
         } else {
-            self.thread.log.put(head(POP, call_id(token)), || now, self);
+            self.thread.log.put(header(POP, call_id(token)), || now, self);
         }
         let is_own = |node: &Node| node.index() == own.node();
         let is_inside = memory.upwards(paths.position().node()).any(is_own);
@@ -328,7 +337,7 @@ impl<H: Host> ThisThread<H> {
     fn log_counts(self, now: u64) {
         while let Some(node) = self.thread.paths.take_unlogged(&self.host.memory().nodes) {
             let body = Body { counted: Some(node.counted()), ..Body::default() };
-            self.thread.log.put_with(&body, head(COUNTED, node.index().into()), || now, self);
+            self.thread.log.put_with(&body, header(COUNTED, node.index().into()), || now, self);
         }
     }
 
@@ -336,21 +345,21 @@ impl<H: Host> ThisThread<H> {
     pub fn launch(self, launch: u32, expects_work: bool) {
         if self.make_room() {
             let body = Body { caller: self.counted_caller(), ..Body::default() };
-            self.put(&body, head(LAUNCH, u64::from(expects_work) << 32 | u64::from(launch)));
+            self.put(&body, header(LAUNCH, u64::from(expects_work) << 32 | u64::from(launch)));
             self.time_callers();
         }
     }
 
-    /// Logs a wait for a GPU, as a range of `site` that began at these ticks and ends now.
-    pub fn add_wait(self, site: u32, began: u64) {
-        self.put_since(site, began, self.counted_caller());
+    /// Logs a wait for a GPU that began at these ticks and ends now.
+    pub fn add_gpu_wait(self, began: u64) {
+        self.put_wait(Wait::ForGpu, began, self.counted_caller());
         self.time_callers();
         self.make_room();
     }
 
     /// Logs work that a GPU has done, as [`WORK_DATA`](crate::words::WORK_DATA) describes it.
     pub fn add_work(self, site: u32, work: [u64; 5]) {
-        self.put(&Body { work: Some(work), ..Body::default() }, head(WORK, site.into()));
+        self.put(&Body { work: Some(work), ..Body::default() }, header(WORK, site.into()));
     }
 
     fn time_callers(self) {

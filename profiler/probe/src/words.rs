@@ -1,7 +1,8 @@
 //! Events as 64-bit words, which a thread can write while another reads the earlier ones.
 //!
-//! A *head* is a word with a tag in its low byte and a number above that. An event is the heads of
-//! its values, each followed by any data, then a head that says what happened, and then the ticks.
+//! A *header* is a word with a tag in its low byte, and a number above that. An event consists of a
+//! header for each of its values, with any data after each, then a header that says what happened,
+//! and last the ticks.
 //!
 //! ```
 //! use range_probe::words;
@@ -13,8 +14,8 @@ use range_backend::{Fields, Payload, Value, Values};
 
 /// A timed call begins. The number is an id for the call, which has its [path](node_of).
 pub const PUSH: u8 = 0;
-/// A range of the host's begins, which is in no path. The number is its site, and its id is zero.
-pub const PUSH_OWN: u8 = 1;
+/// A wait begins, which is in no path. The number is a [`Wait`], and the id of the call is zero.
+pub const WAIT: u8 = 1;
 /// The call with this id ends.
 pub const POP: u8 = 2;
 /// The call with this id gets more fields.
@@ -43,39 +44,50 @@ pub const SWITCH: u8 = 13;
 pub const LAUNCH: u8 = 14;
 /// Work on a GPU, of this site.
 pub const WORK: u8 = 15;
+/// Another thread is named. The number is the operating system's id for it.
+pub const OTHER_THREAD: u8 = 16;
 
 /// The first tag of a value. The number is the id of a start/end range or a future.
-pub const ID: u8 = 16;
+pub const ID: u8 = 32;
 /// The number is the id of the range that `parent =` named.
-pub const PARENT: u8 = 17;
+pub const PARENT: u8 = 33;
 /// The event is inside a counted call of the path with this index.
-pub const CALLER: u8 = 18;
+pub const CALLER: u8 = 34;
 /// How many calls the path has ever counted. The sum of their payloads follows.
-pub const CALLS: u8 = 19;
+pub const CALLS: u8 = 35;
 /// A formatted name of this length follows.
-pub const NAME: u8 = 20;
+pub const NAME: u8 = 36;
 /// A field's name of this length follows, and then its value.
-pub const FIELD: u8 = 21;
+pub const FIELD: u8 = 37;
 /// A field's text of this length follows.
-pub const TEXT: u8 = 22;
+pub const TEXT: u8 = 38;
 /// From this tag on, the number is how many words follow. Outside a field, a number is the payload.
-pub const UNSIGNED: u8 = 23;
+pub const UNSIGNED: u8 = 39;
 /// An `i64`.
-pub const SIGNED: u8 = 24;
+pub const SIGNED: u8 = 40;
 /// An `f64`.
-pub const FLOAT: u8 = 25;
+pub const FLOAT: u8 = 41;
 /// A `bool`.
-pub const BOOL: u8 = 26;
+pub const BOOL: u8 = 42;
 /// A list of `u64`.
-pub const UNSIGNED_LIST: u8 = 27;
+pub const UNSIGNED_LIST: u8 = 43;
 /// A list of `i64`.
-pub const SIGNED_LIST: u8 = 28;
-/// Of [`WORK`]: its launch above a bit that says if it has bytes, its device above its stream, the
-/// ticks when it began, its nanoseconds, and its bytes.
-pub const WORK_DATA: u8 = 29;
+pub const SIGNED_LIST: u8 = 44;
+/// The five words of a [`WORK`] follow: its launch above a bit that says whether it has bytes, its
+/// device above its stream, the ticks when it began, its nanoseconds, and its bytes.
+pub const WORK_DATA: u8 = 45;
+
+/// What a thread waits for.
+#[derive(Clone, Copy)]
+pub enum Wait {
+    /// The collector, which has fallen behind.
+    ForCollector,
+    /// A GPU.
+    ForGpu,
+}
 
 #[inline]
-pub(crate) const fn head(tag: u8, number: u64) -> u64 {
+pub(crate) const fn header(tag: u8, number: u64) -> u64 {
     number << 8 | tag as u64
 }
 
@@ -103,7 +115,7 @@ pub fn ticks_of_first(mut words: &[u64]) -> Option<u64> {
     }
 }
 
-/// The values of one event, before they are words. Zero stands for none.
+/// The values of one event, before they are encoded. A number that is zero is left out.
 #[derive(Default)]
 pub(crate) struct Body<'a> {
     pub id: u64,
@@ -127,15 +139,15 @@ impl<'a> Body<'a> {
     pub fn write(&self, put: &mut impl FnMut(u64)) {
         for (tag, number) in [(ID, self.id), (PARENT, self.parent), (CALLER, self.caller)] {
             if number != 0 {
-                put(head(tag, number));
+                put(header(tag, number));
             }
         }
         if let Some((calls, payload)) = self.counted {
-            put(head(CALLS, calls));
+            put(header(CALLS, calls));
             put(payload.to_bits());
         }
         if let Some(work) = self.work {
-            put(head(WORK_DATA, work.len() as u64));
+            put(header(WORK_DATA, work.len() as u64));
             work.into_iter().for_each(&mut *put);
         }
         self.name.inspect(|name| write_text(NAME, name, put));
@@ -159,12 +171,12 @@ impl<'a> Body<'a> {
 
 #[inline]
 fn write_number(tag: u8, bits: u64, put: &mut impl FnMut(u64)) {
-    put(head(tag, 1));
+    put(header(tag, 1));
     put(bits);
 }
 
 fn write_text(tag: u8, text: &str, put: &mut impl FnMut(u64)) {
-    put(head(tag, text.len() as u64));
+    put(header(tag, text.len() as u64));
     let (whole, rest) = text.as_bytes().as_chunks();
     whole.iter().for_each(|bytes| put(u64::from_le_bytes(*bytes)));
     if !rest.is_empty() {
@@ -182,7 +194,7 @@ fn write_field(name: &str, value: Value<'_>, put: &mut impl FnMut(u64)) {
         Value::Text(text) => write_text(TEXT, text, put),
         Value::Integers(all) => {
             let tag = if all.is_signed() { SIGNED_LIST } else { UNSIGNED_LIST };
-            put(head(tag, all.iter().len() as u64));
+            put(header(tag, all.iter().len() as u64));
             all.iter().for_each(|n| put(n as u64));
         }
         other => write_text(TEXT, &other.to_string(), put),

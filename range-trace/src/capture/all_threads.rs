@@ -1,7 +1,7 @@
 //! `capture_all`, whose backend listens on every thread.
 
-use super::backend::{Capturing, Collectors};
-use super::collector::{Collector, new_token};
+use super::backend::{Builders, Capturing};
+use super::builder::{Builder, new_token};
 use super::data::Capture;
 use crate::lock::lock;
 use range_core::backend::{self, ReentrancyGuard, Token};
@@ -26,51 +26,52 @@ use std::sync::{Mutex, MutexGuard};
 #[must_use]
 pub fn capture_all<R>(work: impl FnOnce() -> R) -> Capture {
     let _installed = backend::install(&ALL_THREADS);
-    let window = Window::open();
+    let active = Active::open();
     drop(work());
     // A forked child may have had to leave the parent's captures behind.
-    window.close().unwrap_or_else(Collector::new).finish()
+    active.close().unwrap_or_else(Builder::new).finish()
 }
 
-/// One capture's key in [`COLLECTORS`]. Dropping it ends the capture, also in a panic.
-struct Window(u64);
+/// One capture's key in [`BUILDERS`]. Dropping it ends the capture, also in a panic.
+struct Active(u64);
 
-impl Window {
+impl Active {
     fn open() -> Self {
         let (_guard, Token(key)) = (ReentrancyGuard::enter(), new_token());
-        collectors().insert(key, Collector::new());
+        builders().insert(key, Builder::new());
         Self(key)
     }
 
-    fn close(&self) -> Option<Collector> {
+    fn close(&self) -> Option<Builder> {
         let _guard = ReentrancyGuard::enter();
-        collectors().remove(&self.0)
+        builders().remove(&self.0)
     }
 }
 
-impl Drop for Window {
+impl Drop for Active {
     fn drop(&mut self) {
         self.close();
     }
 }
 
-static COLLECTORS: AtomicRef<Mutex<BTreeMap<u64, Collector>>> = AtomicRef::empty();
+static BUILDERS: AtomicRef<Mutex<BTreeMap<u64, Builder>>> = AtomicRef::empty();
 
-fn collectors() -> MutexGuard<'static, BTreeMap<u64, Collector>> {
-    lock(COLLECTORS.get_or_insert_with(Mutex::default))
+fn builders() -> MutexGuard<'static, BTreeMap<u64, Builder>> {
+    lock(BUILDERS.get_or_insert_with(Mutex::default))
 }
 
 struct AllThreads;
 
 static ALL_THREADS: Capturing<AllThreads> = Capturing(AllThreads);
 
-impl Collectors for AllThreads {
-    fn each(&self, visit: impl FnMut(&mut Collector)) {
-        collectors().values_mut().for_each(visit);
+impl Builders for AllThreads {
+    fn each(&self, visit: impl FnMut(&mut Builder)) {
+        builders().values_mut().for_each(visit);
     }
 
-    /// A lock that another thread had at the `fork` stays locked for ever, so the child starts afresh then.
+    /// If another thread held the lock at the `fork`, it stays locked for ever, so the child starts
+    /// afresh.
     fn forked(&self) {
-        COLLECTORS.set(COLLECTORS.get().filter(|collectors| collectors.try_lock().is_ok()));
+        BUILDERS.set(BUILDERS.get().filter(|builders| builders.try_lock().is_ok()));
     }
 }

@@ -1,14 +1,14 @@
-//! The backend behind both kinds of capture, which differ only in where they keep their collectors.
+//! The backend behind both kinds of capture, which differ only in where they keep their builders.
 
-use super::collector::{Collector, new_token};
+use super::builder::{Builder, new_token};
 use range_core::backend::{Backend, Fields, Metadata, Token, Values};
 
-/// Some captures in progress.
-pub trait Collectors: Sync + 'static {
-    /// Visits those that see this thread.
-    fn each(&self, visit: impl FnMut(&mut Collector));
+/// Where the captures in progress are kept.
+pub trait Builders: Sync + 'static {
+    /// Visits the captures that see this thread.
+    fn each(&self, visit: impl FnMut(&mut Builder));
 
-    /// Whether any of them sees this thread.
+    /// Whether any capture sees this thread.
     fn sees_this_thread(&self) -> bool {
         true
     }
@@ -19,7 +19,7 @@ pub trait Collectors: Sync + 'static {
 
 pub struct Capturing<C>(pub C);
 
-impl<C: Collectors> Backend for Capturing<C> {
+impl<C: Builders> Backend for Capturing<C> {
     type Site = &'static Metadata;
 
     fn register(&self, metadata: &'static Metadata) -> Option<Self::Site> {
@@ -32,16 +32,16 @@ impl<C: Collectors> Backend for Capturing<C> {
 
     fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token {
         let token = new_token();
-        self.0.each(|collector| collector.begin(site, values, token));
+        self.0.each(|builder| builder.begin(site, values, token));
         token
     }
 
     fn record(&self, _: &Self::Site, token: Token, fields: Fields<'_>) {
-        self.0.each(|collector| collector.record(token, fields.clone()));
+        self.0.each(|builder| builder.record(token, fields.clone()));
     }
 
     fn end(&self, _: &Self::Site, token: Token) {
-        self.0.each(|collector| collector.end(token));
+        self.0.each(|builder| builder.end(token));
     }
 
     fn mark(&self, site: &Self::Site, values: &Values<'_>) {
@@ -49,11 +49,11 @@ impl<C: Collectors> Backend for Capturing<C> {
     }
 
     fn sample(&self, site: &Self::Site, values: &Values<'_>) {
-        self.0.each(|collector| collector.sample(site, values));
+        self.0.each(|builder| builder.sample(site, values));
     }
 
     fn forked(&self) {
         self.0.forked();
-        self.0.each(Collector::forked);
+        self.0.each(Builder::forked);
     }
 }

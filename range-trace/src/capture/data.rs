@@ -1,9 +1,9 @@
 //! What a capture gives a test.
 
-use crate::printable::Printable;
-use crate::value::Value;
 use range_core::Payload;
 use range_core::backend::Kind;
+use range_report::Printable;
+use range_report::event::Value;
 use std::fmt::{self, Display};
 
 /// What [`capture`](crate::capture()) or [`capture_all`](crate::capture_all) saw. It displays as an

@@ -1,33 +1,51 @@
-//! Marked code reads the processor's counter. Its ticks become wall-clock time later.
+//! The probe reads a clock in *ticks*. They become wall-clock time later, in the collector.
 
-use crate::event::Time;
+use range_report::event::Time;
 use std::sync::LazyLock;
 use std::time::{Instant, SystemTime};
 
-pub static CLOCK: LazyLock<quanta::Clock> = LazyLock::new(quanta::Clock::new);
+/// The source of ticks. Tests have one that they control.
+#[derive(Clone, Copy)]
+pub struct Clock {
+    pub now: fn() -> u64,
+    /// The nanoseconds from the first ticks to the second, or zero if the second are earlier.
+    pub nanos: fn(u64, u64) -> u64,
+}
 
-/// Over fewer nanoseconds, the error in reading two clocks would outweigh their drift.
-const LEAST_TO_STEER: f64 = 4e7;
+#[cfg(feature = "fast-clock")]
+pub const CLOCK: Clock = {
+    static COUNTER: LazyLock<quanta::Clock> = LazyLock::new(quanta::Clock::new);
+    Clock { now: || COUNTER.raw(), nanos: |from, to| COUNTER.delta_as_nanos(from, to) }
+};
 
-/// The rate is kept for this many ticks, so that a conversion needs no floats.
+#[cfg(not(feature = "fast-clock"))]
+pub const CLOCK: Clock = {
+    static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
+    Clock { now: || ORIGIN.elapsed().as_nanos() as u64, nanos: |from, to| to.saturating_sub(from) }
+};
+
+/// Reads [`CLOCK`]. The first call may take a millisecond, to measure the clock's rate.
+#[inline(always)]
+pub fn now() -> u64 {
+    (CLOCK.now)()
+}
+
+/// The system's clock.
+pub fn wall_time() -> Time {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64
+}
+
+/// Over fewer nanoseconds than this, the error in reading two clocks would outweigh their drift.
+const MIN_STEERING_PERIOD: f64 = 4e7;
+
+/// A rate is kept as the nanoseconds in this many ticks, so that a conversion needs no floats.
 const MANY_TICKS: u64 = 1 << 40;
 
-/// A clock for CUPTI, which is one straight line through the ticks, and so can be turned back.
-static STEADY: LazyLock<Timeline> = LazyLock::new(Timeline::new);
-
-pub fn steady_time(ticks: u64) -> Time {
-    STEADY.time(ticks)
-}
-
-pub fn steady_ticks(time: Time) -> u64 {
-    let passed = u128::from(time.saturating_sub(STEADY.time)) * u128::from(MANY_TICKS);
-    STEADY.ticks.wrapping_add((passed / STEADY.rate.max(1) as u128) as u64)
-}
-
-/// Turns ticks into times, from when it was made.
+/// Turns ticks into times along a straight line, which [`steer`](Self::steer) bends now and then.
+/// No time is earlier than the timeline's creation.
 #[derive(Clone)]
 pub struct Timeline {
-    pub began: Time,
+    began: Time,
     began_instant: Instant,
     /// The line that is in force passes through `(ticks, time)`.
     ticks: u64,
@@ -40,10 +58,8 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new() -> Self {
-        let rate = CLOCK.delta_as_nanos(0, MANY_TICKS) as i64;
-        let (began_instant, wall, ticks) = (Instant::now(), SystemTime::now(), CLOCK.raw());
-        let time =
-            wall.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
+        let rate = (CLOCK.nanos)(0, MANY_TICKS) as i64;
+        let (began_instant, time, ticks) = (Instant::now(), wall_time(), now());
         Self { began: time, began_instant, ticks, time, rate, true_time: time }
     }
 
@@ -60,13 +76,20 @@ impl Timeline {
         (self.time as i64).wrapping_add(nanos as i64).max(self.began as i64) as u64
     }
 
+    /// The reverse of [`time`](Self::time), for a timeline that has never been steered.
+    #[cfg(feature = "gpu")]
+    pub fn ticks(&self, time: Time) -> u64 {
+        let passed = u128::from(time.saturating_sub(self.time)) * u128::from(MANY_TICKS);
+        self.ticks.wrapping_add((passed / self.rate.max(1) as u128) as u64)
+    }
+
     /// Bends the line towards the system's clock, at the ticks of the last event that it converted.
     ///
-    /// The counter's rate is measured in a millisecond. Left at that, the ranks of a job would drift
-    /// apart by a good part of a second in an hour.
+    /// The counter's rate is measured over only a millisecond. Without this correction, the ranks
+    /// of a job would drift apart by a good part of a second in an hour.
     pub fn steer(&mut self, ticks: u64) {
-        let (before, elapsed, after) = (CLOCK.raw(), self.began_instant.elapsed(), CLOCK.raw());
-        let was_interrupted = CLOCK.delta_as_nanos(before, after) > 2000;
+        let (before, elapsed, after) = (now(), self.began_instant.elapsed(), now());
+        let was_interrupted = (CLOCK.nanos)(before, after) > 2000;
         if !was_interrupted {
             let since = self.time(after).saturating_sub(self.time(ticks));
             self.steer_to(ticks, self.began + (elapsed.as_nanos() as u64).saturating_sub(since));
@@ -75,14 +98,15 @@ impl Timeline {
 
     fn steer_to(&mut self, ticks: u64, true_time: Time) {
         let (time, passed) = (self.time(ticks), true_time.saturating_sub(self.true_time) as f64);
-        if passed >= LEAST_TO_STEER && ticks > self.ticks {
+        if passed >= MIN_STEERING_PERIOD && ticks > self.ticks {
             let behind = true_time.wrapping_sub(time) as i64 as f64;
             let aim = (passed + (behind / 4.0).clamp(-passed / 1e3, passed / 1e3))
                 / (ticks - self.ticks) as f64;
-            // A suspended machine stops one clock and not the other.
-            let most = self.rate / 1000;
+            // A suspended machine stops one clock and not the other, so the rate may change only a
+            // little.
+            let limit = self.rate / 1000;
             self.rate =
-                ((aim * MANY_TICKS as f64) as i64).clamp(self.rate - most, self.rate + most);
+                ((aim * MANY_TICKS as f64) as i64).clamp(self.rate - limit, self.rate + limit);
             (self.ticks, self.time, self.true_time) = (ticks, time, true_time);
         }
     }

@@ -1,17 +1,15 @@
-//! Turns the probe's [words] back into events.
+//! Turns the [words] of a log back into events.
 
-use super::listener::Listener;
-use super::member::{Member, Open};
-use crate::event::{
-    Ending, Id, Role, Sink, State, Step, Target, ThreadKey, Values, Work, set_field,
-};
-use crate::site::{Site, intern};
-use crate::value::Value;
+use super::thread::{OpenCall, Output, Thread};
 use range_backend::Payload;
-use range_probe::words::{self, BOOL, FLOAT, SIGNED, TEXT, UNSIGNED, UNSIGNED_LIST};
+use range_probe::words::{self, BOOL, FLOAT, SIGNED, TEXT, UNSIGNED, UNSIGNED_LIST, Wait};
+use range_report::event::{
+    Ending, EventKind, GPU_WAIT, Id, NO_VALUES, Parent, Role, State, Target, ThreadKey, Value,
+    Values, WAIT, Work, intern, set_field,
+};
 use std::collections::BTreeMap;
 
-/// What comes before an event's head, beside its values.
+/// What comes before the last header of an event, besides its values.
 #[derive(Default)]
 struct Extras {
     id: Id,
@@ -21,152 +19,132 @@ struct Extras {
     counted: (u64, f64),
 }
 
+#[derive(Default)]
 pub struct Decoder {
-    /// By their index.
-    sites: Vec<Option<&'static Site>>,
+    /// The values of the event that is being read.
     values: Values,
     /// The latest [`words::WORK_DATA`].
     work: [u64; 5],
-    /// What `name_thread` called the threads that have had no events, by the operating system's id.
+    /// The names given to threads that have had no events yet, by the operating system's ids.
     early_names: BTreeMap<u64, String>,
 }
 
 impl Decoder {
-    pub const fn new() -> Self {
-        Self {
-            sites: Vec::new(),
-            values: Values { name: None, payload: None, fields: Vec::new() },
-            work: [0; 5],
-            early_names: BTreeMap::new(),
-        }
-    }
-
-    pub fn name_thread(
-        &mut self,
-        member: Option<&mut Member>,
-        os_id: u64,
-        name: String,
-        listeners: &mut [Listener],
-    ) {
-        match member {
-            Some(Member { thread, .. }) if thread.name.as_ref() == Some(&name) => {}
-            Some(Member { thread, .. }) => {
-                thread.os_id = Some(os_id);
-                thread.name = Some(name);
-                listeners.iter_mut().for_each(|listener| listener.pipeline.thread(thread));
-            }
-            None => _ = self.early_names.insert(os_id, name),
-        }
-    }
-
-    /// Reads the event that `words` start with.
+    /// Sends the event that `words` start with, which is from `threads[at]`, and moves past it.
     #[inline]
-    pub fn read_one(
+    pub fn decode(
         &mut self,
         words: &mut &[u64],
-        member: &mut Member,
-        listeners: &mut [Listener],
+        threads: &mut [Thread],
+        at: usize,
+        out: &mut Output<'_>,
     ) {
         let mut extras = Extras::default();
         let has_values = words[0] as u8 >= words::ID;
         while words[0] as u8 >= words::ID {
             self.read_value(words, &mut extras);
         }
-        let &[head, ticks] = take(words, 2) else { unreachable!() };
-        member.take_samples(ticks, listeners);
-        let callers = if extras.caller == 0 {
-            0
+        let &[header, ticks] = take(words, 2) else { unreachable!() };
+        out.ticks = ticks;
+        if header as u8 == words::OTHER_THREAD {
+            return self.name_other_thread(header >> 8, threads, out);
+        }
+        let thread = &mut threads[at];
+        thread.take_samples(out);
+        let callers = if extras.caller == 0 { 0 } else { thread.open_callers(extras.caller, out) };
+        let kind = self.kind(header, &extras, thread, out);
+        kind.inspect(|&kind| out.send(kind, thread.key, &self.values));
+        if kind.is_some() && matches!(header as u8, words::PUSH | words::WAIT) {
+            let id = if header as u8 == words::PUSH { header >> 8 } else { 0 };
+            thread.open.push(OpenCall { id, node: words::node_of(id), callers });
         } else {
-            member.open_callers(extras.caller, ticks, listeners)
-        };
-        let step = self.step(head, ticks, &extras, member, listeners);
-        step.inspect(|&step| member.send(step, ticks, &self.values, listeners));
-        if let Some(Step::Push(..)) = step {
-            let id = if head as u8 == words::PUSH { head >> 8 } else { 0 };
-            member.open.push(Open { id, node: words::node_of(id), callers });
-        } else {
-            member.close(callers, 0, ticks, listeners);
+            thread.close(callers, 0, out);
         }
         if has_values {
-            self.values.name = None;
-            self.values.payload = None;
+            (self.values.name, self.values.payload) = (None, None);
             self.values.fields.clear();
         }
     }
 
+    /// The event for a header. It is `None` if there is nothing to send, or it has been sent already.
     #[inline]
-    fn step(
+    fn kind(
         &mut self,
-        head: u64,
-        ticks: u64,
+        header: u64,
         extras: &Extras,
-        member: &mut Member,
-        listeners: &mut [Listener],
-    ) -> Option<Step> {
-        let Extras { id, parent, counted, .. } = *extras;
-        let number = head >> 8;
-        let mut site = || self.site(number as usize);
-        Some(match head as u8 {
+        thread: &mut Thread,
+        out: &mut Output<'_>,
+    ) -> Option<EventKind<'static>> {
+        let Extras { id, counted, .. } = *extras;
+        let (number, parent) =
+            (header >> 8, extras.parent.map_or(Parent::Enclosing, Parent::Named));
+        let mut site = || out.sites.get(number as u32);
+        let process = ThreadKey::of_process(thread.key.pid);
+        Some(match header as u8 {
             words::PUSH => {
-                let node = member.cursor.memory().node(words::node_of(number))?;
-                // The open ranges are all its callers, unless the thread has counted calls.
-                let is_stray = node.is_stray() && member.cursor.counted().next().is_some();
+                let node = thread.cursor.memory().node(words::node_of(number))?;
+                // If the thread has never counted a call, the open ranges are all the callers anyway.
+                let is_detached = node.is_detached() && thread.cursor.counted().next().is_some();
                 let role = match (id, parent) {
-                    (0, None) if is_stray => Role::Stray,
-                    (0, _) => Role::Call { parent },
+                    (0, Parent::Enclosing) if is_detached => Role::Detached,
+                    (0, _) => Role::Call,
                     _ => Role::Poll(id),
                 };
-                Step::Push(self.site(node.site() as usize)?, role)
+                EventKind::Begin { site: out.sites.get(node.site())?, role, parent }
             }
-            words::PUSH_OWN => Step::Push(site()?, Role::PLAIN),
+            words::WAIT if number == Wait::ForGpu as u64 => EventKind::push(&GPU_WAIT),
+            words::WAIT => EventKind::push(&WAIT),
             words::POP => {
-                member.pop(number, ticks, listeners);
+                thread.pop(number, out);
                 return None;
             }
             words::COUNTED => {
-                member.add_count((number as u32, counted), ticks, listeners);
+                thread.add_count((number as u32, counted), out);
                 return None;
             }
-            words::RECORD_PUSHED => Step::Record(Target::Pushed { inner: member.inner(number)? }),
-            words::START => Step::Start { site: site()?, id, parent },
-            words::CREATE => Step::Create { site: site()?, id, parent },
-            words::MARK => Step::Mark(site()?),
-            words::COUNTER => Step::Counter(site()?),
-            words::END => Step::End(number, Ending::Now),
-            words::END_WITH_LAST_POLL => Step::End(number, Ending::WithLastPoll),
-            words::RECORD => Step::Record(Target::Id(number)),
-            words::LAUNCH => Step::Launch { id: number as u32, expects_work: number >> 32 != 0 },
+            words::RECORD_PUSHED => {
+                EventKind::Record(Target::Pushed { inner: thread.inner(number)? })
+            }
+            words::START => EventKind::Begin { site: site()?, role: Role::StartEnd(id), parent },
+            words::CREATE => EventKind::Begin { site: site()?, role: Role::Future(id), parent },
+            words::MARK => EventKind::Mark(site()?),
+            words::COUNTER => EventKind::Counter(site()?),
+            words::END => EventKind::End(Target::Id(number), Ending::Now),
+            words::END_WITH_LAST_POLL => EventKind::End(Target::Id(number), Ending::WithLastPoll),
+            words::RECORD => EventKind::Record(Target::Id(number)),
+            words::LAUNCH => {
+                EventKind::Launch { id: number as u32, expects_work: number >> 32 != 0 }
+            }
             words::WORK => {
-                let site = site()?;
-                let [launch, place, began, nanos, bytes] = self.work;
+                let (site, [launch, place, began, nanos, bytes]) = (site()?, self.work);
                 self.values.payload = (launch & 1 == 1).then_some(Payload::Unsigned(bytes));
                 let [launch, device, stream] = [launch >> 1, place >> 32, place].map(|n| n as u32);
-                let step = Step::Work(site, Work { launch, device, stream, nanos });
-                let thread = ThreadKey { number: 0, ..member.thread.key };
-                listeners.iter_mut().for_each(|one| one.event(step, thread, began, &self.values));
+                let work = EventKind::Work(site, Work { launch, device, stream, nanos });
+                out.ticks = began;
+                out.send(work, process, &self.values);
                 return None;
             }
             words::THREAD => {
                 let name = self.early_names.remove(&number).or(self.values.name.take());
-                let name = name.unwrap_or_else(|| format!("thread {}", member.thread.key.number));
-                self.name_thread(Some(member), number, name, listeners);
+                let name = name.unwrap_or_else(|| format!("thread {}", thread.key.number));
+                thread.rename(number, name, out);
                 return None;
             }
             _ => {
                 let state = if number == 0 { State::SwitchedOff } else { State::SwitchedOn };
-                listeners.iter_mut().for_each(|listener| listener.state(state, ticks));
+                out.send(EventKind::State(state), process, &NO_VALUES);
                 return None;
             }
         })
     }
 
-    #[inline]
-    fn site(&mut self, index: usize) -> Option<&'static Site> {
-        self.sites.get(index).copied().flatten().or_else(|| {
-            self.sites.resize(self.sites.len().max(index + 1), None);
-            self.sites[index] = Site::with_index(index);
-            self.sites[index]
-        })
+    #[cold]
+    fn name_other_thread(&mut self, os_id: u64, threads: &mut [Thread], out: &mut Output<'_>) {
+        let name = self.values.name.take().unwrap_or_default();
+        match threads.iter_mut().rfind(|thread| thread.os_id == Some(os_id)) {
+            Some(thread) => thread.rename(os_id, name, out),
+            None => _ = self.early_names.insert(os_id, name),
+        }
     }
 
     fn read_value(&mut self, words: &mut &[u64], extras: &mut Extras) {

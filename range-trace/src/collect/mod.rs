@@ -1,33 +1,20 @@
-//! The events of this process, from the marked code to each [`Listening`].
+//! Turns the memory of a probe into events.
 //!
-//! One probe serves every recording and every `stats()`. It writes each thread's events and counts to
-//! memory, and [`host`] gives it the rest of what it needs.
+//! Each of the program's threads has a log of its timed calls there, and counts of its short ones. The
+//! [`Collector`] reads all the logs in batches, and merges them in the order of time. The [`decoder`]
+//! turns the words of a log into events, with the help of what is known of that [`thread`]. Between
+//! batches, a [`sampler`] for each thread finds the time of the calls that are only counted.
 //!
-//! The [`hub`] has one thread, on which the [`collector`] reads all the logs in the order of time
-//! and hands their events to each [`listener`]. If that falls behind, marked threads wait for [`room`]:
-//! nothing is dropped, and memory doesn't grow. Between reads, a [`sampler`] for each [`member`] thread finds
-//! the time of the calls that are only counted. What [`gpu`] hears from CUPTI goes through the same logs.
+//! The probe reads the [`clock`] in *ticks*, and events get nanoseconds.
 
-mod bell;
-mod claim;
-mod clock;
+pub mod clock;
 mod collector;
 mod decoder;
-#[cfg(any(unix, windows))]
-pub mod exit;
-mod gpu;
-mod gpu_link;
-mod handle;
-mod host;
-mod hub;
-mod listener;
-mod member;
 #[cfg(test)]
 mod properties;
-mod room;
 mod sampler;
+mod sites;
+mod thread;
 
-pub use claim::Claim;
-pub use handle::Listening;
-#[cfg(any(unix, windows))]
-pub use host::start_in_forked_children;
+pub use collector::Collector;
+pub use sampler::SampleRate;

@@ -1,20 +1,15 @@
-//! Runs seeded random programs through the probe, the collector and the analysis, on a clock that the test controls.
+//! Runs seeded random programs through the probe, the collector and the analysis, on a clock that
+//! the test controls.
 
-use super::clock::Timeline;
-use super::collector::{Collector, Inbox};
-use super::listener::Listener;
-use super::room::Room;
-use super::sampler::Clock;
-use crate::analyze::Pipeline;
-use crate::event::{Process, REVISION, SAMPLE_GAP};
-use crate::report::{Row, Summary};
-use crate::site::Site;
+use super::clock::{Clock, Timeline};
+use super::collector::Collector;
 use fastrand::Rng;
 use range_backend::{Backend, Kind, Metadata, Values};
 use range_probe::{Host, Memory, Probe, ProbeSite};
+use range_report::event::{Event, EventKind, Process, SAMPLE_INTERVAL, Sink, State, ThreadKey};
+use range_report::{Analysis, Row, Summary};
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::time::Duration;
 
 const NAMES: [&str; 8] = ["main", "a", "b", "c", "d", "e", "f", "g"];
@@ -42,10 +37,6 @@ impl Host for Machine {
         NOW.get()
     }
 
-    fn register(&self, metadata: &'static Metadata) -> u32 {
-        Site::of(metadata).index as u32
-    }
-
     fn join(&self, _: &'static fn(), named: &mut dyn FnMut(u64, Option<&str>)) {
         named(1, None);
     }
@@ -70,7 +61,7 @@ struct Truth {
 struct Run {
     rng: Rng,
     collector: Collector,
-    inbox: Inbox,
+    analysis: Analysis,
     next_sample: u64,
     path: Vec<&'static str>,
     truth: BTreeMap<Vec<&'static str>, Truth>,
@@ -82,11 +73,11 @@ impl Run {
         let end = NOW.get() + nanos;
         while self.next_sample < end {
             NOW.set(self.next_sample);
-            self.collector.sample(self.inbox.memory);
-            if self.rng.u8(..20) == 0 || self.inbox.memory.needs_collector() {
-                self.collector.drain(&self.inbox);
+            self.collector.sample();
+            if self.rng.u8(..20) == 0 || Machine::current().memory().needs_collector() {
+                self.collector.drain(&mut self.analysis, || ());
             }
-            self.next_sample += 2 * self.rng.u64(SAMPLE_GAP / 4..SAMPLE_GAP * 3 / 4);
+            self.next_sample += 2 * self.rng.u64(SAMPLE_INTERVAL / 4..SAMPLE_INTERVAL * 3 / 4);
         }
         NOW.set(end);
     }
@@ -131,28 +122,19 @@ fn run(seed: u64) -> (Summary, BTreeMap<Vec<&'static str>, Truth>) {
             .map(|_| (rng.usize(1..NAMES.len()), *rng.choice(&[1.0, 0.5, 0.5, 0.02]).unwrap()))
             .collect(),
     });
-    let inbox = Inbox {
-        memory: Machine::current().memory(),
-        room: Box::leak(Box::new(Room::new())),
-        names: Box::leak(Box::<Mutex<_>>::default()),
-        gpu_states: Box::leak(Box::<Mutex<_>>::default()),
-    };
-    let mut collector =
-        Collector::new(Clock { now: || NOW.get(), nanos: |from, to| to.saturating_sub(from) });
-    let process = Process { revision: REVISION, pid: std::process::id(), ..Process::default() };
-    collector.listeners.push(Listener::new(
-        Pipeline::new(None),
-        Timeline::of_nanos(),
-        process,
-        [].iter(),
-    ));
-    inbox.memory.set_listening(true);
+    let (memory, process) = (Machine::current().memory(), ThreadKey::of_process(1));
+    let clock = Clock { now: || NOW.get(), nanos: |from, to| to.saturating_sub(from) };
+    let collector = Collector::new(memory, process.pid, clock, Timeline::of_nanos());
+    let mut analysis = Analysis::default();
+    analysis.event(&Event::new(EventKind::Process(&Process::default()), process, 0));
+    memory.set_listening(true);
     NOW.set(2);
-    let mut run =
-        Run { rng, collector, inbox, next_sample: 3, path: Vec::new(), truth: BTreeMap::new() };
+    let (path, truth) = Default::default();
+    let mut run = Run { rng, collector, analysis, next_sample: 3, path, truth };
     run.call(&program, 0, 0);
-    let ticks = run.collector.drain_all(&run.inbox);
-    (run.collector.listeners.remove(0).finish(ticks).unwrap().summary(), run.truth)
+    let time = run.collector.drain_all(&mut run.analysis, || ());
+    run.analysis.event(&Event::new(EventKind::State(State::Finished), process, time));
+    (run.analysis.summary(), run.truth)
 }
 
 fn check(seed: u64) -> usize {

@@ -1,39 +1,34 @@
 //! Samples one thread's position by the clock, which gives the time of the calls that are only counted.
 //!
-//! Each sample charges the path that it finds with the time since the sample before. So rare slow calls
-//! and blocked time weigh what they last, and a thread's samples add up to its wall time.
+//! Each sample charges the path that it finds with the time since the sample before. So rare slow
+//! calls and blocked time weigh as much as they last, and the samples of a thread add up to its
+//! wall time.
 
+use super::clock::Clock;
 use range_probe::{Cursor, Node, SHORT};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
-/// A thread that has counted no call for this many nanoseconds has all its paths timed again. It needs
-/// few samples from then on, so an idle program has an idle collector.
-const QUIET: u64 = 200_000_000;
+/// A thread that has counted no call for this many nanoseconds has all its paths timed again. It
+/// needs no more samples then, so an idle program has an idle collector.
+const MAX_QUIET: u64 = 200_000_000;
 
 /// A call is worth reporting by itself if samples have found it for this many nanoseconds.
 const SLOW_CALL: u64 = 1_000_000;
 
-/// The probe's clock.
-#[derive(Clone, Copy)]
-pub struct Clock {
-    pub now: fn() -> u64,
-    /// The nanoseconds from the first ticks to the second.
-    pub nanos: fn(u64, u64) -> u64,
-}
-
 /// How often a thread has to be sampled.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
-pub enum Pace {
+pub enum SampleRate {
     Never,
-    /// It has been in one counted call for a long time.
+    /// The thread has been in one counted call for a long time.
     Seldom,
     Often,
 }
 
-pub enum Finding {
-    /// `is_new` says that the sample before did not find the same call.
-    Time { nanos: u64, is_new: bool },
+pub enum Observation {
+    /// The path has had this much time. `is_new_call` says that the sample before did not find the
+    /// same call, so that this one is an independent draw.
+    Time { nanos: u64, is_new_call: bool },
     /// One call has lasted at least this long.
     SlowCall { nanos: u64 },
 }
@@ -41,11 +36,12 @@ pub enum Finding {
 pub struct Sample {
     pub ticks: u64,
     pub node: u32,
-    pub finding: Finding,
+    pub observation: Observation,
 }
 
-/// A call that the last sample found open. It is the same call for as long as its path's count is.
-struct OpenCall {
+/// A call that the last sample found open. A later sample has found the same call if its path's
+/// count is the same.
+struct SeenCall {
     node: u32,
     count: u64,
     is_counted: bool,
@@ -54,7 +50,7 @@ struct OpenCall {
     reported: u64,
 }
 
-/// The samples in a path, or below it, since it had this count.
+/// The samples in a path or below it, since the path had this count.
 #[derive(Default)]
 struct Recent {
     count: u64,
@@ -64,32 +60,32 @@ struct Recent {
 
 #[derive(Default)]
 pub struct Sampler {
-    /// They wait here until the thread's log has been read up to their ticks.
+    /// The samples wait here until the thread's log has been read up to their ticks.
     pub samples: VecDeque<Sample>,
     /// The ticks of the last sample.
     last: Option<u64>,
-    /// When the thread was last found to have counted calls or entered one, unless it has been quiet since.
+    /// When the thread was last seen to count a call, unless it has been quiet since.
     counted_at: Option<u64>,
-    /// The outermost first.
-    open: Vec<OpenCall>,
+    /// The path of the last sample, the outermost call first.
+    open: Vec<SeenCall>,
     recent: FxHashMap<u32, Recent>,
 }
 
 impl Sampler {
-    pub fn sample(&mut self, cursor: &Cursor, clock: Clock) -> Pace {
+    pub fn sample(&mut self, cursor: &Cursor, clock: Clock) -> SampleRate {
         let (position, is_entering) = cursor.position();
         let innermost = if position.is_counted() { position.node() } else { 0 };
         let mut path =
             Vec::from_iter(cursor.memory().upwards(innermost).map(|node| (node, node.counted().0)));
         path.iter_mut().take(1).for_each(|(_, count)| *count += u64::from(is_entering));
         let ticks = (clock.now)();
-        let is_same = |(open, (node, count)): &(&OpenCall, &(&Node, u64))| {
+        let is_same = |(open, (node, count)): &(&SeenCall, &(&Node, u64))| {
             (open.node, open.count) == (node.index(), *count)
         };
         let same = self.open.iter().zip(path.iter().rev()).take_while(is_same).count();
         self.report_slow_calls(same, clock);
         self.open.truncate(same);
-        self.open.extend(path.iter().rev().skip(same).map(|&(node, count)| OpenCall {
+        self.open.extend(path.iter().rev().skip(same).map(|&(node, count)| SeenCall {
             node: node.index(),
             count,
             is_counted: node.is_counted() || node.index() == innermost,
@@ -100,10 +96,10 @@ impl Sampler {
         let nanos = (clock.nanos)(self.last.max(cursor.counts_since()).unwrap_or(ticks), ticks);
         self.last = Some(ticks);
         if innermost != 0 {
-            let is_new = same < path.len();
-            self.counted_at = is_new.then_some(ticks).or(self.counted_at);
-            let finding = Finding::Time { nanos, is_new };
-            self.samples.push_back(Sample { ticks, node: innermost, finding });
+            let is_new_call = same < path.len();
+            self.counted_at = is_new_call.then_some(ticks).or(self.counted_at);
+            let observation = Observation::Time { nanos, is_new_call };
+            self.samples.push_back(Sample { ticks, node: innermost, observation });
         }
         for open in self.open.iter().filter(|open| open.is_counted) {
             let new = Recent { count: open.count, ..Recent::default() };
@@ -112,26 +108,28 @@ impl Sampler {
             recent.nanos += nanos;
         }
         match self.counted_at.or(cursor.counts_since()) {
-            Some(_) => Pace::Often,
-            None if position.is_counted() => Pace::Seldom,
-            None => Pace::Never,
+            Some(_) => SampleRate::Often,
+            None if position.is_counted() => SampleRate::Seldom,
+            None => SampleRate::Never,
         }
     }
 
-    /// Reports the slow ones of the open calls from this depth on, as far as the last sample saw them.
+    /// Reports the open calls from this depth on that are slow, with their lengths up to the last
+    /// sample.
     pub fn report_slow_calls(&mut self, depth: usize, clock: Clock) {
         let Some(ticks) = self.last else { return };
         for open in self.open[depth..].iter_mut().filter(|open| open.is_counted) {
             let nanos = (clock.nanos)(open.first_seen, ticks);
             if nanos >= SLOW_CALL.max(2 * open.reported) {
                 open.reported = nanos;
-                let finding = Finding::SlowCall { nanos };
-                self.samples.push_back(Sample { ticks, node: open.node, finding });
+                let observation = Observation::SlowCall { nanos };
+                self.samples.push_back(Sample { ticks, node: open.node, observation });
             }
         }
     }
 
-    /// Has the paths timed again whose calls have turned slow, or all of them if the thread is quiet.
+    /// Makes the probe time the paths again whose calls have turned slow, or all paths if the
+    /// thread is quiet.
     pub fn review(&mut self, cursor: &Cursor, has_counted: bool, ticks: u64, clock: Clock) {
         for (node, recent) in self.recent.drain().filter(|(_, recent)| recent.samples > 1) {
             let Some(node) = cursor.memory().node(node) else { continue };
@@ -142,7 +140,7 @@ impl Sampler {
         }
         let latest =
             if has_counted { Some(ticks) } else { self.counted_at.max(cursor.counts_since()) };
-        self.counted_at = latest.filter(|&latest| (clock.nanos)(latest, ticks) < QUIET);
+        self.counted_at = latest.filter(|&latest| (clock.nanos)(latest, ticks) < MAX_QUIET);
         if latest.is_some() && self.counted_at.is_none() {
             cursor.time_again();
         }

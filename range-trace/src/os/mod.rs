@@ -1,16 +1,16 @@
-//! What this crate needs of the operating system, and `std` lacks. All of its `unsafe` is here.
+//! What this crate needs of the operating system, and `std` lacks.
 
 #![allow(unsafe_code)]
 
-pub mod files;
 pub mod signals;
 pub mod threads;
 
-use crate::printable::Printable;
+use range_report::Printable;
 use std::fmt::Display;
 use std::io::Write;
 
-/// Writes to stderr. Unlike `eprint!` it can't panic, nor wait for a thread that a signal has stopped.
+/// Writes to stderr. Unlike `eprint!`, it can't panic, and it takes no lock that a thread stopped
+/// by a signal might hold.
 pub fn print_error(text: &str) {
     #[cfg(unix)]
     if range_sys::os::has_stderr() {
@@ -38,23 +38,10 @@ pub fn program_name() -> String {
     program.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
+#[cfg(feature = "files")]
 pub fn host_name() -> String {
     #[cfg(any(unix, windows))]
     return gethostname::gethostname().to_string_lossy().into_owned();
     #[cfg(not(any(unix, windows)))]
     String::new()
-}
-
-/// When the running process with this id was created, to within a hundredth of a second. `exec` doesn't
-/// change that. Only Linux can tell.
-pub fn birth_of(pid: u32) -> Option<std::time::SystemTime> {
-    const TICKS_PER_SECOND: f64 = 100.0;
-    let status = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let mut after_name = status.rsplit_once(") ")?.1.split(' ');
-    after_name.next().filter(|&state| state != "Z")?;
-    let ticks: f64 = after_name.nth(18)?.parse().ok()?;
-    let uptime = std::fs::read_to_string("/proc/uptime").ok()?;
-    let uptime: f64 = uptime.split(' ').next()?.parse().ok()?;
-    let age = std::time::Duration::try_from_secs_f64(uptime - ticks / TICKS_PER_SECOND);
-    std::time::SystemTime::now().checked_sub(age.unwrap_or_default())
 }

@@ -12,9 +12,11 @@ mod unix {
 
     pub type Handler = extern "C" fn(c_int);
 
-    /// Has `handler` called for SIGINT, SIGTERM, SIGHUP and SIGABRT, unless the program has its own plans.
-    pub fn take_fatal(handler: Handler) {
-        // The first process of a container ignores a signal that it has no handler for.
+    /// Installs `handler` for SIGINT, SIGTERM, SIGHUP and SIGABRT, except where the program ignores
+    /// or handles the signal.
+    pub fn handle_fatal(handler: Handler) {
+        // The first process of a container ignores a signal that it has no handler for, and must go
+        // on doing so.
         let from_outside = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP]
             .into_iter()
             .filter(|_| std::process::id() != 1);
@@ -25,7 +27,8 @@ mod unix {
         }
     }
 
-    /// `false` once the program has put in a handler of its own, which may call the one that it replaced.
+    /// It is `false` once the program has installed a handler of its own, which may still call the
+    /// one that it replaced.
     pub fn is_handled_by(signal: c_int, handler: Handler) -> bool {
         action(signal) == handler as usize
     }
@@ -53,7 +56,8 @@ mod unix {
         spawned
     }
 
-    /// A write past `ulimit -f` then fails as one to a full disk does, and doesn't kill the process.
+    /// Blocks SIGXFSZ during `write`. A write past `ulimit -f` then fails as it would on a full
+    /// disk, and doesn't kill the process.
     pub fn without_size_signal(write: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
         let mut set = set_of(libc::SIGXFSZ);
         let before = mask(SIG_BLOCK, &set);

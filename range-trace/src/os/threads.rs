@@ -3,7 +3,8 @@
 /// Lends `then` this thread's name.
 ///
 /// `thread::current` panics in a thread's last destructors, and allocates in a thread that C has
-/// started. But `std` gives its own threads a stack for signals, and takes it away before any destructor runs.
+/// started. A signal stack tells when it is safe: `std` gives one to its own threads, and takes it
+/// away before any destructor runs. Otherwise the name comes from the kernel.
 #[cfg(target_os = "linux")]
 pub fn with_name(then: impl FnOnce(Option<&str>)) {
     let mut name = [0; 16];

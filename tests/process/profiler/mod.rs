@@ -48,7 +48,7 @@ fn range_trace(arguments: &str) -> Command {
         let mut cargo = Command::new(env!("CARGO"));
         cargo
             .current_dir(ROOT)
-            .args("build --package=range-trace --features=cli --target-dir".split(' '));
+            .args("build --package=cargo-ranges --bin=range-trace --target-dir".split(' '));
         cargo.arg(&target).succeeds();
         target.join("debug/range-trace")
     });

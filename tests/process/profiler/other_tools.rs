@@ -3,6 +3,7 @@
 use super::{outline, range_trace, report, row};
 use crate::support::{Run, scratch};
 use serde_json::{Value, json};
+use std::process::Command;
 
 fn report_of(events: Value, view: &str) -> Value {
     std::fs::write(
@@ -215,4 +216,30 @@ fn the_rows_of_a_gpu_add_no_wall_time() {
         "",
     );
     assert_eq!([&flat["wall_ns"], &row(&flat, "step")["at_once"]], [&json!(100_000), &json!(3.6)]);
+}
+
+#[test]
+fn the_text_of_the_events_need_not_fit_in_memory() {
+    let (count, filler) = (4000, "x".repeat(8000));
+    let event = |n: u32| {
+        let mut event =
+            whole(["even", "odd"][n as usize % 2], f64::from(n * 7 % count) * 10.0, 5.0);
+        event["args"] = json!({ "payload": n, "stack": filler });
+        event
+    };
+    std::fs::write(scratch("large.json"), Value::from_iter((0..count).map(event)).to_string())
+        .unwrap();
+    let range_trace = range_trace("report --format json large.json");
+    let limited = || {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", "ulimit -d 24000; exec \"$@\"", "sh"]).arg(range_trace.get_program());
+        shell.args(range_trace.get_args()).current_dir(range_trace.get_current_dir().unwrap());
+        shell
+    };
+    let report: Value = serde_json::from_str(&limited().succeeds().out).unwrap();
+    assert_eq!(outline(&report), ["even 2000", "odd 2000"]);
+    assert_eq!(row(&report, "odd")["payload_sum"], 4e6);
+
+    let error = limited().env("TMPDIR", "/no/such/folder").ends(false).err;
+    assert!(error.contains("cannot sort its events in /no/such/folder"), "{error}");
 }

@@ -56,3 +56,11 @@ fn so_has_a_copy_in_the_formats_of_today() {
         assert_includes(&report(&format!("--tree {new}")), &reports[&format!("--tree {old}")], new);
     }
 }
+
+#[test]
+fn a_copy_has_no_fields_but_those_of_the_original() {
+    stored_reports();
+    range_trace("merge trace-2.json -o fields.json").succeeds();
+    let known = |file| range_trace(&format!("report --by none {file}")).ends(false).err;
+    assert_eq!(known("fields.json"), known("trace-2.json"));
+}

@@ -11,48 +11,33 @@ const APPEND: u32 = 1;
 const FINALIZE: u32 = 2;
 const QUERY: u32 = 3;
 
-#[derive(Message)]
-struct Stream {
-    #[prost(message, repeated, tag = "1")]
-    calls: Vec<Call>,
-}
+crate::message::messages! {
+    message Stream {
+        repeated message calls = 1: Vec<Call>;
+    }
 
-#[derive(Message)]
-struct Call {
-    #[prost(uint64, optional, tag = "1")]
-    number: Option<u64>,
-    #[prost(uint32, tag = "2")]
-    method: u32,
-    #[prost(bytes, optional, tag = "101")]
-    data: Option<Vec<u8>>,
-    #[prost(message, optional, tag = "103")]
-    sql: Option<String>,
-    #[prost(message, optional, tag = "201")]
-    appended: Option<Appended>,
-    #[prost(message, optional, tag = "203")]
-    answer: Option<Answer>,
-    #[prost(message, optional, tag = "212")]
-    final_error: Option<String>,
-}
+    message Call {
+        optional uint64 number = 1: Option<u64>;
+        implicit uint32 method = 2: u32;
+        optional bytes data = 101: Option<Vec<u8>>;
+        optional message sql = 103: Option<String>;
+        optional message appended = 201: Option<Appended>;
+        optional message answer = 203: Option<Answer>;
+        optional message final_error = 212: Option<String>;
+    }
 
-#[derive(Message)]
-struct Appended {
-    #[prost(string, tag = "2")]
-    error: String,
-}
+    message Appended {
+        implicit string error = 2: String;
+    }
 
-#[derive(Message)]
-struct Answer {
-    #[prost(string, tag = "2")]
-    error: String,
-    #[prost(message, repeated, tag = "3")]
-    batches: Vec<Batch>,
-}
+    message Answer {
+        implicit string error = 2: String;
+        repeated message batches = 3: Vec<Batch>;
+    }
 
-#[derive(Message)]
-struct Batch {
-    #[prost(string, tag = "5")]
-    texts: String,
+    message Batch {
+        implicit string texts = 5: String;
+    }
 }
 
 /// The rows of queries that each give one column of text. The import must have had no error.

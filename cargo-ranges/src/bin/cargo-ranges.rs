@@ -1,0 +1,5 @@
+//! The command `cargo ranges`.
+
+fn main() -> std::process::ExitCode {
+    cargo_ranges::cargo_ranges()
+}

@@ -1,0 +1,5 @@
+//! The command `range-trace`.
+
+fn main() -> std::process::ExitCode {
+    cargo_ranges::range_trace()
+}

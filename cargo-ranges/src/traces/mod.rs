@@ -1,0 +1,7 @@
+//! Reads and merges trace files.
+
+mod input;
+mod merge;
+
+pub use input::{summary, warn};
+pub use merge::merge;

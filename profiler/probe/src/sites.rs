@@ -1,0 +1,77 @@
+//! The names of the sites, copied into the probe's memory so that a collector needs nothing else.
+
+use crate::table::{Item, Table};
+use range_backend::Metadata;
+use std::iter::successors;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU32};
+
+/// Stands in place of the length of a text that a site doesn't have.
+const ABSENT: u32 = u32::MAX;
+
+/// Part of the description of a site. A site's number is the index of its first block.
+#[repr(C)]
+pub struct Block {
+    next: AtomicU32,
+    bytes: [AtomicU8; 60],
+}
+
+// SAFETY: it is made of integers.
+unsafe impl Item for Block {
+    fn link(&self) -> &AtomicU32 {
+        &self.next
+    }
+}
+
+/// What a collector learns of a site. [`Memory::site`](crate::Memory::site) has an example.
+#[derive(Debug, PartialEq)]
+pub struct SiteInfo {
+    /// The name, or the template of a formatted name.
+    pub name: String,
+    /// `None` is NVTX's global domain.
+    pub domain: Option<String>,
+    /// The category, if the site has one.
+    pub category: Option<String>,
+    /// The module, if the same name in another module is another range.
+    pub module: Option<String>,
+    /// The file and line, if they are known.
+    pub source: Option<(String, u32)>,
+    /// Whether it is the mark with which the throttle announces that it has muted a range.
+    pub is_throttle_mark: bool,
+}
+
+/// Gives the site's number. The collector learns it from a log or a path, which publishes the blocks too.
+pub fn write(blocks: &Table<Block>, site: &Metadata) -> u32 {
+    let (module, file) = (site.has_local_name(), site.line() > 0);
+    let (module, file) = (module.then(|| site.module()), file.then(|| site.file()));
+    let texts = [Some(site.name()), site.domain(), site.category(), module, file];
+    let lengths = texts.map(|text| text.map_or(ABSENT, |text| text.len() as u32));
+    let numbers = [site.line(), site.muted_name().is_some().into()].into_iter().chain(lengths);
+    let bytes =
+        numbers.flat_map(u32::to_le_bytes).chain(texts.into_iter().flatten().flat_map(str::bytes));
+
+    let (first, mut block) = blocks.take();
+    let mut free = block.bytes.iter();
+    for byte in bytes {
+        if free.len() == 0 {
+            let (index, next) = blocks.take();
+            block.next.store(index, Relaxed);
+            (block, free) = (next, next.bytes.iter());
+        }
+        free.next().inspect(|place| place.store(byte, Relaxed));
+    }
+    first
+}
+
+pub fn read(blocks: &Table<Block>, number: u32) -> Option<SiteInfo> {
+    let chain = successors(blocks.get(number), |block| blocks.get(block.next.load(Relaxed)));
+    let mut bytes = chain.flat_map(|block| &block.bytes).map(|byte| byte.load(Relaxed));
+    let mut take = |count: u32| Vec::from_iter(bytes.by_ref().take(count as usize));
+    let numbers = take(7 * 4);
+    let numbers = <[_; 7]>::try_from(numbers.as_chunks().0).ok()?.map(u32::from_le_bytes);
+    let [line, is_throttle_mark, lengths @ ..] = numbers;
+    let [name, domain, category, module, file] = lengths
+        .map(|length| (length != ABSENT).then(|| String::from_utf8_lossy(&take(length)).into()));
+    let (source, is_throttle_mark) = (file.map(|file| (file, line)), is_throttle_mark != 0);
+    Some(SiteInfo { name: name?, domain, category, module, source, is_throttle_mark })
+}

@@ -1,0 +1,87 @@
+//! A range that has ended, in the form that the totals take. All times are in nanoseconds.
+
+/// Time within a call that was not the program's own work.
+#[derive(Clone, Copy, Default)]
+pub struct Stalls {
+    /// In waits for the collector.
+    pub for_collector: u64,
+    /// In waits for a GPU.
+    pub for_gpu: u64,
+    /// In recording the events themselves, where that is known.
+    pub overhead: u64,
+}
+
+impl Stalls {
+    /// The growth of a thread's stalls since they were `earlier`.
+    pub fn since(self, earlier: Self) -> Self {
+        Self {
+            for_collector: self.for_collector.saturating_sub(earlier.for_collector),
+            for_gpu: self.for_gpu.saturating_sub(earlier.for_gpu),
+            overhead: self.overhead.saturating_sub(earlier.overhead),
+        }
+    }
+}
+
+impl std::ops::AddAssign for Stalls {
+    #[inline]
+    fn add_assign(&mut self, more: Self) {
+        self.for_collector = self.for_collector.saturating_add(more.for_collector);
+        self.for_gpu = self.for_gpu.saturating_add(more.for_gpu);
+        self.overhead = self.overhead.saturating_add(more.overhead);
+    }
+}
+
+/// What is added to a set of totals. It is usually one timed call, but it may also be many counted
+/// calls, or a correction. A correction that moves time to another row has negative times.
+#[derive(Clone, Copy, Default)]
+pub struct Call {
+    pub calls: u64,
+    /// The time from its beginning to its end, if it was timed.
+    pub elapsed: Option<u64>,
+    /// If it was not timed, how long it is known to have lasted.
+    pub longest: u64,
+    /// What it adds to `Row::total`.
+    pub total: i64,
+    /// `total`, less the waits for the collector and the time that ranges were off.
+    pub time: i64,
+    /// `time`, less that of its children.
+    pub self_time: i64,
+    /// The squares of the standard errors of `time` and `self_time`, where those come from samples.
+    pub variance: f64,
+    pub self_variance: f64,
+    /// Whether samples have moved time out of its self time.
+    pub is_self_sampled: bool,
+    /// Whether it stands for counted calls.
+    pub is_estimate: bool,
+    /// The stalls within it, at any depth.
+    pub stalls: Stalls,
+    /// When it began and ended by the [clock](super::clock), so that overlapping calls count once.
+    pub interval: Option<(u64, u64)>,
+    pub payload: Option<f64>,
+    pub task: Option<TaskTimes>,
+}
+
+impl Call {
+    /// One timed call.
+    pub fn lasting(nanos: u64) -> Self {
+        let time = nanos as i64;
+        Self { calls: 1, elapsed: Some(nanos), total: time, time, ..Self::default() }
+    }
+
+    /// The same call, with all its time as its self time.
+    pub fn as_self_time(&self) -> Self {
+        Self { self_time: self.time, self_variance: self.variance, ..*self }
+    }
+}
+
+/// What a start/end range or a future has besides.
+#[derive(Clone, Copy, Default)]
+pub struct TaskTimes {
+    pub polls: u64,
+    /// The time in its polls.
+    pub busy: i64,
+    /// `busy`, less the polls that were inside a range of the same row.
+    pub busy_outermost: i64,
+    /// The time in which it was not polled, and none of its children ran.
+    pub waiting: u64,
+}

@@ -1,0 +1,85 @@
+//! Adds up the calls that were only counted, and the time that samples have found in them.
+//!
+//! The *owner* of a counted call is the timed range around it. Sampled time is moved out of the
+//! owner's self time, so the self times of a thread still add up to its wall time.
+
+use super::aggregate::{Aggregate, Attribution};
+use super::call::Call;
+use super::clock::ProcessClock;
+use super::open::Stack;
+use super::pushed;
+use crate::event::{Counted, SAMPLE_INTERVAL, Time};
+
+pub fn add(
+    stack: &mut Stack,
+    counted: &Counted<'_>,
+    time: Time,
+    clock: &ProcessClock,
+    aggregate: &mut Aggregate,
+) {
+    let around = &stack.ranges[..stack.ranges.len().saturating_sub(counted.inner as usize)];
+    let owner_at = around.iter().rposition(|range| range.data.attribution.is_some());
+    let owner = pushed::enclosing(around).cloned();
+    let path = attribute(stack, counted, owner.as_ref(), aggregate);
+    let Some((last, callers)) = path.split_last() else { return };
+
+    let Counted { calls, payload, longest, .. } = *counted;
+    let payload = Some(payload).filter(|&sum| sum != 0.0);
+    aggregate.add(last, &Call { calls, payload, longest, is_estimate: true, ..Call::default() });
+    // Even with no sample, the caller's self time is uncertain by what these calls took.
+    if let Some(caller) = callers.last().or(owner.as_ref()) {
+        aggregate.add(caller, &Call { is_self_sampled: true, ..Call::default() });
+    }
+    if longest > 0 && last.slow_call.as_ref().is_some_and(|slow_call| slow_call.is_root) {
+        let start = time.saturating_sub(longest).saturating_sub(clock.began);
+        let call = Call { self_time: longest as i64, ..Call::lasting(longest) };
+        aggregate.add_to_slowest(last, &call, || (Vec::new(), start));
+    }
+    if counted.nanos == 0 || !clock.is_on() {
+        return;
+    }
+
+    let nanos = counted.nanos.min(i64::MAX as u64) as i64;
+    let variance = (counted.error as f64).powi(2);
+    let sampled = |time| Call { total: time, time, variance, is_estimate: true, ..Call::default() };
+    if let Some(caller) = callers.last().filter(|_| counted.is_in_callers) {
+        let own = std::slice::from_ref(last);
+        return stack.data.sampled.transfer(Some(caller), own, sampled(nanos), aggregate);
+    }
+    stack.data.sampled.transfer(owner.as_ref(), &path, sampled(nanos), aggregate);
+    if let (Some(at), Some(owner)) = (owner_at, &owner) {
+        let range = &mut stack.ranges[at];
+        // Samples cover a long range evenly. Whether a short range gets any is chance, so the self
+        // time that they leave it is as uncertain as they are.
+        if time.saturating_sub(range.began) < 4 * SAMPLE_INTERVAL {
+            aggregate.add(owner, &Call { self_variance: variance, ..Call::default() });
+        }
+        if owner.slow_call.is_some() {
+            let self_time = pushed::to_call(range, time, clock).self_time;
+            let call = sampled(nanos.min(self_time.saturating_sub(range.data.sampled)).max(0));
+            callers.iter().for_each(|one| aggregate.add_to_slowest(one, &call, Default::default));
+            aggregate.add_to_slowest(last, &call.as_self_time(), Default::default);
+        }
+        range.data.sampled = range.data.sampled.saturating_add(nanos);
+    }
+    stack.data.sampled.remember(owner, path, nanos);
+}
+
+/// The attribution of each call in the path, as if they had all begun inside `owner`.
+fn attribute(
+    stack: &mut Stack,
+    counted: &Counted<'_>,
+    owner: Option<&Attribution>,
+    aggregate: &mut Aggregate,
+) -> Vec<Attribution> {
+    let thread = stack.data.reference(stack.thread, aggregate);
+    let mut path = Vec::new();
+    for step in counted.path {
+        let label = aggregate.labels.find(step.site, None, false);
+        let mut own = aggregate.attribute(label, thread, path.last().or(owner), step.is_detached);
+        stack.data.enter(&mut own, path.last().or(pushed::enclosing(&stack.ranges)));
+        path.push(own);
+    }
+    path.iter().for_each(|attribution| stack.data.leave(attribution));
+    path
+}

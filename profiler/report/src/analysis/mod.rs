@@ -1,0 +1,83 @@
+//! Adds a stream of events up to totals, in memory that doesn't grow with the number of events.
+//!
+//! The [tracker](crate::tracker) finds the beginning and the end of each range, and [`observer`]
+//! hands both to the module for that kind of range:
+//!
+//! | Module | Works out the time of |
+//! |---|---|
+//! | [`pushed`] | Push/pop ranges |
+//! | [`tasks`] | Start/end ranges and futures |
+//! | [`counted`] | Calls that were counted and not timed |
+//! | [`gpu`] | Work on a GPU, which is reported long after the range that launched it |
+//!
+//! As a range begins, it gets an *attribution*, which lists the totals that it will be added to:
+//! those of its *row* (all ranges of its name), its call path in the [`tree`], its thread and its
+//! category. As it ends, it becomes a [`call`], which [`aggregate`] adds to each of those
+//! [`totals`]. At the end, [`summarize`] turns the totals into rows.
+
+mod aggregate;
+mod busy;
+mod by_field;
+mod call;
+mod clock;
+mod counted;
+mod coverage;
+mod gpu;
+mod histogram;
+mod labels;
+mod observer;
+mod open;
+mod pushed;
+mod query;
+mod sampled;
+mod slowest;
+mod summarize;
+mod tasks;
+mod totals;
+mod tree;
+
+pub use query::{Details, Query, Window};
+
+use crate::event::{Event, Sink, Time};
+use crate::summary::Summary;
+use crate::tracker::Tracker;
+use aggregate::Aggregate;
+
+/// The totals of a stream of events. The [crate documentation](crate) has an example.
+#[derive(Clone, Default)]
+pub struct Analysis {
+    tracker: Tracker<Aggregate>,
+    aggregate: Aggregate,
+}
+
+impl Analysis {
+    /// An analysis that is limited to part of the run, or that keeps more than the usual totals.
+    #[must_use]
+    pub fn new(query: Query) -> Self {
+        Self { tracker: Tracker::default(), aggregate: Aggregate::new(query) }
+    }
+
+    /// The totals of the processes, which should all have ended. To look at a recording that goes
+    /// on, clone the analysis and send the clone [`State::Finished`](crate::event::State::Finished).
+    #[must_use]
+    pub fn summary(&self) -> Summary {
+        summarize::summary(&self.aggregate, self.tracker.processes())
+    }
+
+    /// Forgets the totals. The ranges that are still open begin again at `time`.
+    pub fn reset(&mut self, time: Time) {
+        let old = std::mem::take(&mut self.aggregate);
+        self.aggregate.muted.clone_from(&old.muted);
+        for open in self.tracker.processes_mut() {
+            open.restart(time);
+            observer::move_open_ranges(open, &old, &mut self.aggregate);
+        }
+    }
+}
+
+impl Sink for Analysis {
+    #[inline]
+    fn event(&mut self, event: &Event<'_>) {
+        self.tracker.event(event, &mut self.aggregate);
+    }
+}

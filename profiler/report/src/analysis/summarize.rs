@@ -1,0 +1,248 @@
+//! Turns the totals into the rows of a summary.
+
+use super::aggregate::{Aggregate, Group, ThreadIndex, ThreadName};
+use super::clock::ProcessClock;
+use super::labels::LabelId;
+use super::totals::Totals;
+use super::tree::Tree;
+use crate::event::{SiteKind, Time};
+use crate::summary::{Breakdown, GpuNotes, Notes, Outline, Row, SlowCall, Spread, Summary};
+use crate::tracker::OpenRanges;
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+type Process = OpenRanges<Aggregate>;
+
+struct Summarizer<'a> {
+    aggregate: &'a Aggregate,
+    processes: FxHashMap<u32, &'a crate::event::Process>,
+    groups: BTreeMap<Group, &'a Totals>,
+    wall: Duration,
+    /// Whether the events of any process were in order, so that overlapping calls were found.
+    knows_overlaps: bool,
+    /// Whether the recorder of any process measured its own cost.
+    has_overhead: bool,
+    /// How many rows have each name. Rows that share one are shown with their modules.
+    name_counts: FxHashMap<&'a str, usize>,
+}
+
+pub fn summary(aggregate: &Aggregate, processes: &[Process]) -> Summary {
+    // Processes that share a clock count once.
+    let clocks = || processes.chunk_by(|a, b| a.data.clock.zero == b.data.clock.zero);
+    let sum = |nanos: fn(&ProcessClock, Time) -> u64| {
+        let of_process = |process: &Process| nanos(&process.data.clock, process.latest);
+        clocks()
+            .flat_map(|shared| shared.iter().map(of_process).max())
+            .map(Duration::from_nanos)
+            .sum()
+    };
+    let described = processes.iter().map(|process| (process.pid, &process.data.clock.process));
+    let mut summarizer = Summarizer {
+        aggregate,
+        processes: described.clone().collect(),
+        groups: aggregate.groups.iter().map(|(group, totals)| (*group, totals)).collect(),
+        wall: sum(ProcessClock::elapsed),
+        knows_overlaps: described.clone().any(|(_, process)| !process.is_unordered),
+        has_overhead: described.clone().any(|(_, process)| process.range_cost.is_some()),
+        name_counts: FxHashMap::default(),
+    };
+    let rows = summarizer.rows();
+    let notes = Notes {
+        wall: summarizer.wall,
+        switched_off: sum(ProcessClock::switched_off),
+        processes: clocks().count(),
+        waited: Duration::from_nanos(aggregate.waited),
+        overhead: summarizer.has_overhead.then(|| Duration::from_nanos(aggregate.overhead)),
+        knows_overlaps: summarizer.knows_overlaps,
+        out_of_order: aggregate.out_of_order,
+        lost: aggregate.lost,
+        gpu: GpuNotes {
+            busy: Duration::from_nanos(aggregate.gpu_busy),
+            waited: rows.values().filter(|row| row.is_gpu_wait).map(|row| row.summed).sum(),
+            dropped: aggregate.gpu_dropped,
+            launches_without_work: aggregate.launches_without_work,
+            missing: aggregate.no_gpu_time.iter().copied().collect(),
+        },
+        unfinished: aggregate.unfinished.clone(),
+        muted: aggregate.muted.iter().cloned().collect(),
+        has_reached_limit: aggregate.has_reached_limit,
+    };
+    let breakdown = |outline| Breakdown::new(outline, summarizer.wall);
+    let kernels = breakdown(summarizer.kernels(&rows));
+    let (threads, fields) = summarizer.threads_and_fields();
+    let rows = rows.into_iter().map(|(label, row)| summarizer.with_details(label, row));
+    let mut rows = Vec::from_iter(rows);
+    rows.sort_by_key(|row| Reverse(row.rank(row.total)));
+    Summary {
+        rows,
+        tree: breakdown(summarizer.tree(&aggregate.tree)),
+        threads: breakdown(threads),
+        fields: fields.into_iter().map(|(name, outline)| (name, breakdown(outline))).collect(),
+        kernels,
+        counters: aggregate.counters.values().map(|(counter, _)| counter.clone()).collect(),
+        slowest: summarizer.slowest(),
+        notes,
+    }
+}
+
+impl Summarizer<'_> {
+    /// A row for each name that has had a call. This also fills `name_counts`.
+    fn rows(&mut self) -> BTreeMap<LabelId, Row> {
+        let rows = Vec::from_iter(self.groups.iter().filter_map(|(group, totals)| match *group {
+            Group::Row(label) if totals.calls > 0 => Some((label, *totals)),
+            _ => None,
+        }));
+        for &(label, _) in &rows {
+            *self.name_counts.entry(&self.aggregate.labels[label].row_name.name).or_default() += 1;
+        }
+        rows.into_iter().map(|(label, totals)| (label, self.row(label, totals))).collect()
+    }
+
+    /// A row with no name.
+    fn numbers(&self, totals: &Totals) -> Row {
+        let wall = self.knows_overlaps.then_some(self.wall);
+        Row { has_overhead: self.has_overhead, ..totals.row(wall) }
+    }
+
+    fn row(&self, label: LabelId, totals: &Totals) -> Row {
+        let label = &self.aggregate.labels[label];
+        let mut row = label.name(self.numbers(totals));
+        row.is_muted = self.aggregate.muted.contains(label.site.name);
+        row.is_gpu_wait = label.site.kind == SiteKind::GpuWait;
+        row.shares_name = self.name_counts.get(&*row.name).is_some_and(|&count| count > 1);
+        row
+    }
+
+    fn with_details(&self, label: LabelId, row: Row) -> Row {
+        let cumulative = self.aggregate.cumulative.get(&label).cloned().map(Box::new);
+        let spread = self.aggregate.by_process.get(&label).and_then(|times| {
+            let times = times.iter().map(|(pid, &nanos)| {
+                (Duration::from_nanos(nanos.max(0) as u64), &self.processes[pid].title)
+            });
+            let ((min, _), (max, slowest)) = (times.clone().min()?, times.clone().max()?);
+            let processes = times.len();
+            let mean = times.map(|(time, _)| time).sum::<Duration>() / processes as u32;
+            Some(Box::new(Spread { processes, min, mean, max, slowest: slowest.clone() }))
+        });
+        Row { cumulative, spread, ..row }
+    }
+
+    /// The outline by thread, and that by the values of each field.
+    fn threads_and_fields(&self) -> (Outline, BTreeMap<&'static str, Outline>) {
+        let (mut threads, mut fields) = (Outline::new(), BTreeMap::<_, Outline>::new());
+        for (&name, field) in &self.aggregate.by_field.fields {
+            let kept = field.values.iter().map(|(value, all)| (format!("{name} = {value}"), all));
+            let rest = format!("{name}: all values but the heaviest {}", field.values.len());
+            for (heading, value) in kept.chain([(rest, &field.others)]) {
+                let rows = value.rows.iter().map(|(&row, totals)| (row, totals));
+                self.add_section(fields.entry(name).or_default(), heading, &value.all, rows);
+            }
+        }
+        for (group, all) in &self.groups {
+            let (outline, heading, last) = match *group {
+                Group::Thread(index, None) => (
+                    &mut threads,
+                    self.thread_name(index),
+                    Group::Thread(index, Some(LabelId::MAX)),
+                ),
+                // A field may be called `category` too, and then shares this outline.
+                Group::Category(name, None) => (
+                    fields.entry("category").or_default(),
+                    format!("category = {name}"),
+                    Group::Category(name, Some(LabelId::MAX)),
+                ),
+                _ => continue,
+            };
+            let rows =
+                self.groups.range(*group..=last).filter_map(|(group, totals)| match *group {
+                    Group::Thread(_, row) | Group::Category(_, row) => Some((row?, *totals)),
+                    Group::Row(_) => None,
+                });
+            self.add_section(outline, heading, all, rows);
+        }
+        (threads, fields)
+    }
+
+    fn heading(&self, name: String, totals: &Totals) -> Row {
+        Row { name, is_heading: true, payload: None, ..self.numbers(totals) }
+    }
+
+    /// Adds a heading with the totals `all`, and these rows under it.
+    fn add_section<'a>(
+        &self,
+        outline: &mut Outline,
+        heading: String,
+        all: &Totals,
+        rows: impl Iterator<Item = (LabelId, &'a Totals)>,
+    ) {
+        let parent = Some(outline.len());
+        let rows = Vec::from_iter(rows.map(|(label, totals)| self.row(label, totals)));
+        let is_start_end = rows.iter().any(|row| row.is_start_end);
+        outline.push((None, Row { is_start_end, ..self.heading(heading, all) }));
+        outline.extend(rows.into_iter().map(|row| (parent, row)));
+    }
+
+    /// The rows that have launched work themselves, each with its kernels under it.
+    fn kernels(&self, rows: &BTreeMap<LabelId, Row>) -> Outline {
+        let (mut outline, mut parents) = (Outline::new(), FxHashMap::default());
+        for (&(label, name), totals) in &self.aggregate.kernels {
+            let Some(range) = rows.get(&label) else { continue };
+            let parent = *parents.entry(label).or_insert_with(|| {
+                outline.push((None, range.clone()));
+                outline.len() - 1
+            });
+            let mut kernel = Row { name: name.into(), is_kernel: true, ..self.numbers(totals) };
+            kernel.limit_time(Duration::ZERO);
+            outline.push((Some(parent), kernel));
+        }
+        outline
+    }
+
+    /// The first row is the heading of the detached paths, so each path's index is one more here.
+    fn tree(&self, tree: &Tree) -> Outline {
+        let mut detached = Totals::default();
+        let paths = tree.paths.iter();
+        paths.clone().filter(|path| path.is_detached).for_each(|path| detached.merge(&path.totals));
+        let mut heading = self.heading("(too deep or too varied for the tree)".into(), &detached);
+        heading.limit_time(heading.self_time);
+        heading.gpu_time = heading.gpu_self_time;
+        let rows = paths.map(|path| {
+            let parent = path.parent.map(|parent| parent as usize + 1);
+            (parent.or(path.is_detached.then_some(0)), self.row(path.label, &path.totals))
+        });
+        [(None, heading)].into_iter().chain(rows).collect()
+    }
+
+    /// The slowest call comes first. The share of each row is of its call's time.
+    fn slowest(&self) -> Vec<SlowCall> {
+        let calls = self.aggregate.slowest.iter().flat_map(|slowest| slowest.calls.iter().rev());
+        Vec::from_iter(calls.map(|(&(nanos, _), call)| {
+            let time = Duration::from_nanos(nanos);
+            // Counts come in bulk, so they can't be shared out among the calls around them.
+            let mut outline = self.tree(&call.tree.lock());
+            outline.iter_mut().for_each(|(_, row)| row.lacks_calls = row.is_estimated);
+            SlowCall {
+                time,
+                start: Duration::from_nanos(call.start),
+                thread: self.thread_name(call.thread),
+                fields: call.fields.clone(),
+                tree: Breakdown::new(outline, time),
+            }
+        }))
+    }
+
+    fn thread_name(&self, index: ThreadIndex) -> String {
+        let Some(ThreadName { key, os_id, name }) = self.aggregate.threads.get(index as usize)
+        else {
+            return "other threads".into();
+        };
+        let mut name = name.clone().unwrap_or_else(|| format!("thread {}", key.number));
+        name.extend(os_id.map(|id| format!(" (tid {id})")));
+        match self.processes.get(&key.pid).filter(|_| self.processes.len() > 1) {
+            Some(process) => format!("{name} of {} (pid {})", process.name, key.pid),
+            None => name,
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The sums over some calls, in nanoseconds.
+
+use super::call::Call;
+use super::coverage::Coverage;
+use super::histogram::Histogram;
+use crate::event::SAMPLE_INTERVAL;
+use crate::summary::Row;
+use std::time::Duration;
+
+/// Most fields become the field of [`Row`] that has the same name. The sums have 128 bits, because
+/// 10,000 open connections reach 2^64 ns in three weeks.
+#[derive(Clone, Default)]
+pub struct Totals {
+    pub calls: u64,
+    total: i128,
+    self_time: i128,
+    pub time: i128,
+    overhead: i128,
+    max: u64,
+    times: Histogram,
+    /// The sum of the lengths of the calls' intervals, and how much time they cover together.
+    lengths: i128,
+    coverage: Coverage,
+    /// The sum of the payloads, and the time of the calls that had one.
+    payload: Option<(f64, i128)>,
+    pub is_estimated: bool,
+    /// Whether any of the calls were counted and not timed.
+    has_counted: bool,
+    /// Whether any of them had counted calls inside, whose sampled time came out of its self time.
+    is_self_sampled: bool,
+    variance: f64,
+    self_variance: f64,
+    /// Whether these are detached calls inside other calls of their row, which have their `time`.
+    pub has_time_elsewhere: bool,
+    has_tasks: bool,
+    polls: u64,
+    busy: i128,
+    busy_outermost: i128,
+    waiting: i128,
+    pub gpu: i128,
+    gpu_self: i128,
+    waited_for_gpu: i128,
+}
+
+impl Totals {
+    /// `is_nested` says that the call is inside another call on its thread that these totals will
+    /// get.
+    #[inline]
+    pub fn add(&mut self, call: &Call, is_nested: bool) {
+        self.calls += call.calls;
+        self.total += i128::from(call.total);
+        self.self_time += i128::from(call.self_time);
+        if let Some(elapsed) = call.elapsed {
+            self.max = self.max.max(elapsed);
+            self.times.add(elapsed, 1);
+        }
+        if call.is_estimate || call.is_self_sampled || call.self_variance > 0.0 {
+            self.add_estimate(call, is_nested);
+        }
+        if !is_nested {
+            self.time += i128::from(call.time);
+            self.overhead += i128::from(call.stalls.overhead);
+            self.waited_for_gpu += i128::from(call.stalls.for_gpu);
+            if let Some((began, ended)) = call.interval {
+                self.lengths += i128::from(ended.saturating_sub(began));
+                self.coverage.add(began, ended);
+                self.has_tasks |= call.task.is_some();
+            }
+        }
+        if let Some(task) = call.task {
+            self.polls += task.polls;
+            self.busy += i128::from(task.busy);
+            self.busy_outermost += i128::from(task.busy_outermost);
+            self.waiting += i128::from(task.waiting);
+        }
+        self.add_payload(call.payload.map(|payload| (payload, call.time.into())));
+    }
+
+    #[cold]
+    fn add_estimate(&mut self, call: &Call, is_nested: bool) {
+        self.is_estimated |= call.is_estimate;
+        self.has_counted |= call.is_estimate;
+        self.is_self_sampled |= call.is_self_sampled;
+        self.max = self.max.max(call.longest);
+        self.variance += if is_nested { 0.0 } else { call.variance };
+        self.self_variance += call.self_variance;
+    }
+
+    /// Adds a call of which these totals may have some time already, and gives how much was new.
+    pub fn add_once(&mut self, call: &Call, is_nested: bool, had_already: i64) -> i64 {
+        self.add(call, is_nested);
+        if is_nested {
+            return 0;
+        }
+        let twice = had_already.min(call.time);
+        self.time -= i128::from(twice);
+        self.lengths -= call.interval.map_or(0, |_| twice.into());
+        call.time - twice
+    }
+
+    /// `is_own` says that no range inside these calls launched the work.
+    pub fn add_gpu(&mut self, nanos: u64, is_own: bool) {
+        self.gpu += i128::from(nanos);
+        self.gpu_self += i128::from(nanos) * i128::from(is_own);
+    }
+
+    /// Adds the calls of `other`. They are taken not to overlap the calls that are here.
+    pub fn merge(&mut self, other: &Self) {
+        self.calls += other.calls;
+        self.total += other.total;
+        self.self_time += other.self_time;
+        self.time += other.time;
+        self.overhead += other.overhead;
+        self.max = self.max.max(other.max);
+        self.times.merge(&other.times);
+        self.has_counted |= other.has_counted;
+        self.is_self_sampled |= other.is_self_sampled;
+        self.variance += other.variance;
+        self.self_variance += other.self_variance;
+        self.has_time_elsewhere |= other.has_time_elsewhere;
+        self.has_tasks |= other.has_tasks;
+        self.polls += other.polls;
+        self.busy += other.busy;
+        self.busy_outermost += other.busy_outermost;
+        self.waiting += other.waiting;
+        self.gpu += other.gpu;
+        self.gpu_self += other.gpu_self;
+        self.waited_for_gpu += other.waited_for_gpu;
+        self.add_payload(other.payload);
+    }
+
+    #[inline]
+    fn add_payload(&mut self, more: Option<(f64, i128)>) {
+        if let Some((payload, time)) = more {
+            let sums = self.payload.get_or_insert_default();
+            *sums = (sums.0 + payload, sums.1 + time);
+        }
+    }
+
+    /// A row that has only its numbers. `wall` is `None` if it is not known which calls overlapped,
+    /// so that a row may have more than the wall time.
+    pub fn row(&self, wall: Option<Duration>) -> Row {
+        let percentile = |percent| match self.calls {
+            1 => self.max,
+            _ => self.times.percentile(percent).min(self.max),
+        };
+        let time = if self.has_time_elsewhere { self.time.max(self.self_time) } else { self.time };
+        let summed = duration(time);
+        // Even a path that no sample has found may have had the time between two samples.
+        let interval = SAMPLE_INTERVAL as f64;
+        let error = |variance: f64| duration((variance + interval * interval).sqrt() as i128);
+        // Samples that cover a caller evenly leave its self time with this variance at least.
+        let from_interval =
+            if self.is_self_sampled { self.self_time.max(0) as f64 * interval } else { 0.0 };
+        let mean = (self.total / i128::from(self.calls.max(1))).clamp(0, u64::MAX.into()) as u64;
+        let covered = i128::from(self.coverage.covered());
+        let once = if covered < self.lengths {
+            summed.mul_f64(covered as f64 / self.lengths as f64)
+        } else {
+            summed
+        };
+        let on_wall = wall.map_or(summed, |wall| once.min(wall));
+        let self_time = duration(self.self_time.min(time));
+        // Polls that run at once count on each of their threads, as the calls of a plain function do.
+        let of_polls = if self.polls > 0 { self_time } else { Duration::ZERO };
+        let on_threads = duration(self.busy_outermost).max(of_polls);
+        let overhead = if wall.is_some() { self.overhead } else { self.overhead.min(self.time) };
+        Row {
+            calls: self.calls,
+            total: duration(self.total),
+            self_time,
+            time_error: self.has_counted.then(|| error(self.variance)),
+            self_error: (self.has_counted || self.is_self_sampled)
+                .then(|| error(self.self_variance.max(from_interval))),
+            time: if self.has_tasks { on_wall.max(on_threads) } else { summed },
+            summed,
+            on_wall,
+            overhead: duration(overhead),
+            p50: Duration::from_nanos(percentile(50)),
+            p99: Duration::from_nanos(percentile(99)),
+            max: Duration::from_nanos(if self.has_counted { self.max.max(mean) } else { self.max }),
+            payload: self
+                .payload
+                .map(|(sum, time)| (sum, if self.has_counted { summed } else { duration(time) })),
+            is_estimated: self.is_estimated,
+            polls: self.polls,
+            busy: duration(self.busy),
+            waiting: duration(self.waiting),
+            gpu_time: duration(self.gpu),
+            gpu_self_time: duration(self.gpu_self),
+            waited_for_gpu: duration(self.waited_for_gpu),
+            ..Row::default()
+        }
+    }
+}
+
+fn duration(nanos: i128) -> Duration {
+    let nanos = nanos.max(0);
+    Duration::new((nanos / 1_000_000_000) as u64, (nanos % 1_000_000_000) as u32)
+}

@@ -1,0 +1,149 @@
+//! Compares the time of each range between old runs and new runs.
+//!
+//! A range *fails* if it grew by more than the limit, by more than its *noise* (what chance could
+//! explain), and by at least 1% of the old run.
+
+mod noise;
+
+use crate::summary::{Row, Summary};
+use noise::{Key, Runs, key, on_host};
+use std::collections::BTreeMap;
+
+/// Growth by less than this share of the old run never fails.
+const MIN_SHARE_OF_RUN: f64 = 0.01;
+
+/// How one range has changed. Each pair is the old figure, and then the new.
+pub struct Change<'a> {
+    /// The range's row in the last run that has it.
+    pub row: &'a Row,
+    /// The number of calls in a run.
+    pub calls: [u64; 2],
+    /// The time on the host, without the waits for a GPU.
+    pub host: Times,
+    /// `None` if the runs have no GPU time to compare.
+    pub gpu: Option<Times>,
+    /// The worse of the verdicts on the two times.
+    pub verdict: Verdict,
+}
+
+/// An old and a new time, in nanoseconds.
+#[derive(Clone, Copy)]
+pub struct Times {
+    /// The time in an old run, and in a new run.
+    pub totals: [f64; 2],
+    /// How large a difference chance could explain.
+    pub noise: f64,
+}
+
+/// Whether a range has grown by too much.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Verdict {
+    /// It is within the limit.
+    Passed,
+    /// It is over the limit, but it grew by less than 1% of the run.
+    TooSmall,
+    /// It is over the limit, but within the noise.
+    Noise,
+    /// It is over the limit, with no such excuse.
+    Failed,
+}
+
+/// A range's row in each old run, and in each new run. A run may lack it.
+type Sides<'a> = [Vec<Option<&'a Row>>; 2];
+
+fn runs_of(sides: &Sides<'_>, measure: fn(&Row) -> f64) -> [Runs; 2] {
+    sides.each_ref().map(|rows| Runs::of(rows.iter().map(|row| row.map_or(0.0, measure)).collect()))
+}
+
+impl Times {
+    fn of(sides: &Sides<'_>, measure: fn(&Row) -> f64) -> Self {
+        let runs = runs_of(sides, measure);
+        Self { noise: noise::between_runs(&runs), totals: runs.map(|runs| runs.mean) }
+    }
+
+    /// The new time, less the old.
+    #[must_use]
+    pub fn growth(&self) -> f64 {
+        self.totals[1] - self.totals[0]
+    }
+
+    /// The growth as a percentage, or `None` if the old time is zero.
+    #[must_use]
+    pub fn percent(&self) -> Option<f64> {
+        (self.totals[0] > 0.0).then(|| 100.0 * self.growth() / self.totals[0])
+    }
+
+    fn judge(&self, limit: f64, wall: f64) -> Verdict {
+        match self.growth() {
+            growth if 100.0 * growth <= limit * self.totals[0] => Verdict::Passed,
+            growth if growth < MIN_SHARE_OF_RUN * wall => Verdict::TooSmall,
+            growth if growth <= self.noise => Verdict::Noise,
+            _ => Verdict::Failed,
+        }
+    }
+}
+
+/// Compares old runs with new ones. `limit` is the growth in percent that is allowed. The greatest
+/// change comes first.
+///
+/// A single run shows its noise only if it was analysed with
+/// [`Details::CumulativeTime`](crate::Details::CumulativeTime).
+///
+/// ```
+/// let run = |calls| {
+///     let stats = range_trace::stats();
+///     (0..calls).for_each(|_| range_core::nvtx_block!("step", {}));
+///     vec![stats.summary()]
+/// };
+/// assert_eq!(range_report::diff::compare(&[run(2), run(3)], None)[0].calls, [2, 3]);
+/// ```
+///
+/// # Panics
+///
+/// If either side has no run.
+#[must_use]
+pub fn compare(runs: &[Vec<Summary>; 2], limit: Option<f64>) -> Vec<Change<'_>> {
+    let mut ranges = BTreeMap::<Key<'_>, Sides<'_>>::new();
+    for (side, all) in runs.iter().enumerate() {
+        for (at, run) in all.iter().enumerate() {
+            for row in run.rows().iter().filter(|row| !row.is_gpu_wait) {
+                let blank = || runs.each_ref().map(|all| vec![None; all.len()]);
+                ranges.entry(key(row)).or_insert_with(blank)[side][at] = Some(row);
+            }
+        }
+    }
+    let fastest = runs
+        .each_ref()
+        .map(|all| all.iter().min_by_key(|run| run.wall_time()).expect("each side has a run"));
+    let wall = fastest[0].wall_time().as_nanos() as f64;
+    let has_single_run = runs.iter().any(|all| all.len() == 1);
+    let within_runs = if has_single_run {
+        noise::within_runs(fastest[0], fastest[1])
+    } else {
+        Default::default()
+    };
+    // A run whose GPU time is missing would pass for a run that needed none.
+    let mut gpus = runs.iter().flatten().map(|run| &run.notes.gpu);
+    let has_gpu = gpus.clone().any(|gpu| !gpu.busy.is_zero())
+        && gpus.all(|gpu| !gpu.busy.is_zero() || gpu.missing.is_empty());
+
+    let mut changes = Vec::from_iter(ranges.into_iter().map(|(key, sides)| {
+        let mut host = Times::of(&sides, on_host);
+        host.noise = host.noise.max(within_runs.get(&key).copied().unwrap_or_default());
+        let gpu = has_gpu.then(|| Times::of(&sides, |row| row.gpu_time.as_nanos() as f64));
+        let verdicts =
+            [host].into_iter().chain(gpu).filter_map(|times| Some(times.judge(limit?, wall)));
+        Change {
+            row: sides.iter().flatten().flatten().next_back().expect("some run has it"),
+            calls: runs_of(&sides, |row| row.calls as f64).map(|runs| runs.mean.ceil() as u64),
+            host,
+            gpu,
+            verdict: verdicts.max().unwrap_or(Verdict::Passed),
+        }
+    }));
+    let size = |change: &Change<'_>| {
+        change.host.growth().abs().max(change.gpu.map_or(0.0, |gpu| gpu.growth().abs()))
+    };
+    changes.sort_by(|a, b| size(b).total_cmp(&size(a)));
+    changes
+}

@@ -1,0 +1,19 @@
+//! The totals of a recording, as rows.
+//!
+//! A [`Row`] has the totals of the ranges with one name. A [`Summary`] has a row for each name, and
+//! also splits those totals up by caller, by thread and by field value. Each such view is a
+//! [`Breakdown`]. The summary's [`Notes`] have what a reader must know besides.
+
+mod breakdown;
+mod counter;
+mod cumulative;
+mod notes;
+mod row;
+mod views;
+
+pub use breakdown::{Breakdown, Order, Outline};
+pub use counter::Counter;
+pub use cumulative::CumulativeTime;
+pub use notes::{GpuNotes, Notes, Unfinished};
+pub use row::{NAMES_PER_SITE, Row, Spread};
+pub use views::{SlowCall, Summary};

@@ -1,0 +1,49 @@
+//! The lines under the tables of a report.
+
+use super::text::Title;
+use super::units::HumanTime;
+use crate::summary::{Notes, Row};
+use std::fmt;
+
+/// `shown` are the rows of the tables. Some lines come only if one of those rows needs them.
+pub fn write<'a>(
+    f: &mut fmt::Formatter<'_>,
+    notes: &Notes,
+    mut shown: impl Iterator<Item = &'a Row> + Clone,
+) -> fmt::Result {
+    write!(f, "wall time: {}", HumanTime(notes.wall))?;
+    if notes.processes > 1 {
+        write!(f, ", summed over {} processes", notes.processes)?;
+    }
+    if !notes.switched_off.is_zero() {
+        write!(f, ", without the {} that ranges were off", HumanTime(notes.switched_off))?;
+    }
+    if !notes.gpu.busy.is_zero() {
+        let share = 100.0 * notes.gpu.busy.div_duration_f64(notes.wall.max(notes.gpu.busy));
+        let [busy, waited] = [notes.gpu.busy, notes.gpu.waited].map(HumanTime);
+        write!(
+            f,
+            "\nthe GPU was busy for {busy} ({share:.1}%), and threads waited {waited} for it"
+        )?;
+    }
+    if !notes.waited.is_zero() {
+        let waited = HumanTime(notes.waited);
+        write!(f, "\nthreads waited {waited} for range-trace; `time` and `self` leave that out")?;
+    }
+    if shown.clone().any(|row| row.is_estimated && !row.is_heading) {
+        f.write_str("\nestimated: every call was counted, and their time was sampled by the clock; NVTX_RANGE_THROTTLE=off times each one")?;
+    }
+    let is_unexplained = |row: &&Row| {
+        let is_mostly_waiting = row.waiting > row.summed.mul_f64(0.9);
+        row.is_start_end && !row.is_heading && row.on_wall > notes.wall / 10 && is_mostly_waiting
+    };
+    if let Some(row) = shown.find(is_unexplained).filter(|_| notes.knows_overlaps) {
+        write!(f, "\nnothing shows inside {}; ", Title(row))?;
+        f.write_str("for an `async fn`, add `per_poll`, and for a guard, `parent =` on its parts")?;
+    }
+    if notes.out_of_order > 0 {
+        write!(f, "\n{} ranges ended out of order, as under coroutines; ", notes.out_of_order)?;
+        f.write_str("each has its own time, but its place in the tree may mislead")?;
+    }
+    notes.warnings().iter().try_for_each(|warning| write!(f, "\n{warning}"))
+}

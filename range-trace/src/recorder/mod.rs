@@ -1,0 +1,30 @@
+//! Runs the collector inside the profiled program.
+//!
+//! A *session* is one consumer of the program's events: a `stats()`, a `record`, or what a variable
+//! has asked for. Its owner holds a [`Handle`]. One probe and one collector serve all sessions.
+//!
+//! The [`shared`] `Recorder` has the probe's memory, the sessions, and the thread that runs the
+//! collector. [`host`] connects the probe to it. If the collector falls behind, marked threads wait
+//! ([`backpressure`]), so nothing is dropped and memory doesn't grow. [`exit`] completes the sessions
+//! when the process ends. What `gpu` hears from CUPTI goes through the same logs as ranges do.
+
+pub mod backpressure;
+#[cfg(feature = "files")]
+mod exclusive;
+#[cfg(any(unix, windows))]
+pub mod exit;
+#[cfg(feature = "gpu")]
+mod gpu;
+#[cfg_attr(not(feature = "gpu"), path = "no_gpu_thread.rs")]
+mod gpu_thread;
+mod handle;
+mod host;
+mod session;
+mod shared;
+mod wakeup;
+
+pub use handle::Handle;
+#[cfg(any(unix, windows))]
+pub use host::start_in_forked_children;
+#[cfg(feature = "files")]
+pub use {exclusive::Exclusive, session::Output};
