@@ -66,7 +66,7 @@ impl Active {
     pub fn open_with<F: Form>(self, options: impl FnMut(Opener<'_>)) -> Open<F> {
         // The guard exists before the range begins, so that the range still ends if the destructor
         // of an option's temporary panics.
-        let mut open = Open::new(OpenRange::NONE);
+        let mut open = Open::new(OpenRange::none());
         self.evaluate(options, &mut |active, values, links| {
             open.range = active.route.begin_with(values, links);
         });

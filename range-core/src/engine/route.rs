@@ -112,10 +112,10 @@ static RETIRED: Callbacks = Callbacks { begin_with: |_, _| Token(0), end: |_, _|
 static ROUTES: Map<Route> = Map::new();
 
 /// The route in the gate of a site that has not resolved its own route yet. Its functions resolve
-/// the site first. It is also the route of [`OpenRange::NONE`].
+/// the site first. It is also the route of [`OpenRange::none`].
 pub static UNRESOLVED: Route = Route {
     listener: &(),
-    begin: |site, _| site.resolve().map_or(OpenRange::NONE, |route| route.begin(site)),
+    begin: |site, _| site.resolve().map_or(OpenRange::none(), |route| route.begin(site)),
     listening_route: |site, _| site.resolve()?.listening_route(site),
     callbacks: AtomicPtr::new((&raw const RETIRED).cast_mut()),
 };
@@ -135,7 +135,7 @@ impl Route {
                         true => {
                             OpenRange { route, token: listener.begin(const { &Values::new() }) }
                         }
-                        false => OpenRange::NONE,
+                        false => OpenRange::none(),
                     })
                 },
                 |_, route: &'static Self| route.with_listener(L::is_listening).then_some(route),
@@ -229,7 +229,7 @@ impl Route {
     #[inline(never)]
     pub fn refuse(&self) -> OpenRange {
         self.listener().inspect(|listener| listener.refused());
-        OpenRange::NONE
+        OpenRange::none()
     }
 }
 
@@ -243,7 +243,10 @@ pub struct OpenRange {
 
 impl OpenRange {
     /// A range that began in no backend. Ending it does nothing.
-    pub(super) const NONE: Self = Self { route: &UNRESOLVED, token: Token(0) };
+    #[inline(always)]
+    pub(super) fn none() -> Self {
+        Self { route: &UNRESOLVED, token: Token(0) }
+    }
 
     #[inline(always)]
     pub(super) fn end(self) {

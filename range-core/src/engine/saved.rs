@@ -92,7 +92,9 @@ impl Active {
 
     #[cold]
     fn open_saved<F: Form>(self, state: &mut Option<Box<FutureState>>) -> Open<F> {
-        Open::new(self.if_listening(|active| begin(active.route, state)).unwrap_or(OpenRange::NONE))
+        Open::new(
+            self.if_listening(|active| begin(active.route, state)).unwrap_or(OpenRange::none()),
+        )
     }
 }
 

@@ -166,8 +166,8 @@ impl<'a> Decoder<'a> {
         } else if let (Phase::Note, Some(id)) = (phase, tags.number(Tag::Path)) {
             let path = &process.path(id, site, &tags);
             if let Some(counted) = tags.counted() {
-                let kind = EventKind::Counted(&Counted { path, ..counted });
-                process.send(kind, number, time, &NO_VALUES, self.sink);
+                let counted = Counted { path, ..counted };
+                process.send(EventKind::Counted(&counted), number, time, &NO_VALUES, self.sink);
             }
         } else if let Some(kind) = process.beginning(phase, site, &tags) {
             let number = if matches!(kind, EventKind::Work(..)) { 0 } else { number };

@@ -83,13 +83,13 @@ impl Upgrade {
         }
         self.tracker.event(&event, &mut self.estimator);
         for addition in self.estimator.additions.drain(..) {
-            let kind = match &addition {
-                Addition::Overhead(nanos) => EventKind::Overhead(*nanos),
+            let mut send = |kind: EventKind<'_>| sink.event(&Event::new(kind, thread, time));
+            match addition {
+                Addition::Overhead(nanos) => send(EventKind::Overhead(nanos)),
                 Addition::Counted(path, counted) => {
-                    EventKind::Counted(&Counted { path, ..*counted })
+                    send(EventKind::Counted(&Counted { path: &path, ..counted }));
                 }
-            };
-            sink.event(&Event::new(kind, thread, time));
+            }
         }
     }
 }
