@@ -284,3 +284,17 @@ fn futures_that_are_polled_at_once_have_the_time_of_each_thread() {
     assert!(row.self_time >= 20 * NAP && row.time >= row.self_time + 4 * NAP, "{row:?}");
     assert_eq!(row.time, row.busy);
 }
+
+#[test]
+fn a_recursive_future_counts_its_time_once() {
+    #[nvtx_range("descend", per_poll)]
+    async fn descend(depth: u8) {
+        if depth == 0 { thread::sleep(NAP) } else { Box::pin(descend(depth - 1)).await }
+    }
+
+    let (stats, _turn) = alone();
+    block_on(descend(3));
+    let summary = stats.summary();
+    let row = summary.get("descend").unwrap();
+    assert!(row.calls == 4 && row.time >= NAP && row.time < row.total / 3, "{row:?}");
+}

@@ -208,3 +208,16 @@ fn a_mark_that_is_named_like_the_throttles_mutes_nothing() {
     nvtx_block!("microphone", { range_core::nvtx_mark!("muted: microphone") });
     assert!(stats.summary().muted().is_empty());
 }
+
+#[test]
+fn a_reset_does_not_bring_back_the_thread_that_began_an_open_range() {
+    let (stats, _turn) = alone();
+    let open = thread::spawn(|| nvtx_start!("handed on")).join().unwrap();
+    stats.reset();
+    drop(open);
+    let by_thread = stats.summary().by_thread();
+    assert_eq!(
+        Vec::from_iter(by_thread.rows().iter().map(|row| &*row.name)),
+        ["other threads", "handed on"]
+    );
+}

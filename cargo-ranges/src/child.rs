@@ -37,9 +37,10 @@ fn supervise(
     cargo: &mut Command,
     meanwhile: impl FnOnce(&mut Child) -> io::Result<()>,
 ) -> Result<ExitStatus> {
-    let mut child = cargo.spawn().context("cannot run cargo")?;
     #[cfg(unix)]
-    let _forwarding = signals::Forwarding::to(&child).context("cannot handle signals")?;
+    let (mut child, _forwarding) = signals::Forwarding::spawn(cargo).context("cannot run cargo")?;
+    #[cfg(not(unix))]
+    let mut child = cargo.spawn().context("cannot run cargo")?;
     meanwhile(&mut child)?;
     Ok(child.wait()?)
 }

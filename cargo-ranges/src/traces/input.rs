@@ -6,7 +6,7 @@ use range_formats::{Completeness, Contents, Header, Outcome, Reader};
 use range_report::{Analysis, Printable, Query, Summary};
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 /// Unlike `eprintln!`, this doesn't panic if stderr is closed.
@@ -57,7 +57,12 @@ impl<'a> Input<'a> {
                 // A pipe can be read only once, so the scan works on a copy.
                 (false, false) => {
                     let mut copy = tempfile::tempfile()?;
-                    io::copy(&mut contents, &mut copy)?;
+                    // Compressed data may be cut short or damaged. The reader warns of what is missing.
+                    let is_fault = |error: &io::Error| {
+                        matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::InvalidInput)
+                    };
+                    io::copy(&mut contents, &mut copy)
+                        .or_else(|error| if is_fault(&error) { Ok(0) } else { Err(error) })?;
                     copy.rewind()?;
                     let header = Contents::of(&copy)?.scan();
                     copy.rewind()?;

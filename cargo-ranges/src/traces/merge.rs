@@ -9,6 +9,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub fn merge(files: &[PathBuf], output: &Path) -> Result<()> {
+    #[cfg(unix)]
+    crate::signals::survive_size_limit();
     let inputs = Inputs::open(files, Purpose::Merge)?;
     let cannot_write = || format!("cannot write the trace {}", output.display());
     if files.iter().any(|file| same_file::is_same_file(file, output).unwrap_or(false)) {

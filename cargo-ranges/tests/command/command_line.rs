@@ -62,11 +62,32 @@ fn a_signal_reaches_the_program_which_reports_and_dies_of_it() {
 fn a_signal_that_is_ignored_stays_ignored_in_the_program() {
     let project = Project::new("daemon", "");
     let main = r#"fn main() { std::process::Command::new("sh").args(["-c", "kill -HUP $PPID"]).status().unwrap(); println!("alive") }"#;
-    let ranges = project.file("src/main.rs", main).command("run");
-    let mut nohup = Command::new("nohup");
+    project.file("src/main.rs", main);
+    assert_eq!(Printed::of(&mut under_nohup(&project), 0).out, "alive\n");
+}
+
+fn under_nohup(project: &Project) -> Command {
+    let (ranges, mut nohup) = (project.command("run"), Command::new("nohup"));
     nohup.arg(ranges.get_program()).args(ranges.get_args()).current_dir(&project.0);
     nohup.envs(ranges.get_envs().flat_map(|(name, value)| Some((name, value?))));
-    assert_eq!(Printed::of(&mut nohup, 0).out, "alive\n");
+    nohup
+}
+
+#[test]
+fn a_signal_that_is_ignored_reaches_a_program_that_handles_it() {
+    let project = Project::new("reloader", "");
+    project.file(
+        "src/main.rs",
+        r#"unsafe extern "C" { fn signal(number: i32, handler: extern "C" fn(i32)); fn _exit(code: i32); }
+        extern "C" fn leave(_: i32) { unsafe { _exit(9) } }
+        fn main() {
+            unsafe { signal(1, leave) };
+            let script = format!("kill -HUP {}", std::os::unix::process::parent_id());
+            std::process::Command::new("sh").args(["-c", &script]).status().unwrap();
+            std::thread::sleep(std::time::Duration::from_secs(20));
+        }"#,
+    );
+    Printed::of(&mut under_nohup(&project), 9);
 }
 
 #[test]

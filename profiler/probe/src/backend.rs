@@ -11,7 +11,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-/// The backend. A process installs at limit one. The [crate documentation](crate) has an example.
+/// The backend. A process installs at most one. The [crate documentation](crate) has an example.
 #[derive(Default)]
 pub struct Probe<H>(PhantomData<H>);
 
@@ -122,7 +122,7 @@ impl<H: Host> ProbeSite<H> {
         }
     }
 
-    /// Counts a timed call. Returns `true` once the site has had its first calls.
+    /// Adds one to `first_calls`. Returns `true` once the site has had its first calls.
     #[inline]
     fn add_call(&self) -> bool {
         let restarts = self.host.memory().restarts.load(Relaxed);
@@ -177,8 +177,8 @@ impl<H: Host> Backend for Probe<H> {
         site.host.memory().lost.fetch_add(is_lost.into(), Relaxed);
     }
 
-    /// The fast path counts the call. It finds a path only for a push/pop site that records no
-    /// fields.
+    /// The fast path counts the call. It needs no test of the site's kind, because only push/pop
+    /// sites that record no fields have counted paths.
     #[inline(always)]
     fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token {
         if must_be_timed(values) {

@@ -39,7 +39,8 @@ impl Cursor {
         self.thread.number.load(Relaxed)
     }
 
-    /// The path that the thread is in now, and whether that path has yet to count the call.
+    /// The path that the thread is in now. The `bool` is `true` if the thread is just entering the
+    /// call, so that the node's count is one short.
     #[must_use]
     pub fn position(&self) -> (Position, bool) {
         self.thread.paths.sample(&self.memory.nodes)
@@ -52,15 +53,15 @@ impl Cursor {
     }
 
     /// The paths that have ever been counted, the latest first.
-    pub fn counted(&self) -> impl Iterator<Item = &'static Node> + use<> {
-        self.thread.paths.counted(&self.memory.nodes)
+    pub fn counted_nodes(&self) -> impl Iterator<Item = &'static Node> + use<> {
+        self.thread.paths.counted_nodes(&self.memory.nodes)
     }
 
     /// Makes every path timed, until the thread reviews it again. The thread then needs no
     /// sampling, once it has left the counted calls that it is in.
     pub fn time_again(&self) {
         self.thread.counts_since.store(0, Relaxed);
-        self.counted().for_each(Node::time_again);
+        self.counted_nodes().for_each(Node::time_again);
     }
 
     /// Adds the new events to `words`, and gives back the chunks that it is done with.

@@ -44,7 +44,8 @@ pub trait Host: Sync + 'static {
     /// Blocks the thread. The log has that time as a wait for the collector.
     fn pause(&self) {}
 
-    /// A timed range that was inside no other has ended, at these ticks.
+    /// A timed range that was inside no other has ended, at these ticks. A forked worker has its
+    /// events written here.
     #[inline]
     fn after_outermost(&self, _now: u64) {}
 

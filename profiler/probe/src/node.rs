@@ -11,9 +11,9 @@ pub const TIMED: u8 = 0;
 /// The path has launched work on a GPU, or its calls have values that say which row they belong in.
 pub const ALWAYS_TIMED: u8 = 1;
 /// The path is counted, and the thread's log has its latest count.
-pub const COUNTED: u8 = 2;
+pub const COUNT_LOGGED: u8 = 2;
 /// The path is counted, and has had calls since its count was last logged.
-pub const COUNTING: u8 = 3;
+pub const COUNT_UNLOGGED: u8 = 3;
 
 /// The path that a thread is in, and whether its innermost call is only counted.
 ///
@@ -126,13 +126,13 @@ impl Node {
     }
 
     /// How many calls have been counted and not timed, ever, and the sum of their payloads.
-    pub fn counted(&self) -> (u64, f64) {
+    pub fn counts(&self) -> (u64, f64) {
         (self.calls.load(Acquire), f64::from_bits(self.payload.load(Relaxed)))
     }
 
     /// Whether its next call will only be counted.
     pub fn is_counted(&self) -> bool {
-        self.mode.load(Relaxed) >= COUNTED
+        self.mode.load(Relaxed) >= COUNT_LOGGED
     }
 
     /// Whether none of its calls will be counted any more.
@@ -142,7 +142,9 @@ impl Node {
 
     /// Makes its calls timed, until its thread reviews it again. Any thread may call this.
     pub fn time_again(&self) {
-        _ = self.mode.fetch_update(Relaxed, Relaxed, |mode| (mode >= COUNTED).then_some(TIMED));
+        _ = self
+            .mode
+            .fetch_update(Relaxed, Relaxed, |mode| (mode >= COUNT_LOGGED).then_some(TIMED));
     }
 
     /// Counts a call. Only the node's own thread may call this.
@@ -150,7 +152,7 @@ impl Node {
     pub(crate) fn count(&self, payload: Option<Payload>) {
         if let Some(payload) = payload {
             let payload = payload.to_f64();
-            self.payload.store((self.counted().1 + payload).to_bits(), Relaxed);
+            self.payload.store((self.counts().1 + payload).to_bits(), Relaxed);
         }
         self.calls.store(self.calls.load(Relaxed) + 1, Release);
     }

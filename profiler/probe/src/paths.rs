@@ -1,6 +1,6 @@
 //! One thread's table of call paths.
 
-use crate::node::{COUNTED, COUNTING, Node, Position};
+use crate::node::{COUNT_LOGGED, COUNT_UNLOGGED, Node, Position};
 use crate::table::Table;
 use range_sys::atomic_ref::AtomicRef;
 use std::iter::successors;
@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, compiler_fence};
 
 /// A call that is deeper than this, or that would need a path beyond [`MAX_PATHS`], is *detached*.
 /// It shares a node with the other calls of its site below the last caller that has a path. Once
-/// the thread has twice as many nodes, that caller is left out too.
+/// the thread has `2 * MAX_PATHS` nodes, that caller is left out too.
 const MAX_DEPTH: u8 = 128;
 const MAX_PATHS: u32 = 1 << 16;
 
@@ -116,7 +116,7 @@ impl Paths {
         compiler_fence(SeqCst);
         let cached = self.entry(from, site);
         let node = cached.node.get().filter(|_| cached.call.load(Relaxed) == call);
-        let Some(node) = node.filter(|node| node.mode.load(Relaxed) == COUNTING) else {
+        let Some(node) = node.filter(|node| node.mode.load(Relaxed) == COUNT_UNLOGGED) else {
             self.move_to(from);
             return None;
         };
@@ -200,7 +200,7 @@ impl Paths {
             node.next_counted.store(self.counted.load(Relaxed), Relaxed);
             self.counted.store(node.index(), Release);
         }
-        node.mode.store(COUNTED, Relaxed);
+        node.mode.store(COUNT_LOGGED, Relaxed);
     }
 
     /// Notes that the node is about to count a call, so that a later
@@ -209,7 +209,7 @@ impl Paths {
         if !node.is_unlogged.swap(true, Relaxed) {
             node.next_unlogged.store(self.unlogged.swap(node.index(), Relaxed), Relaxed);
         }
-        _ = node.mode.compare_exchange(COUNTED, COUNTING, Relaxed, Relaxed);
+        _ = node.mode.compare_exchange(COUNT_LOGGED, COUNT_UNLOGGED, Relaxed, Relaxed);
     }
 
     /// One of the nodes that have counted calls since they were last taken.
@@ -219,12 +219,12 @@ impl Paths {
         let node = (first != 0).then(|| nodes.get(first))??;
         self.unlogged.store(node.next_unlogged.load(Relaxed), Relaxed);
         node.is_unlogged.store(false, Relaxed);
-        _ = node.mode.compare_exchange(COUNTING, COUNTED, Relaxed, Relaxed);
+        _ = node.mode.compare_exchange(COUNT_UNLOGGED, COUNT_LOGGED, Relaxed, Relaxed);
         Some(node)
     }
 
     /// The nodes that have ever been counted, the latest first.
-    pub fn counted<'a>(
+    pub fn counted_nodes<'a>(
         &self,
         nodes: &'a Table<Node>,
     ) -> impl Iterator<Item = &'static Node> + use<'a> {

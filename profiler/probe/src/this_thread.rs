@@ -1,8 +1,8 @@
 //! What a thread does as its ranges begin and end.
 //!
-//! From its low bits up, the token of a push/pop range has the position to go back to, the range's
-//! own position, and a serial number if the call is timed. A range that was not recorded has the
-//! token zero.
+//! The token of a push/pop range is `serial (12 bits) | own position (25) | previous position
+//! (25)`. The serial number is zero for a counted call. A range that was not recorded has the token
+//! zero.
 
 use crate::host::Host;
 use crate::log::{Chunk, ChunkSource};
@@ -18,31 +18,31 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, compiler_fence};
 
 /// A timed call's serial number has this bit set, and the low bits of a count of calls below it.
-const SERIALS: u64 = 1 << 11;
+const TIMED_BIT: u64 = 1 << 11;
 
 struct Local {
     thread: Cell<Option<&'static Thread>>,
     /// The same as `thread`, but `None` while the probe is at work on this thread. A range that
     /// begins then is in a signal handler, and is lost.
-    if_idle: AtomicRef<Thread>,
+    thread_unless_busy: AtomicRef<Thread>,
     is_registering: AtomicBool,
 }
 
 thread_local! {
     /// It has no destructor, so it is usable for as long as the thread runs.
     static LOCAL: Local = const {
-        Local { thread: Cell::new(None), if_idle: AtomicRef::empty(), is_registering: AtomicBool::new(false) }
+        Local { thread: Cell::new(None), thread_unless_busy: AtomicRef::empty(), is_registering: AtomicBool::new(false) }
     };
 }
 
 #[inline(always)]
-fn if_idle() -> Option<&'static Thread> {
-    LOCAL.with(|local| local.if_idle.get())
+fn thread_unless_busy() -> Option<&'static Thread> {
+    LOCAL.with(|local| local.thread_unless_busy.get())
 }
 
 /// Whether the caller is a signal handler that has interrupted the probe.
 pub fn is_busy() -> bool {
-    match if_idle() {
+    match thread_unless_busy() {
         Some(thread) => thread.paths.is_entering(),
         None => {
             registered_thread().is_some() || LOCAL.with(|local| local.is_registering.load(Relaxed))
@@ -58,7 +58,7 @@ pub fn registered_thread() -> Option<&'static Thread> {
 /// Detaches this thread from its log. The ends of the ranges that it has open are not written.
 pub fn forget() -> Option<&'static Thread> {
     LOCAL.with(|local| {
-        local.if_idle.set(None);
+        local.thread_unless_busy.set(None);
         compiler_fence(SeqCst);
         local.thread.take()
     })
@@ -84,7 +84,7 @@ pub fn call_id(Token(token): Token) -> u64 {
 /// Counts a call, if its path is in the cache and is being counted.
 #[inline(always)]
 pub fn try_count(site: SiteKey, payload: Option<Payload>) -> Option<Token> {
-    let [own, from] = if_idle()?.paths.enter(site, |node| node.count(payload))?;
+    let [own, from] = thread_unless_busy()?.paths.enter(site, |node| node.count(payload))?;
     Some(token(0, own, from))
 }
 
@@ -92,7 +92,7 @@ pub fn try_count(site: SiteKey, payload: Option<Payload>) -> Option<Token> {
 /// serial number keeps its id from being a position.
 #[inline(always)]
 pub fn try_end_counted(token: Token) -> bool {
-    let thread = if_idle().filter(|thread| thread.paths.is_at(call_id(token)));
+    let thread = thread_unless_busy().filter(|thread| thread.paths.is_at(call_id(token)));
     thread.inspect(|thread| thread.paths.move_to(positions(token)[1])).is_some()
 }
 
@@ -125,14 +125,15 @@ impl<H: Host> ThisThread<H> {
     /// Runs `work`, unless a signal handler has interrupted the probe. That counts as a lost range.
     #[inline(always)]
     pub fn with<R>(host: &'static H, work: impl FnOnce(Self) -> R) -> Option<R> {
-        let thread =
-            if_idle().filter(|thread| !thread.paths.is_entering()).or_else(|| Self::join(host))?;
-        LOCAL.with(|local| local.if_idle.set(None));
+        let thread = thread_unless_busy()
+            .filter(|thread| !thread.paths.is_entering())
+            .or_else(|| Self::join(host))?;
+        LOCAL.with(|local| local.thread_unless_busy.set(None));
         compiler_fence(SeqCst);
         let result = work(Self { host, thread });
         compiler_fence(SeqCst);
         // A signal handler may have forked meanwhile.
-        LOCAL.with(|local| local.if_idle.set(local.thread.get()));
+        LOCAL.with(|local| local.thread_unless_busy.set(local.thread.get()));
         Some(result)
     }
 
@@ -249,7 +250,7 @@ impl<H: Host> ThisThread<H> {
         let pushes = self.thread.pushes.load(Relaxed) + 1;
         self.thread.pushes.store(pushes, Relaxed);
         let own = Position::new(node.index(), false);
-        let token = token(SERIALS | (pushes % SERIALS), own, from);
+        let token = token(TIMED_BIT | (pushes % TIMED_BIT), own, from);
         let (header, caller) = (header(PUSH, call_id(token)), self.counted_caller());
         paths.move_to(own);
         let began = if let Some(Token(id @ 1..)) = values.future() {
@@ -317,7 +318,7 @@ impl<H: Host> ThisThread<H> {
         let ([own, from], memory, paths) =
             (positions(token), self.host.memory(), &self.thread.paths);
         if !self.thread.is_out_of_order.swap(true, Relaxed) {
-            paths.counted(&memory.nodes).for_each(Node::time_again);
+            paths.counted_nodes(&memory.nodes).for_each(Node::time_again);
         }
         self.log_counts(now);
         if own.is_counted() {
@@ -336,7 +337,7 @@ impl<H: Host> ThisThread<H> {
     #[inline]
     fn log_counts(self, now: u64) {
         while let Some(node) = self.thread.paths.take_unlogged(&self.host.memory().nodes) {
-            let body = Body { counted: Some(node.counted()), ..Body::default() };
+            let body = Body { counted: Some(node.counts()), ..Body::default() };
             self.thread.log.put_with(&body, header(COUNTED, node.index().into()), || now, self);
         }
     }

@@ -42,9 +42,9 @@ const MIN_STEERING_PERIOD: f64 = 4e7;
 const MANY_TICKS: u64 = 1 << 40;
 
 /// Turns ticks into times along a straight line, which [`steer`](Self::steer) bends now and then.
-/// No time is earlier than the timeline's creation.
+/// No time is earlier than the converter's creation.
 #[derive(Clone)]
-pub struct Timeline {
+pub struct TickConverter {
     began: Time,
     began_instant: Instant,
     /// The line that is in force passes through `(ticks, time)`.
@@ -56,7 +56,7 @@ pub struct Timeline {
     true_time: Time,
 }
 
-impl Timeline {
+impl TickConverter {
     pub fn new() -> Self {
         let rate = (CLOCK.nanos)(0, MANY_TICKS) as i64;
         let (began_instant, time, ticks) = (Instant::now(), wall_time(), now());
@@ -115,7 +115,7 @@ impl Timeline {
 #[test]
 fn a_wrong_rate_leaves_no_drift_after_an_hour() {
     let rate = (0.5001 * MANY_TICKS as f64) as i64;
-    let mut line = Timeline { ticks: 0, rate, ..Timeline::new() };
+    let mut line = TickConverter { ticks: 0, rate, ..TickConverter::new() };
     for step in 1..=72_000 {
         let (ticks, before) = (step * 100_000_000, line.time(step * 100_000_000));
         line.steer_to(ticks, line.began + ticks / 2 + step % 7 * 20);

@@ -1,10 +1,10 @@
 //! Reads all the logs, and sends their events to a sink in the order of time.
 
-use super::clock::{Clock, Timeline};
+use super::clock::{Clock, TickConverter};
 use super::decoder::Decoder;
 use super::sampler::SampleRate;
 use super::sites::Sites;
-use super::thread::{Output, Thread};
+use super::thread::{Emitter, Thread};
 use range_probe::words::ticks_of_first;
 use range_probe::{Cursor, Memory};
 use range_report::event::{EventKind, NO_VALUES, SAMPLE_INTERVAL, Sink, State, ThreadKey, Time};
@@ -26,7 +26,7 @@ pub struct Collector {
     memory: &'static Memory,
     pid: u32,
     clock: Clock,
-    timeline: Timeline,
+    converter: TickConverter,
     sites: Sites,
     /// Each thread that has a log.
     threads: Vec<Thread>,
@@ -40,10 +40,10 @@ pub struct Collector {
 }
 
 impl Collector {
-    pub fn new(memory: &'static Memory, pid: u32, clock: Clock, timeline: Timeline) -> Self {
+    pub fn new(memory: &'static Memory, pid: u32, clock: Clock, converter: TickConverter) -> Self {
         let (sites, (threads, decoder, batch, drained, last_counts)) =
             (Sites::new(memory), Default::default());
-        Self { memory, pid, clock, timeline, sites, threads, decoder, batch, drained, last_counts }
+        Self { memory, pid, clock, converter, sites, threads, decoder, batch, drained, last_counts }
     }
 
     /// The key and the description of each thread that has had events and has not ended, for a sink
@@ -99,7 +99,7 @@ impl Collector {
         self.merge(&mut unread, now, sink, progress);
 
         let out =
-            &mut Output { sink, sites: &mut self.sites, timeline: &self.timeline, ticks: now };
+            &mut Emitter { sink, sites: &mut self.sites, converter: &self.converter, ticks: now };
         for (thread, unread) in self.threads.iter_mut().zip(unread) {
             thread.late.extend(&self.batch[unread]);
             thread.take_samples(out);
@@ -122,7 +122,7 @@ impl Collector {
             }
         }
         self.drained = now;
-        self.timeline.time(now)
+        self.converter.time(now)
     }
 
     /// Sends the events up to `now`. `unread` has each thread's part of the batch, and is left with the rest.
@@ -134,7 +134,7 @@ impl Collector {
         mut progress: impl FnMut(),
     ) {
         let out =
-            &mut Output { sink, sites: &mut self.sites, timeline: &self.timeline, ticks: now };
+            &mut Emitter { sink, sites: &mut self.sites, converter: &self.converter, ticks: now };
         let firsts = unread.iter().enumerate().filter_map(|(at, part)| {
             Some(Reverse((ticks_of_first(&self.batch[part.clone()])?, at)))
         });
@@ -165,9 +165,19 @@ impl Collector {
         progress();
     }
 
+    /// The time that an event would get now.
+    pub fn now(&self) -> Time {
+        self.converter.time((self.clock.now)())
+    }
+
+    /// Sets the clock afresh. It has drifted if nothing has called [`correct_clock`](Self::correct_clock) for long.
+    pub fn set_clock(&mut self, converter: TickConverter) {
+        self.converter = converter;
+    }
+
     /// Keeps the times of later events close to the system's clock. Call it every so often.
     pub fn correct_clock(&mut self) {
-        self.timeline.steer(self.drained);
+        self.converter.steer(self.drained);
     }
 
     /// Makes the probe time the first calls of every site again, as for a recording that begins now.
@@ -176,9 +186,9 @@ impl Collector {
         self.threads.iter().for_each(|thread| thread.cursor.time_again());
     }
 
-    /// Frees the buffer, while no sink wants events.
+    /// Frees the buffers, while no sink wants events.
     pub fn shrink(&mut self) {
-        self.batch = Vec::new();
+        (self.batch, self.decoder) = Default::default();
     }
 }
 

@@ -1,6 +1,6 @@
 //! Turns the [words] of a log back into events.
 
-use super::thread::{OpenCall, Output, Thread};
+use super::thread::{Emitter, OpenRange, Thread};
 use range_backend::Payload;
 use range_probe::words::{self, BOOL, FLOAT, SIGNED, TEXT, UNSIGNED, UNSIGNED_LIST, Wait};
 use range_report::event::{
@@ -37,7 +37,7 @@ impl Decoder {
         words: &mut &[u64],
         threads: &mut [Thread],
         at: usize,
-        out: &mut Output<'_>,
+        out: &mut Emitter<'_>,
     ) {
         let mut extras = Extras::default();
         let has_values = words[0] as u8 >= words::ID;
@@ -56,7 +56,7 @@ impl Decoder {
         kind.inspect(|&kind| out.send(kind, thread.key, &self.values));
         if kind.is_some() && matches!(header as u8, words::PUSH | words::WAIT) {
             let id = if header as u8 == words::PUSH { header >> 8 } else { 0 };
-            thread.open.push(OpenCall { id, node: words::node_of(id), callers });
+            thread.open.push(OpenRange { id, node: words::node_of(id), callers });
         } else {
             thread.close(callers, 0, out);
         }
@@ -73,7 +73,7 @@ impl Decoder {
         header: u64,
         extras: &Extras,
         thread: &mut Thread,
-        out: &mut Output<'_>,
+        out: &mut Emitter<'_>,
     ) -> Option<EventKind<'static>> {
         let Extras { id, counted, .. } = *extras;
         let (number, parent) =
@@ -84,7 +84,8 @@ impl Decoder {
             words::PUSH => {
                 let node = thread.cursor.memory().node(words::node_of(number))?;
                 // If the thread has never counted a call, the open ranges are all the callers anyway.
-                let is_detached = node.is_detached() && thread.cursor.counted().next().is_some();
+                let is_detached =
+                    node.is_detached() && thread.cursor.counted_nodes().next().is_some();
                 let role = match (id, parent) {
                     (0, Parent::Enclosing) if is_detached => Role::Detached,
                     (0, _) => Role::Call,
@@ -139,7 +140,7 @@ impl Decoder {
     }
 
     #[cold]
-    fn name_other_thread(&mut self, os_id: u64, threads: &mut [Thread], out: &mut Output<'_>) {
+    fn name_other_thread(&mut self, os_id: u64, threads: &mut [Thread], out: &mut Emitter<'_>) {
         let name = self.values.name.take().unwrap_or_default();
         match threads.iter_mut().rfind(|thread| thread.os_id == Some(os_id)) {
             Some(thread) => thread.rename(os_id, name, out),

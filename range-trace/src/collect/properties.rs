@@ -1,7 +1,7 @@
 //! Runs seeded random programs through the probe, the collector and the analysis, on a clock that
 //! the test controls.
 
-use super::clock::{Clock, Timeline};
+use super::clock::{Clock, TickConverter};
 use super::collector::Collector;
 use fastrand::Rng;
 use range_backend::{Backend, Kind, Metadata, Values};
@@ -124,7 +124,7 @@ fn run(seed: u64) -> (Summary, BTreeMap<Vec<&'static str>, Truth>) {
     });
     let (memory, process) = (Machine::current().memory(), ThreadKey::of_process(1));
     let clock = Clock { now: || NOW.get(), nanos: |from, to| to.saturating_sub(from) };
-    let collector = Collector::new(memory, process.pid, clock, Timeline::of_nanos());
+    let collector = Collector::new(memory, process.pid, clock, TickConverter::of_nanos());
     let mut analysis = Analysis::default();
     analysis.event(&Event::new(EventKind::Process(&Process::default()), process, 0));
     memory.set_listening(true);

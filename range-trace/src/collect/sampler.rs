@@ -76,7 +76,7 @@ impl Sampler {
         let (position, is_entering) = cursor.position();
         let innermost = if position.is_counted() { position.node() } else { 0 };
         let mut path =
-            Vec::from_iter(cursor.memory().upwards(innermost).map(|node| (node, node.counted().0)));
+            Vec::from_iter(cursor.memory().upwards(innermost).map(|node| (node, node.counts().0)));
         path.iter_mut().take(1).for_each(|(_, count)| *count += u64::from(is_entering));
         let ticks = (clock.now)();
         let is_same = |(open, (node, count)): &(&SeenCall, &(&Node, u64))| {
@@ -133,7 +133,7 @@ impl Sampler {
     pub fn review(&mut self, cursor: &Cursor, has_counted: bool, ticks: u64, clock: Clock) {
         for (node, recent) in self.recent.drain().filter(|(_, recent)| recent.samples > 1) {
             let Some(node) = cursor.memory().node(node) else { continue };
-            let calls = node.counted().0.saturating_sub(recent.count) + 1;
+            let calls = node.counts().0.saturating_sub(recent.count) + 1;
             if u128::from(recent.nanos / calls) > 2 * SHORT.as_nanos() {
                 node.time_again();
             }

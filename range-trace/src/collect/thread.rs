@@ -3,7 +3,7 @@
 //! The probe knows each call by its whole path. A sink knows only the ranges that are open. So a path
 //! is sent as the way down from the innermost open range that it is under.
 
-use super::clock::{Clock, Timeline};
+use super::clock::{Clock, TickConverter};
 use super::sampler::{Observation, Sample, Sampler};
 use super::sites::Sites;
 use range_probe::{Cursor, Node};
@@ -18,24 +18,24 @@ use std::collections::BTreeMap;
 const COUNTED_CALLER: u64 = u64::MAX;
 
 /// A sink, with what it takes to make events for it.
-pub struct Output<'a> {
+pub struct Emitter<'a> {
     pub sink: &'a mut dyn Sink,
     pub sites: &'a mut Sites,
-    pub timeline: &'a Timeline,
+    pub converter: &'a TickConverter,
     /// The moment that the events are about.
     pub ticks: u64,
 }
 
-impl Output<'_> {
+impl Emitter<'_> {
     #[inline(always)]
     pub fn send(&mut self, kind: EventKind<'_>, thread: ThreadKey, values: &Values) {
-        self.sink.event(&Event { kind, thread, time: self.timeline.time(self.ticks), values });
+        self.sink.event(&Event { kind, thread, time: self.converter.time(self.ticks), values });
     }
 }
 
 /// What the probe calls a push/pop range that the sink has open.
 #[derive(Clone, Copy)]
-pub struct OpenCall {
+pub struct OpenRange {
     pub id: u64,
     /// The index of its path, or zero for a wait.
     pub node: u32,
@@ -55,7 +55,7 @@ pub struct Thread {
     /// The words of its log that were too late for the last batch.
     pub late: Vec<u64>,
     /// The innermost call is last.
-    pub open: Vec<OpenCall>,
+    pub open: Vec<OpenRange>,
     /// By the index of the path, the counts that the sink has had.
     counts: FxHashMap<u32, (u64, f64)>,
     /// Whether it has counted calls since its paths were last reviewed.
@@ -73,7 +73,7 @@ impl Thread {
         EventKind::Thread { os_id: self.os_id, name: self.name.as_deref() }
     }
 
-    pub fn rename(&mut self, os_id: u64, name: String, out: &mut Output<'_>) {
+    pub fn rename(&mut self, os_id: u64, name: String, out: &mut Emitter<'_>) {
         if self.name.as_ref() != Some(&name) {
             (self.os_id, self.name) = (Some(os_id), Some(name));
             out.send(self.description(), self.key, &NO_VALUES);
@@ -88,7 +88,7 @@ impl Thread {
 
     /// Ends the call with this id, and the counted calls that were opened for it.
     #[inline]
-    pub fn pop(&mut self, id: u64, out: &mut Output<'_>) {
+    pub fn pop(&mut self, id: u64, out: &mut Emitter<'_>) {
         let Some(inner) = self.inner(id) else { return };
         let callers = self.open[self.open.len() - 1 - inner].callers;
         self.close(1 + callers, inner, out);
@@ -96,7 +96,7 @@ impl Thread {
 
     /// Ends `count` open ranges, just outside the `inner` innermost ones.
     #[inline]
-    pub fn close(&mut self, count: usize, inner: usize, out: &mut Output<'_>) {
+    pub fn close(&mut self, count: usize, inner: usize, out: &mut Emitter<'_>) {
         for _ in 0..count {
             self.open.remove(self.open.len() - 1 - inner);
             let end = EventKind::End(Target::Pushed { inner }, Ending::Now);
@@ -109,7 +109,7 @@ impl Thread {
     fn locate(&self, node: &'static Node) -> (usize, Vec<&'static Node>) {
         let mut nodes = Vec::from_iter(self.cursor.memory().upwards(node.index()));
         let height =
-            |open: &OpenCall| nodes[1..].iter().position(|above| above.index() == open.node);
+            |open: &OpenRange| nodes[1..].iter().position(|above| above.index() == open.node);
         let mut open = self.open.iter().rev().enumerate();
         let found = open.find_map(|(inner, open)| Some((inner, height(open)?)));
         nodes.truncate(found.map_or(nodes.len(), |(_, height)| height + 1));
@@ -131,11 +131,11 @@ impl Thread {
 
     /// Opens the counted calls that the next event is inside, and gives their number.
     #[cold]
-    pub fn open_callers(&mut self, node: u32, out: &mut Output<'_>) -> usize {
+    pub fn open_callers(&mut self, node: u32, out: &mut Emitter<'_>) -> usize {
         let before = self.open.len();
         for node in self.counted_calls(node).into_iter().filter(|node| !node.is_detached()) {
             let Some(site) = out.sites.get(node.site()) else { break };
-            self.open.push(OpenCall { id: COUNTED_CALLER, node: node.index(), callers: 0 });
+            self.open.push(OpenRange { id: COUNTED_CALLER, node: node.index(), callers: 0 });
             let begin =
                 EventKind::Begin { site, role: Role::CountedCaller, parent: Parent::Enclosing };
             out.send(begin, self.key, &NO_VALUES);
@@ -143,7 +143,7 @@ impl Thread {
         self.open.len() - before
     }
 
-    fn send_counted(&self, nodes: &[&Node], counted: Counted<'_>, out: &mut Output<'_>) {
+    fn send_counted(&self, nodes: &[&Node], counted: Counted<'_>, out: &mut Emitter<'_>) {
         let step = |node: &&Node| {
             Some(PathStep { site: out.sites.get(node.site())?, is_detached: node.is_detached() })
         };
@@ -155,7 +155,7 @@ impl Thread {
 
     /// Sends news of a path that takes no time from any range, such as a count. So it may go under an
     /// open range that is not the innermost.
-    fn send_untimed(&self, node: u32, counted: Counted<'_>, out: &mut Output<'_>) {
+    fn send_untimed(&self, node: u32, counted: Counted<'_>, out: &mut Emitter<'_>) {
         if let Some(node) = self.cursor.memory().node(node) {
             let (inner, nodes) = self.locate(node);
             self.send_counted(&nodes, Counted { inner: inner as u32, ..counted }, out);
@@ -165,12 +165,12 @@ impl Thread {
     /// The paths whose counts are beyond what the sink has had.
     pub fn new_counts(&self) -> Vec<Count> {
         let known = |node: &u32| self.counts.get(node).map_or(0, |known| known.0);
-        let all = self.cursor.counted().map(|node| (node.index(), node.counted()));
+        let all = self.cursor.counted_nodes().map(|node| (node.index(), node.counts()));
         all.filter(|(node, (calls, _))| *calls > known(node)).collect()
     }
 
     /// Sends the part of a count that the sink has not had.
-    pub fn add_count(&mut self, (node, count): Count, out: &mut Output<'_>) {
+    pub fn add_count(&mut self, (node, count): Count, out: &mut Emitter<'_>) {
         let known = self.counts.entry(node).or_default();
         if count.0 > known.0 {
             let (calls, payload) = (count.0 - known.0, count.1 - known.1);
@@ -181,14 +181,14 @@ impl Thread {
 
     /// Sends the samples up to this moment. The open ranges must be as they were at each of them.
     #[inline]
-    pub fn take_samples(&mut self, out: &mut Output<'_>) {
+    pub fn take_samples(&mut self, out: &mut Emitter<'_>) {
         if self.sampler.samples.front().is_some_and(|first| first.ticks <= out.ticks) {
             self.send_samples(out);
         }
     }
 
     #[cold]
-    fn send_samples(&mut self, out: &mut Output<'_>) {
+    fn send_samples(&mut self, out: &mut Emitter<'_>) {
         let count = self.sampler.samples.partition_point(|sample| sample.ticks <= out.ticks);
         let mut sampled = BTreeMap::<u32, (u64, f64)>::new();
         for Sample { node, observation, .. } in Vec::from_iter(self.sampler.samples.drain(..count))
@@ -215,7 +215,7 @@ impl Thread {
     }
 
     /// Sends the last samples and counts of a thread that has ended, and frees its memory.
-    pub fn finish(mut self, clock: Clock, out: &mut Output<'_>) {
+    pub fn finish(mut self, clock: Clock, out: &mut Emitter<'_>) {
         self.sampler.report_slow_calls(0, clock);
         self.take_samples(out);
         self.new_counts().into_iter().for_each(|count| self.add_count(count, out));

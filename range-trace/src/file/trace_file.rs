@@ -6,7 +6,7 @@
 use super::destination::Destination;
 use super::locked::LockedFile;
 use crate::os::{self, signals};
-use crate::recorder::Output;
+use crate::recorder::SessionFile;
 use crate::recorder::backpressure::WRITES_IN_PROGRESS;
 use range_formats::{Format, Writer};
 use range_report::event::{Event, Sink};
@@ -49,7 +49,7 @@ impl Sink for TraceFile {
     }
 }
 
-impl Output for TraceFile {
+impl SessionFile for TraceFile {
     fn flush(&mut self) -> bool {
         self.writer.flush();
         if self.writer.has_reached_limit()

@@ -8,7 +8,7 @@
 
 use super::gpu_thread::{Request, TIMEOUT};
 use super::shared::Recorder;
-use crate::collect::clock::{self, Timeline};
+use crate::collect::clock::{self, TickConverter};
 use crate::lock::lock;
 use crate::os::{self, signals};
 use range_backend::{Kind, Metadata};
@@ -154,7 +154,7 @@ fn site_of(symbol: &[u8], memory: &Memory) -> u32 {
 }
 
 /// The clock that CUPTI is given. It is never steered, so that its times can be turned back into ticks.
-static CUPTI_CLOCK: LazyLock<Timeline> = LazyLock::new(Timeline::new);
+static CUPTI_CLOCK: LazyLock<TickConverter> = LazyLock::new(TickConverter::new);
 
 /// Writes what CUPTI reports to the log of the thread that it is reported on.
 struct ToLogs;

@@ -1,12 +1,12 @@
 //! The owner's end of a session.
 
 use super::host::PROBE;
-use super::session::{Output, Session};
-use super::shared::{Recorder, State};
+use super::session::{Session, SessionFile};
+use super::shared::{Locked, Recorder};
 use crate::collect::clock;
 use crate::os;
 use range_core::backend::{self, Installed, ReentrancyGuard};
-use range_report::event::{self, Event, EventKind, Process, Sink, Time};
+use range_report::event::{Event, EventKind, Process, Sink, State, Time};
 use range_report::{Analysis, Summary};
 use std::{io, mem, process};
 
@@ -32,7 +32,7 @@ impl Handle {
 
     /// Starts a session that writes a file. It fails if the first bytes can't be written.
     #[cfg(feature = "files")]
-    pub fn with_file(analysis: Option<Analysis>, file: Box<dyn Output>) -> io::Result<Self> {
+    pub fn with_file(analysis: Option<Analysis>, file: Box<dyn SessionFile>) -> io::Result<Self> {
         let _guard = ReentrancyGuard::enter();
         let (mut handle, thread) = Self::new(analysis, Some(file), os::host_name());
         thread?;
@@ -49,7 +49,7 @@ impl Handle {
     /// Also gives the result of starting the collector's thread.
     fn new(
         analysis: Option<Analysis>,
-        file: Option<Box<dyn Output>>,
+        file: Option<Box<dyn SessionFile>>,
         host: String,
     ) -> (Self, io::Result<()>) {
         // Whatever takes a while, as the first read of the clock does, comes before the wall time begins.
@@ -68,14 +68,18 @@ impl Handle {
         let thread = recorder.acquire_thread();
         #[cfg(feature = "gpu")]
         super::gpu::watch(recorder);
-        let id = recorder.up_to_date(|State { collector, sessions }, time| {
+        let id = recorder.up_to_date(|Locked { collector, sessions }, _| {
+            if sessions.open.is_empty() {
+                collector.set_clock(clock::TickConverter::new());
+            }
             // Each session gets the first calls of every site timed.
             collector.time_again();
+            let time = collector.now();
             let mut session = Session::new(analysis, file, time);
             session.send(EventKind::Process(&process), time);
             collector.threads().for_each(|(key, kind)| session.event(&Event::new(kind, key, time)));
             if !range_core::is_enabled() {
-                session.send(EventKind::State(event::State::SwitchedOff), time);
+                session.send(EventKind::State(State::SwitchedOff), time);
             }
             let id = session.id;
             sessions.open.push(session);
@@ -96,7 +100,7 @@ impl Handle {
         self.pid != process::id()
     }
 
-    fn with_state<R>(&self, work: impl FnOnce(&mut State, Time) -> Option<R>) -> Option<R> {
+    fn with_state<R>(&self, work: impl FnOnce(&mut Locked, Time) -> Option<R>) -> Option<R> {
         let _guard = ReentrancyGuard::enter();
         (!self.is_inherited()).then_some(self.recorder)?.up_to_date(work)
     }
@@ -106,7 +110,7 @@ impl Handle {
         self.with_state(|state, time| Some(work(self.session(state)?, time)))
     }
 
-    fn session<'a>(&self, state: &'a mut State) -> Option<&'a mut Session> {
+    fn session<'a>(&self, state: &'a mut Locked) -> Option<&'a mut Session> {
         state.sessions.open.iter_mut().find(|session| session.id == self.id)
     }
 
@@ -134,7 +138,7 @@ impl Handle {
         if self.with(|session, _| session.file.is_some()) == Some(true) {
             self.recorder.gpu.flush(true);
         }
-        let result = self.with_state(|State { collector, sessions }, time| {
+        let result = self.with_state(|Locked { collector, sessions }, time| {
             let open = sessions.open.extract_if(.., |session| session.id == self.id).next();
             if sessions.open.is_empty() {
                 collector.shrink();

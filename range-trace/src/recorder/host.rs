@@ -67,6 +67,7 @@ impl Host for Recorder {
     fn short(&self) -> u64 {
         const MANY: u64 = 1 << 30;
         let ticks = MANY * SHORT.as_nanos() as u64 / (CLOCK.nanos)(0, MANY).max(1);
+        // Any setting of the throttle, even `off`, asks for every call to be timed.
         if is_throttle_set() { 0 } else { ticks }
     }
 

@@ -5,7 +5,8 @@
 //!
 //! The [`shared`] `Recorder` has the probe's memory, the sessions, and the thread that runs the
 //! collector. [`host`] connects the probe to it. If the collector falls behind, marked threads wait
-//! ([`backpressure`]), so nothing is dropped and memory doesn't grow. [`exit`] completes the sessions
+//! ([`backpressure`]), so memory doesn't grow, and nothing is dropped unless the collector is stuck.
+//! [`exit`] completes the sessions
 //! when the process ends. What `gpu` hears from CUPTI goes through the same logs as ranges do.
 
 pub mod backpressure;
@@ -27,4 +28,4 @@ pub use handle::Handle;
 #[cfg(any(unix, windows))]
 pub use host::start_in_forked_children;
 #[cfg(feature = "files")]
-pub use {exclusive::Exclusive, session::Output};
+pub use {exclusive::Exclusive, session::SessionFile};

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{io, process};
 
 /// A trace file.
-pub trait Output: Sink + Send {
+pub trait SessionFile: Sink + Send {
     /// Writes out the events so far. Returns `true` if the file has stopped at its size limit.
     fn flush(&mut self) -> bool;
 
@@ -22,18 +22,23 @@ pub trait Output: Sink + Send {
 pub struct Session {
     pub id: u64,
     pub analysis: Option<Analysis>,
-    pub file: Option<Box<dyn Output>>,
+    pub file: Option<Box<dyn SessionFile>>,
     /// Whether its summary goes to stderr when the process ends.
     pub prints_report: bool,
     /// When it began, by the collector's clock.
     began: Time,
-    /// What makes the collector's times those of the system's clock, as that was at the beginning. The
-    /// two differ if the system's clock has been set since the collector started.
+    /// Is added to each time. It is the system's clock less the collector's, as they were when the
+    /// session began. The two differ if the system's clock has been set during an earlier session
+    /// that still goes on.
     offset: u64,
 }
 
 impl Session {
-    pub fn new(analysis: Option<Analysis>, file: Option<Box<dyn Output>>, began: Time) -> Self {
+    pub fn new(
+        analysis: Option<Analysis>,
+        file: Option<Box<dyn SessionFile>>,
+        began: Time,
+    ) -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let (id, offset) = (COUNT.fetch_add(1, Relaxed), clock::wall_time().wrapping_sub(began));
         Self { id, analysis, file, prints_report: false, began, offset }
@@ -74,7 +79,7 @@ impl Session {
     pub fn finish(mut self, time: Time) -> io::Result<Analysis> {
         self.flush(time);
         self.send(EventKind::State(State::Finished), time);
-        self.file.map_or(Ok(()), Output::close)?;
+        self.file.map_or(Ok(()), SessionFile::close)?;
         Ok(self.analysis.unwrap_or_default())
     }
 }

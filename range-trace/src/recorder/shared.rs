@@ -3,7 +3,7 @@
 use super::backpressure::Backpressure;
 use super::gpu_thread::GpuThread;
 use super::session::Sessions;
-use crate::collect::clock::{self, CLOCK, Timeline};
+use crate::collect::clock::{self, CLOCK, TickConverter};
 use crate::collect::{Collector, SampleRate};
 use crate::lock::lock;
 use crate::os::signals;
@@ -41,7 +41,7 @@ pub struct Recorder {
     pub recording: Mutex<Option<std::path::PathBuf>>,
 
     /// It is made at its first use, because a signal handler may be the first to need the recorder.
-    state: Mutex<Option<State>>,
+    state: Mutex<Option<Locked>>,
     /// How many callers wait for that lock. The thread gives way to them.
     callers: AtomicUsize,
     /// The collector's thread, and how many sessions need it.
@@ -64,7 +64,7 @@ pub struct Recorder {
 }
 
 /// What only one thread at a time may use.
-pub struct State {
+pub struct Locked {
     pub collector: Collector,
     pub sessions: Sessions,
 }
@@ -102,15 +102,15 @@ impl Recorder {
         self.next_flush.store(earliest + 50 * waited, Relaxed);
     }
 
-    fn with_state<R>(&'static self, work: impl FnOnce(&mut State) -> R) -> R {
-        work(lock(&self.state).get_or_insert_with(|| State {
-            collector: Collector::new(&self.memory, process::id(), CLOCK, Timeline::new()),
+    fn with_state<R>(&'static self, work: impl FnOnce(&mut Locked) -> R) -> R {
+        work(lock(&self.state).get_or_insert_with(|| Locked {
+            collector: Collector::new(&self.memory, process::id(), CLOCK, TickConverter::new()),
             sessions: Sessions::default(),
         }))
     }
 
     /// Calls `work` once the sessions have had every event up to the time that it gets.
-    pub fn up_to_date<R>(&'static self, work: impl FnOnce(&mut State, Time) -> R) -> R {
+    pub fn up_to_date<R>(&'static self, work: impl FnOnce(&mut Locked, Time) -> R) -> R {
         self.callers.fetch_add(1, Relaxed);
         self.with_state(|state| {
             self.callers.fetch_sub(1, Relaxed);
@@ -122,7 +122,7 @@ impl Recorder {
     }
 
     /// Gives the sessions every event up to now. `with_counts` forces a read of the counts and samples.
-    fn drain(&self, State { collector, sessions }: &mut State, with_counts: bool) -> Time {
+    fn drain(&self, Locked { collector, sessions }: &mut Locked, with_counts: bool) -> Time {
         let mut was_full = self.memory.is_full();
         let progress = || self.backpressure.note_progress(mem::take(&mut was_full));
         let time = match with_counts {
@@ -192,6 +192,7 @@ impl Recorder {
             }
             self.with_state(|state| {
                 rate = state.collector.sample();
+                // Any setting of the throttle, even `off`, asks for every call to be timed.
                 if rate == SampleRate::Often && is_throttle_set() {
                     state.collector.time_again();
                 }

@@ -131,3 +131,36 @@ fn a_live_recording_is_never_written_over() {
     assert_eq!(report("live.json")["rows"], json!([]));
     range_trace("merge done.json -o live.json").succeeds();
 }
+
+#[test]
+fn two_recordings_with_one_process_id_may_be_joined_by_hand() {
+    let text = fs::read_to_string(traced(profiled()("model"), "once.json")).unwrap();
+    let events: Vec<Value> = serde_json::from_str(&text).unwrap();
+    fs::write(scratch("twice.json"), json!([&events[..], &events].concat()).to_string()).unwrap();
+    assert_eq!(row(&report("twice.json"), "step")["calls"], 2000);
+}
+
+/// Runs `script` in a shell, in which `$0` is the command.
+fn in_shell(script: &str) -> std::process::Command {
+    let (program, mut shell) = (range_trace(""), command("sh"));
+    shell.current_dir(program.get_current_dir().unwrap());
+    shell.args(["-c", script]).arg(program.get_program());
+    shell
+}
+
+#[test]
+fn a_compressed_pipe_that_is_cut_short_gives_the_events_that_it_has() {
+    super::write_ranges("long.json", (0..20_000).map(|at| ("step", at * 7919, 1)));
+    let script = r#"gzip -c long.json | head -c 40000 | "$0" merge /dev/stdin -o part.json"#;
+    assert!(in_shell(script).succeeds().err.contains("cut short"));
+    assert!((1000..20_000).contains(&row(&report("part.json"), "step")["calls"].as_u64().unwrap()));
+}
+
+#[test]
+fn a_limit_on_the_size_of_files_is_an_error_that_leaves_nothing() {
+    super::write_ranges("large.json", (0..20_000).map(|at| ("step", at * 2, 1)));
+    let script =
+        r#"ulimit -f 8; "$0" merge large.json -o small.json; echo $?; ls -A | grep -c small; true"#;
+    let printed = in_shell(script).succeeds();
+    assert!(printed.out == "2\n0\n" && printed.err.contains("too large"), "{}", printed.err);
+}

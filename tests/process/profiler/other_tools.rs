@@ -243,3 +243,19 @@ fn the_text_of_the_events_need_not_fit_in_memory() {
     let error = limited().env("TMPDIR", "/no/such/folder").ends(false).err;
     assert!(error.contains("cannot sort its events in /no/such/folder"), "{error}");
 }
+
+#[test]
+fn the_args_of_an_end_replace_those_of_its_beginning() {
+    let event = |ph, name, ts, args| json!({ "ph": ph, "name": name, "pid": 1, "tid": 1, "ts": ts, "dur": 5, "args": args });
+    let events = json!([
+        event("B", "outer", 0, json!({ "state": "a" })),
+        event("X", "inner", 2, json!({ "state": "a" })),
+        event("E", "outer", 20, json!({ "state": "b", "payload": 100 })),
+    ]);
+    assert_eq!(row(&report_of(events.clone(), ""), "outer")["payload_sum"], 100.0);
+    let by_state = report_of(events, "--by state");
+    assert_eq!(
+        ["a", "b"].map(|state| &row(&by_state, &format!("state = {state}"))["time_ns"]),
+        [5000, 20_000]
+    );
+}

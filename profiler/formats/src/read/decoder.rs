@@ -45,6 +45,7 @@ struct ProcessState {
     pid: u32,
     /// Whether range-trace recorded it. Only then are there tags among its args.
     is_ours: bool,
+    has_finished: bool,
     upgrade: Option<Upgrade>,
     /// By its id, each path of counted calls: the id of its parent, and its last call.
     paths: FxHashMap<u64, (Option<u64>, PathStep)>,
@@ -92,6 +93,10 @@ impl<'a> Decoder<'a> {
         self.processes.contains_key(&pid)
     }
 
+    pub fn has_finished(&self, pid: u32) -> bool {
+        self.processes.get(&pid).is_some_and(|process| process.has_finished)
+    }
+
     /// Gives a process of this file its id in the stream, which differs from its own if that is taken.
     /// The ids of its threads move by the same amount, so the steps are wide. Viewers need ids below 2^31.
     pub fn unique_pid(&mut self, own: u32) -> u32 {
@@ -120,7 +125,15 @@ impl<'a> Decoder<'a> {
             process.name += &on_host;
         }
         let (paths, links) = Default::default();
-        let mut state = ProcessState { pid, is_ours, upgrade, paths, links, made_up_ids: 0 };
+        let mut state = ProcessState {
+            pid,
+            is_ours,
+            has_finished: false,
+            upgrade,
+            paths,
+            links,
+            made_up_ids: 0,
+        };
         state.send(EventKind::Process(&process), 0, began, &NO_VALUES, self.sink);
         self.processes.insert(own_pid, state);
     }
@@ -134,6 +147,7 @@ impl<'a> Decoder<'a> {
 
     pub fn state(&mut self, pid: u32, state: State, time: Time) {
         let Some(process) = self.processes.get_mut(&pid) else { return };
+        process.has_finished |= state == State::Finished;
         process.send(EventKind::State(state), 0, time, &NO_VALUES, self.sink);
     }
 

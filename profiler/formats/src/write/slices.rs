@@ -127,7 +127,7 @@ impl Observer for Timeline {
         cut[first..].iter_mut().for_each(|inner| self.resume(&mut inner.data, thread, time));
     }
 
-    fn end(&mut self, open: &mut Open, mut task: Task<Shown>, thread: ThreadKey, time: Time) {
+    fn end_task(&mut self, open: &mut Open, mut task: Task<Shown>, thread: ThreadKey, time: Time) {
         self.thread_of(open);
         match task.range.role {
             Role::Future(id) if !task.has_begun => {

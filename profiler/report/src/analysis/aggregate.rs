@@ -1,7 +1,7 @@
 //! All the totals, and which of them each call is added to.
 
 use super::by_field::ByField;
-use super::call::Call;
+use super::call::Contribution;
 use super::labels::{LabelId, Labels};
 use super::query::{Details, Query, Window};
 use super::slowest::{InSlowCall, Slowest};
@@ -224,12 +224,12 @@ impl Aggregate {
 
     /// Adds a call to its call path and to each of its groups.
     #[inline]
-    pub fn add(&mut self, attribution: &Attribution, call: &Call) {
+    pub fn add(&mut self, attribution: &Attribution, call: &Contribution) {
         let Attribution { placement, groups, nesting, is_wanted: true, .. } = attribution else {
             return;
         };
         if self.details != Details::None {
-            self.add_details(attribution, call);
+            self.add_to_fields_and_slowest(attribution, call);
         }
         let path = &mut self.tree.paths[placement.path as usize];
         let is_nested = placement.is_recursive || path.is_detached && nesting.row;
@@ -246,12 +246,12 @@ impl Aggregate {
     }
 
     #[inline]
-    pub fn add_to(&mut self, group: GroupId, call: &Call, is_nested: bool) {
+    pub fn add_to(&mut self, group: GroupId, call: &Contribution, is_nested: bool) {
         self.groups[group as usize].1.add(call, is_nested);
     }
 
     #[cold]
-    fn add_details(&mut self, attribution: &Attribution, call: &Call) {
+    fn add_to_fields_and_slowest(&mut self, attribution: &Attribution, call: &Contribution) {
         let row = self.labels[attribution.placement.label].row;
         let (time, for_gpu) =
             if attribution.nesting.row { (0, 0) } else { (call.time, call.stalls.for_gpu) };
@@ -270,7 +270,7 @@ impl Aggregate {
     pub fn add_to_slowest(
         &mut self,
         attribution: &Attribution,
-        call: &Call,
+        call: &Contribution,
         describe: impl FnOnce() -> (Fields, u64),
     ) {
         if let (Some(slowest), Some(slow_call)) = (&mut self.slowest, &attribution.slow_call) {
@@ -279,7 +279,7 @@ impl Aggregate {
     }
 
     /// Adds one sample of a counter.
-    pub fn add_sample(&mut self, site: &'static Site, values: &Values, time: Time) {
+    pub fn add_counter_value(&mut self, site: &'static Site, values: &Values, time: Time) {
         let Some(sample) = values.payload else { return };
         let label = self.labels.find(site, values.name.as_deref(), false);
         let label = &self.labels[label];

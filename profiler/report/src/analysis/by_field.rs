@@ -4,7 +4,7 @@
 //! has the value already, the inner one adds no time. But the outer range may get the value only
 //! later, by `nvtx_record!`. So the inner one leaves it a [`Credit`].
 
-use super::call::Call;
+use super::call::Contribution;
 use super::labels::LabelId;
 use super::totals::Totals;
 use crate::event::{Fields, Value};
@@ -127,7 +127,7 @@ impl ByField {
         &mut self,
         fields: &Fields,
         (row_number, row): (u32, LabelId),
-        call: &Call,
+        call: &Contribution,
         mut credits: Vec<Credit>,
         outer: &mut [impl Enclosing],
     ) {

@@ -34,7 +34,7 @@ impl std::ops::AddAssign for Stalls {
 /// What is added to a set of totals. It is usually one timed call, but it may also be many counted
 /// calls, or a correction. A correction that moves time to another row has negative times.
 #[derive(Clone, Copy, Default)]
-pub struct Call {
+pub struct Contribution {
     pub calls: u64,
     /// The time from its beginning to its end, if it was timed.
     pub elapsed: Option<u64>,
@@ -61,7 +61,7 @@ pub struct Call {
     pub task: Option<TaskTimes>,
 }
 
-impl Call {
+impl Contribution {
     /// One timed call.
     pub fn lasting(nanos: u64) -> Self {
         let time = nanos as i64;

@@ -4,7 +4,7 @@
 //! owner's self time, so the self times of a thread still add up to its wall time.
 
 use super::aggregate::{Aggregate, Attribution};
-use super::call::Call;
+use super::call::Contribution;
 use super::clock::ProcessClock;
 use super::open::Stack;
 use super::pushed;
@@ -25,14 +25,17 @@ pub fn add(
 
     let Counted { calls, payload, longest, .. } = *counted;
     let payload = Some(payload).filter(|&sum| sum != 0.0);
-    aggregate.add(last, &Call { calls, payload, longest, is_estimate: true, ..Call::default() });
+    aggregate.add(
+        last,
+        &Contribution { calls, payload, longest, is_estimate: true, ..Contribution::default() },
+    );
     // Even with no sample, the caller's self time is uncertain by what these calls took.
     if let Some(caller) = callers.last().or(owner.as_ref()) {
-        aggregate.add(caller, &Call { is_self_sampled: true, ..Call::default() });
+        aggregate.add(caller, &Contribution { is_self_sampled: true, ..Contribution::default() });
     }
     if longest > 0 && last.slow_call.as_ref().is_some_and(|slow_call| slow_call.is_root) {
         let start = time.saturating_sub(longest).saturating_sub(clock.began);
-        let call = Call { self_time: longest as i64, ..Call::lasting(longest) };
+        let call = Contribution { self_time: longest as i64, ..Contribution::lasting(longest) };
         aggregate.add_to_slowest(last, &call, || (Vec::new(), start));
     }
     if counted.nanos == 0 || !clock.is_on() {
@@ -41,7 +44,13 @@ pub fn add(
 
     let nanos = counted.nanos.min(i64::MAX as u64) as i64;
     let variance = (counted.error as f64).powi(2);
-    let sampled = |time| Call { total: time, time, variance, is_estimate: true, ..Call::default() };
+    let sampled = |time| Contribution {
+        total: time,
+        time,
+        variance,
+        is_estimate: true,
+        ..Contribution::default()
+    };
     if let Some(caller) = callers.last().filter(|_| counted.is_in_callers) {
         let own = std::slice::from_ref(last);
         return stack.data.sampled.transfer(Some(caller), own, sampled(nanos), aggregate);
@@ -52,7 +61,8 @@ pub fn add(
         // Samples cover a long range evenly. Whether a short range gets any is chance, so the self
         // time that they leave it is as uncertain as they are.
         if time.saturating_sub(range.began) < 4 * SAMPLE_INTERVAL {
-            aggregate.add(owner, &Call { self_variance: variance, ..Call::default() });
+            aggregate
+                .add(owner, &Contribution { self_variance: variance, ..Contribution::default() });
         }
         if owner.slow_call.is_some() {
             let self_time = pushed::to_call(range, time, clock).self_time;

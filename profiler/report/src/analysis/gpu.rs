@@ -5,7 +5,7 @@
 //! ended, so all their fields are known.
 
 use super::aggregate::{Aggregate, OTHER_THREADS, ThreadRef};
-use super::call::Call;
+use super::call::Contribution;
 use super::open::{LaunchScope, OpenCall, Task};
 use super::pushed;
 use super::slowest::WeakSlowCall;
@@ -117,7 +117,7 @@ pub fn add_work(
     let placement = *launch.placement.get_or_insert_with(|| {
         let label = aggregate.labels.find(substitute, None, false);
         let attribution = aggregate.attribute(label, launch.thread, None, false);
-        aggregate.add(&attribution, &Call { calls: 1, ..Call::default() });
+        aggregate.add(&attribution, &Contribution { calls: 1, ..Contribution::default() });
         attribution.placement
     });
     launch.nanos = Some(launch.nanos.unwrap_or_default().saturating_add(work.nanos));
@@ -128,7 +128,7 @@ pub fn add_work(
     let totals = kernels.entry((row, if has_room { site.name } else { "other kernels" }));
     let totals = totals.or_default();
     let payload = event.values.payload.map(Payload::to_f64);
-    totals.add(&Call { payload, ..Call::lasting(work.nanos) }, false);
+    totals.add(&Contribution { payload, ..Contribution::lasting(work.nanos) }, false);
     totals.add_gpu(work.nanos, true);
 }
 

@@ -14,6 +14,10 @@
 //! those of its *row* (all ranges of its name), its call path in the [`tree`], its thread and its
 //! category. As it ends, it becomes a [`call`], which [`aggregate`] adds to each of those
 //! [`totals`]. At the end, [`summarize`] turns the totals into rows.
+//!
+//! [`open`] has what is stored with each open range, and [`labels`] numbers the names. The
+//! [`clock`] of a process stands still while ranges are switched off, so its readings differ from
+//! the times of events. [`sampled`] keeps account of the time that samples have moved between rows.
 
 mod aggregate;
 mod busy;

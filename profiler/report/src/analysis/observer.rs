@@ -1,6 +1,6 @@
 //! Hands what the tracker reports to the module that deals with it.
 
-use super::aggregate::{Aggregate, Attribution};
+use super::aggregate::{Aggregate, Attribution, OTHER_THREADS, ThreadRef};
 use super::call::Stalls;
 use super::clock::ProcessClock;
 use super::gpu::{self, LaunchOrigin};
@@ -64,6 +64,7 @@ impl Observer for Aggregate {
     #[inline]
     fn pop(&mut self, open: &mut Open, depth: usize, time: Time) {
         let call = pushed::end(&mut open.stack, depth, time, &open.data.clock, self);
+        open.stack.data.has_ended_wanted_call = call.calls > 0;
         let range = &open.stack.ranges[depth];
         let is_out_of_order = depth + 1 < open.stack.ranges.len();
         self.out_of_order += u64::from(is_out_of_order && range.role != Role::CountedCaller);
@@ -73,12 +74,12 @@ impl Observer for Aggregate {
         {
             task.range.data.activity.suspend(open.data.clock.read(time));
             if let Role::Poll(_) = range.role {
-                tasks::add_poll(&mut task.range.data, &range.data, &call);
+                tasks::add_poll(&mut task.range.data, &open.stack.ranges[..=depth], &call);
             }
         }
     }
 
-    fn end(&mut self, open: &mut Open, task: Task, thread: ThreadKey, time: Time) {
+    fn end_task(&mut self, open: &mut Open, task: Task, thread: ThreadKey, time: Time) {
         self.note_if_unfinished(&task.range, open);
         tasks::end(open, task, thread, time, self);
     }
@@ -130,11 +131,14 @@ impl Observer for Aggregate {
                 SiteKind::Limit => self.has_reached_limit = true,
                 _ => {}
             },
-            EventKind::Counter(site) if is_wanted => self.add_sample(site, values, time),
+            EventKind::Counter(site) if is_wanted => self.add_counter_value(site, values, time),
             EventKind::Counted(counted) if is_in_window => {
                 counted::add(stack, counted, time, clock, self);
             }
-            EventKind::Overhead(overhead) if is_wanted => {
+            // The overhead of a call comes just after its end.
+            EventKind::Overhead(overhead)
+                if mem::take(&mut stack.data.has_ended_wanted_call) || is_wanted =>
+            {
                 self.overhead = self.overhead.saturating_add(overhead);
                 let depth = stack.ranges.len();
                 pushed::add_stalls(stack, depth, Stalls { overhead, ..Stalls::default() });
@@ -189,8 +193,7 @@ pub fn move_open_ranges(open: &mut Open, old: &Aggregate, new: &mut Aggregate) {
     open.data.clock.restart(open.latest);
     open.data.gpu_busy = Default::default();
     let now = open.data.clock.read(open.latest);
-    let restart = |call: &mut OpenCall, thread: &mut ThreadData, key, new: &mut Aggregate| {
-        let thread = thread.reference(key, new);
+    let restart = |call: &mut OpenCall, thread: ThreadRef, new: &mut Aggregate| {
         let attribution = call.attribution.as_ref().map(|known| new.adopt(old, known, thread));
         call.restart(attribution, now);
     };
@@ -198,15 +201,17 @@ pub fn move_open_ranges(open: &mut Open, old: &Aggregate, new: &mut Aggregate) {
         let ThreadData { os_id, name, .. } = mem::take(&mut stack.data);
         (stack.data.os_id, stack.data.name) = (os_id, name);
         for mut range in mem::take(&mut stack.ranges) {
-            restart(&mut range.data, &mut stack.data, stack.thread, new);
+            restart(&mut range.data, stack.data.reference(stack.thread, new), new);
             pushed::enter(stack, range.role, &mut range.data);
             stack.ranges.push(range);
         }
     }
     let mut tasks = mem::take(&mut open.tasks);
     for task in tasks.values_mut() {
-        open.switch_to(task.thread);
-        restart(&mut task.range.data, &mut open.stack.data, task.thread, new);
+        let has_ended = ThreadRef { pid: open.pid, index: OTHER_THREADS };
+        let stack = open.stack_of(task.thread);
+        let thread = stack.map_or(has_ended, |stack| stack.data.reference(stack.thread, new));
+        restart(&mut task.range.data, thread, new);
     }
     open.tasks = tasks;
 }

@@ -6,7 +6,7 @@ use super::by_field::{Credit, Enclosing};
 use super::call::{Stalls, TaskTimes};
 use super::clock::ProcessClock;
 use super::labels::LabelId;
-use super::sampled::SampledTime;
+use super::sampled::SampleLedger;
 use crate::event::{Fields, ThreadKey, Value, set_field};
 use crate::tracker::{self, Range};
 use rustc_hash::FxHashMap;
@@ -31,7 +31,9 @@ pub struct ThreadData {
     open_in_group: FxHashMap<GroupId, u32>,
     /// All the thread's stalls so far.
     pub stalls: Stalls,
-    pub sampled: SampledTime,
+    pub sampled: SampleLedger,
+    /// Whether the last call that ended was one that the query wants.
+    pub has_ended_wanted_call: bool,
 }
 
 impl ThreadData {

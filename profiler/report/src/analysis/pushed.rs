@@ -1,7 +1,7 @@
 //! Works out the time of each push/pop range as it ends.
 
 use super::aggregate::{Aggregate, Attribution, Nesting};
-use super::call::{Call, Stalls};
+use super::call::{Contribution, Stalls};
 use super::clock::ProcessClock;
 use super::open::{OpenCall, Stack};
 use crate::event::{Role, SiteKind, Time};
@@ -31,20 +31,27 @@ pub fn enter(stack: &mut Stack, role: Role, call: &mut OpenCall) {
 
 /// The call that a range amounts to if it ends at `time`.
 #[inline]
-pub fn to_call(range: &Range<OpenCall>, time: Time, clock: &ProcessClock) -> Call {
+pub fn to_call(range: &Range<OpenCall>, time: Time, clock: &ProcessClock) -> Contribution {
     let OpenCall { began_at, in_children, stalls, .. } = range.data;
     if range.role == Role::CountedCaller {
         // The call itself is counted elsewhere. Here it gets only the time of the ranges inside it.
         let total = in_children.saturating_add_unsigned(stalls.for_collector);
         let (time, longest) = (in_children, total as u64);
-        return Call { total, time, stalls, longest, is_estimate: true, ..Call::default() };
+        return Contribution {
+            total,
+            time,
+            stalls,
+            longest,
+            is_estimate: true,
+            ..Contribution::default()
+        };
     }
     let ended_at = clock.read(time).max(began_at);
     let elapsed = time.saturating_sub(range.began);
     let time = ((ended_at - began_at) as i64).saturating_sub_unsigned(stalls.for_collector);
     let is_gpu_wait = range.site.kind == SiteKind::GpuWait;
     let for_gpu = if is_gpu_wait { time.max(0) as u64 } else { stalls.for_gpu };
-    Call {
+    Contribution {
         calls: 1,
         elapsed: Some(elapsed),
         total: elapsed as i64,
@@ -53,7 +60,7 @@ pub fn to_call(range: &Range<OpenCall>, time: Time, clock: &ProcessClock) -> Cal
         stalls: Stalls { for_gpu, ..stalls },
         interval: clock.interval(began_at, ended_at),
         payload: range.values().payload.map(Payload::to_f64),
-        ..Call::default()
+        ..Contribution::default()
     }
 }
 
@@ -65,7 +72,7 @@ pub fn end(
     time: Time,
     clock: &ProcessClock,
     aggregate: &mut Aggregate,
-) -> Call {
+) -> Contribution {
     let (outer, [range, inner @ ..]) = stack.ranges.split_at_mut(depth) else {
         unreachable!("the range is open")
     };
@@ -74,7 +81,7 @@ pub fn end(
     let overlap = inner.first().map_or(0, |inner| since(inner.data.began_at)) as i64;
     range.data.in_children = range.data.in_children.saturating_add(overlap);
 
-    let mut call = Call::default();
+    let mut call = Contribution::default();
     let Some(attribution) = &range.data.attribution else {
         let for_collector = since(range.data.began_at);
         aggregate.waited = aggregate.waited.saturating_add(for_collector);
@@ -90,13 +97,17 @@ pub fn end(
         stack.data.sampled.add_self_time(attribution.placement.path, call.self_time);
         if is_poll {
             // The future is one call of its row, but this thread was busy with it only now.
-            let busy = Call { time: call.time, interval: call.interval, ..Call::default() };
+            let busy = Contribution {
+                time: call.time,
+                interval: call.interval,
+                ..Contribution::default()
+            };
             aggregate.add_to(attribution.groups.thread, &busy, attribution.nesting.thread);
         } else {
             aggregate.add(attribution, &call);
             let self_time = call.self_time.saturating_sub(range.data.sampled);
-            let call = Call { self_time, is_self_sampled: range.data.sampled > 0, ..call };
-            add_details(range, &call, outer, clock, aggregate);
+            let call = Contribution { self_time, is_self_sampled: range.data.sampled > 0, ..call };
+            add_to_fields_and_slowest(range, &call, outer, clock, aggregate);
         }
     }
     if let Some(Range { data: parent, .. }) = outer.last_mut() {
@@ -106,12 +117,12 @@ pub fn end(
     call
 }
 
-/// Adds a call to the totals of its field values, and to the slowest calls. Samples never change
-/// those, so `call` must already lack the self time that samples have found in counted calls.
+/// Adds a call to the totals of its field values, and to the slowest calls. The caller has to
+/// subtract the sampled time from `call`, because `counted` doesn't correct these totals later.
 #[inline]
-pub fn add_details(
+pub fn add_to_fields_and_slowest(
     range: &Range<OpenCall>,
-    call: &Call,
+    call: &Contribution,
     outer: &mut [Range<OpenCall>],
     clock: &ProcessClock,
     aggregate: &mut Aggregate,

@@ -1,10 +1,10 @@
 //! Keeps sampled time within the time that there was.
 //!
 //! Samples are a matter of chance, so they may take more from a timed range than its whole self
-//! time. [`SampledTime::scale_to_fit`] then gives the excess back.
+//! time. [`SampleLedger::scale_to_fit`] then gives the excess back.
 
 use super::aggregate::{Aggregate, Attribution};
-use super::call::Call;
+use super::call::Contribution;
 use super::clock::ProcessClock;
 use super::tree::PathId;
 use crate::event::Time;
@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 /// What the samples of one thread have taken from its timed ranges.
 #[derive(Clone, Default)]
-pub struct SampledTime {
+pub struct SampleLedger {
     /// The self time of each call path on this thread.
     self_times: FxHashMap<PathId, i64>,
     /// By the path of the timed range, so that a parent comes before its children. `None` stands
@@ -29,7 +29,7 @@ struct Taken {
     by: BTreeMap<Vec<PathId>, (Vec<Attribution>, i64)>,
 }
 
-impl SampledTime {
+impl SampleLedger {
     #[inline]
     pub fn add_self_time(&mut self, path: PathId, nanos: i64) {
         let sum = self.self_times.entry(path).or_default();
@@ -41,7 +41,7 @@ impl SampledTime {
         &mut self,
         owner: Option<&Attribution>,
         path: &[Attribution],
-        call: Call,
+        call: Contribution,
         aggregate: &mut Aggregate,
     ) {
         let Some((last, callers)) = path.split_last() else { return };
@@ -49,7 +49,11 @@ impl SampledTime {
         aggregate.add(last, &call.as_self_time());
         self.add_self_time(last.placement.path, call.time);
         if let Some(owner) = owner {
-            let loss = Call { self_time: -call.time, is_self_sampled: true, ..Call::default() };
+            let loss = Contribution {
+                self_time: -call.time,
+                is_self_sampled: true,
+                ..Contribution::default()
+            };
             aggregate.add(owner, &loss);
             self.add_self_time(owner.placement.path, -call.time);
         }
@@ -82,7 +86,7 @@ impl SampledTime {
                 (excess, taken) = (excess - share, taken - i128::from(nanos));
                 let time = -share as i64;
                 let total = if clock.process.range_cost.is_some() { 0 } else { time };
-                let call = Call { total, time, ..Call::default() };
+                let call = Contribution { total, time, ..Contribution::default() };
                 self.transfer(owner.as_ref(), &path, call, aggregate);
             }
         }

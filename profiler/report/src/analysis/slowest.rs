@@ -3,7 +3,7 @@
 //! Every call of that range has a tree while it is open. Only the trees of the slowest are kept
 //! after that.
 
-use super::call::Call;
+use super::call::Contribution;
 use super::labels::{LabelId, Labels};
 use super::tree::{Placement, Tree};
 use crate::event::Fields;
@@ -91,7 +91,7 @@ impl Slowest {
     pub fn add(
         &mut self,
         InSlowCall { tree, placement, is_root }: &InSlowCall,
-        call: &Call,
+        call: &Contribution,
         thread: u32,
         describe: impl FnOnce() -> (Fields, u64),
     ) {

@@ -4,11 +4,11 @@
 //! neither one of its polls nor one of its children is running.
 
 use super::aggregate::{Aggregate, Attribution};
-use super::call::{Call, Stalls};
+use super::call::{Contribution, Stalls};
 use super::open::{OpenCall, Task};
 use super::pushed;
 use crate::event::{Id, Role, ThreadKey, Time};
-use crate::tracker::OpenRanges;
+use crate::tracker::{OpenRanges, Range};
 use range_backend::Payload;
 
 type Open = OpenRanges<Aggregate>;
@@ -43,16 +43,21 @@ pub fn begin_poll(
     Some(attribution)
 }
 
-/// Adds a poll that has ended, and amounts to `call`, to its future.
-pub fn add_poll(future: &mut OpenCall, poll: &OpenCall, call: &Call) {
+/// Adds a poll that has ended, and amounts to `call`, to its future. The poll is the last of `ranges`.
+pub fn add_poll(future: &mut OpenCall, ranges: &[Range<OpenCall>], call: &Contribution) {
+    let [outer @ .., poll] = ranges else { return };
+    let row = |range: &Range<OpenCall>| {
+        let attribution = range.data.attribution.as_ref();
+        attribution.filter(|own| own.is_wanted).map(|own| own.groups.row)
+    };
     let activity = &mut future.activity;
     activity.times.polls += call.calls;
     activity.times.busy = activity.times.busy.saturating_add(call.time);
-    if !poll.attribution.as_ref().is_some_and(|attribution| attribution.nesting.row) {
+    if !outer.iter().rev().any(|outer| row(outer) == row(poll)) {
         activity.times.busy_outermost = activity.times.busy_outermost.saturating_add(call.time);
     }
     activity.self_time = activity.self_time.saturating_add(call.self_time);
-    future.sampled = future.sampled.saturating_add(poll.sampled);
+    future.sampled = future.sampled.saturating_add(poll.data.sampled);
     future.stalls += call.stalls;
 }
 
@@ -88,7 +93,7 @@ pub fn end(open: &mut Open, task: Task, thread: ThreadKey, time: Time, aggregate
         false => open.stack.data.stalls.since(range.data.stalls),
     };
     let elapsed = time - range.began;
-    let call = Call {
+    let call = Contribution {
         calls: 1,
         elapsed: Some(elapsed),
         total: elapsed as i64,
@@ -98,9 +103,10 @@ pub fn end(open: &mut Open, task: Task, thread: ThreadKey, time: Time, aggregate
         interval: clock.interval(began_at, ended_at),
         payload: range.values().payload.map(Payload::to_f64),
         task: Some(times),
-        ..Call::default()
+        ..Contribution::default()
     };
     aggregate.add(&attribution, &call);
-    let call = Call { self_time: self_time.saturating_sub(range.data.sampled).max(0), ..call };
-    pushed::add_details(&range, &call, &mut [], clock, aggregate);
+    let call =
+        Contribution { self_time: self_time.saturating_sub(range.data.sampled).max(0), ..call };
+    pushed::add_to_fields_and_slowest(&range, &call, &mut [], clock, aggregate);
 }

@@ -1,6 +1,6 @@
 //! The sums over some calls, in nanoseconds.
 
-use super::call::Call;
+use super::call::Contribution;
 use super::coverage::Coverage;
 use super::histogram::Histogram;
 use crate::event::SAMPLE_INTERVAL;
@@ -46,7 +46,7 @@ impl Totals {
     /// `is_nested` says that the call is inside another call on its thread that these totals will
     /// get.
     #[inline]
-    pub fn add(&mut self, call: &Call, is_nested: bool) {
+    pub fn add(&mut self, call: &Contribution, is_nested: bool) {
         self.calls += call.calls;
         self.total += i128::from(call.total);
         self.self_time += i128::from(call.self_time);
@@ -77,7 +77,7 @@ impl Totals {
     }
 
     #[cold]
-    fn add_estimate(&mut self, call: &Call, is_nested: bool) {
+    fn add_estimate(&mut self, call: &Contribution, is_nested: bool) {
         self.is_estimated |= call.is_estimate;
         self.has_counted |= call.is_estimate;
         self.is_self_sampled |= call.is_self_sampled;
@@ -87,7 +87,7 @@ impl Totals {
     }
 
     /// Adds a call of which these totals may have some time already, and gives how much was new.
-    pub fn add_once(&mut self, call: &Call, is_nested: bool, had_already: i64) -> i64 {
+    pub fn add_once(&mut self, call: &Contribution, is_nested: bool, had_already: i64) -> i64 {
         self.add(call, is_nested);
         if is_nested {
             return 0;

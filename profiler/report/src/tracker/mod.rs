@@ -3,6 +3,7 @@
 //! A [`Tracker`] matches each end with its beginning, finds each range's parent, and matches work
 //! on a GPU with its launch. It tells an [`Observer`], and stores what that observer wants to
 //! remember of each process, thread, range and launch. The analysis and the writers are observers.
+//! Counted calls, marks and states are not tracked, and go to [`Observer::other`].
 //!
 //! An observer sees a well-formed stream, whatever the tracker is given:
 //!

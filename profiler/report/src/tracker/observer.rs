@@ -29,8 +29,8 @@ pub trait Observer: Sized {
         time
     }
 
-    /// A range begins, and is not in `open` yet. If it is a poll, its future is in `open.tasks`, and
-    /// still lacks `has_begun` during the first.
+    /// A range begins, and is not in `open` yet. If it is a poll, its future is in `open.tasks`. On
+    /// the first poll, the future's `has_begun` is still `false`.
     fn begin(&mut self, open: &mut OpenRanges<Self>, range: &Range<()>) -> Self::Range;
 
     /// An open range has got these fields.
@@ -40,7 +40,7 @@ pub trait Observer: Sized {
     fn pop(&mut self, open: &mut OpenRanges<Self>, depth: usize, time: Time);
 
     /// A task has been ended by this thread, and has been removed from `open`.
-    fn end(
+    fn end_task(
         &mut self,
         open: &mut OpenRanges<Self>,
         task: Task<Self::Range>,

@@ -31,7 +31,7 @@ pub struct OpenRanges<O: Observer> {
     pub latest: Time,
     /// Whether ranges are switched on.
     pub is_on: bool,
-    /// The stack of the thread that had the last event.
+    /// The stack of the thread that had the last event. An event of another thread replaces it.
     pub stack: Box<StackOf<O>>,
     /// The open start/end ranges and futures.
     pub tasks: FxHashMap<Id, Box<Task<O::Range>>>,
@@ -65,6 +65,13 @@ impl<O: Observer> OpenRanges<O> {
         self.other_stacks.values_mut().chain([&mut self.stack]).map(|stack| &mut **stack)
     }
 
+    /// The stack of this thread, unless the thread has ended.
+    pub fn stack_of(&mut self, thread: ThreadKey) -> Option<&mut StackOf<O>> {
+        let is_current = self.stack.thread.number == thread.number;
+        let stack = self.other_stacks.get_mut(&thread.number);
+        stack.or(is_current.then_some(&mut self.stack)).map(|stack| &mut **stack)
+    }
+
     /// Whether no range is open.
     pub fn is_idle(&self) -> bool {
         let mut stacks = self.other_stacks.values().chain([&self.stack]);
@@ -73,7 +80,7 @@ impl<O: Observer> OpenRanges<O> {
 
     /// Makes [`stack`](Self::stack) that of this thread.
     #[inline]
-    pub fn switch_to(&mut self, thread: ThreadKey) {
+    fn switch_to(&mut self, thread: ThreadKey) {
         if self.stack.thread.number != thread.number {
             let new = self.other_stacks.remove(&thread.number);
             let old = mem::replace(&mut self.stack, new.unwrap_or_else(|| Stack::new(thread)));
@@ -272,7 +279,7 @@ impl<O: Observer> OpenRanges<O> {
         task.range.is_unfinished = ending == Ending::Unfinished && task.has_begun;
         let last_poll_ended = task.last_poll_ended.filter(|_| ending == Ending::WithLastPoll);
         let time = last_poll_ended.unwrap_or(time).max(task.range.began);
-        observer.end(self, *task, thread, time);
+        observer.end_task(self, *task, thread, time);
     }
 
     fn early(&mut self, id: Id) -> &mut Early {

@@ -67,15 +67,16 @@ impl Foreign {
             (None, global) => hash((&raw.cat, global.unwrap_or(&raw.id))),
         };
         let name = || if raw.name().is_empty() { 0 } else { hash(raw.name()) as u32 | 1 };
+        let has_args = !raw.args_text.is_empty();
         let kind = match &*raw.ph {
             "X" => {
                 let lasted = raw.lasted.filter(|&nanos| nanos >= 0);
                 Kind::Whole { ended: lasted.map_or(NEVER, |nanos| time.saturating_add(nanos)) }
             }
             "B" => Kind::Begin { link: hash(key), name: 0, may_nest: true },
-            "E" => Kind::End { link: hash(key), name: 0 },
+            "E" => Kind::End { link: hash(key), name: 0, has_args },
             "b" | "S" => Kind::Begin { link: id(), name: name(), may_nest: false },
-            "e" | "F" => Kind::End { link: id(), name: name() },
+            "e" | "F" => Kind::End { link: id(), name: name(), has_args },
             "i" | "I" | "R" | "n" => Kind::Mark,
             "C" => Kind::Counter,
             "M" => {
@@ -126,28 +127,42 @@ impl Foreign {
                 decoder.thread(*key, *os_id, name.as_deref());
             }
         }
-        for Step { phase, thread, time, text, .. } in nest::steps(&mut self.items) {
+        for Step { phase, thread, time, text, end_text, .. } in nest::steps(&mut self.items) {
             let record =
                 Record::new(phase, self.threads[thread as usize].key, shifted(time, shift));
+            let end_args = match end_text {
+                Some(text) => parse_args(spool.get(text)?[2]),
+                None => Json::Null,
+            };
             let texts = text.map(|text| spool.get(text)).transpose()?;
-            decode(record, texts.unwrap_or_default(), decoder);
+            decode(record, texts.unwrap_or_default(), &end_args, decoder);
         }
         pids.iter().filter(|_| is_whole).for_each(|&pid| decoder.state(pid, State::Finished, 0));
         Ok(())
     }
 }
 
-/// Gives a record its text from the spool, and hands it on.
-fn decode(record: Record<'_>, [name, category, args]: [&str; 3], decoder: &mut Decoder<'_>) {
-    let args =
-        (!args.is_empty()).then(|| parse(args).map(Json::from).ok()).flatten().unwrap_or_default();
+fn parse_args(text: &str) -> Json {
+    (!text.is_empty()).then(|| parse(text).map(Json::from).ok()).flatten().unwrap_or_default()
+}
+
+/// Gives a record its text from the spool, and hands it on. The args of a range's end replace those
+/// of its beginning, as they do in a viewer.
+fn decode(
+    record: Record<'_>,
+    [name, category, args]: [&str; 3],
+    end_args: &Json,
+    decoder: &mut Decoder<'_>,
+) {
+    let args = parse_args(args);
     if record.phase != Phase::Counter {
         let site = SiteName {
             name,
             category: Some(category).filter(|text| !text.is_empty()),
             ..record.site
         };
-        return decoder.record(Record { site, args: args_of(&args).collect(), ..record });
+        let args = args_of(&args).chain(args_of(end_args)).collect();
+        return decoder.record(Record { site, args, ..record });
     }
     // Each arg of a counter is a series.
     for (series, value) in args_of(&args) {
@@ -166,17 +181,16 @@ fn pair(items: &mut Vec<Item>, spool: &mut SpoolReader, faults: &mut Faults) -> 
             Item { kind: Kind::Begin { link, name, .. }, .. } => {
                 open.entry(link).or_default().push((at, name))
             }
-            Item { kind: Kind::End { link, name }, time: ended, text: end_text, .. } => {
+            Item { kind: Kind::End { link, name, has_args }, time: ended, text, .. } => {
                 let candidates = open.entry(link).or_default();
                 let found = candidates.iter().rposition(|&(_, own)| name == 0 || own == name);
                 match found.map(|found| &mut items[candidates.remove(found).0].kind) {
                     Some(kind) => {
+                        let end_text = has_args.then_some(text);
                         *kind = Kind::Paired { ended, end_text, may_nest: kind.may_nest() }
                     }
-                    None => faults.skip(format_args!(
-                        "an end of {:?} has no beginning",
-                        spool.get(end_text)?[0]
-                    )),
+                    None => faults
+                        .skip(format_args!("an end of {:?} has no beginning", spool.get(text)?[0])),
                 }
                 if candidates.is_empty() {
                     open.remove(&link);

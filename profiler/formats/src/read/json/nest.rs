@@ -37,7 +37,8 @@ pub enum Kind {
     /// A beginning that has found its end. An async range may not nest.
     Paired {
         ended: i64,
-        end_text: Offset,
+        /// The text of the end, if that has args.
+        end_text: Option<Offset>,
         may_nest: bool,
     },
     /// A beginning that has not. Its end has the same `link`, and the same `name` unless that is zero.
@@ -49,6 +50,7 @@ pub enum Kind {
     End {
         link: u64,
         name: u32,
+        has_args: bool,
     },
     Mark,
     Counter,
@@ -69,8 +71,8 @@ impl Item {
     /// ranges the later in the file is the outer.
     pub fn tie_breaker(&self) -> i64 {
         match self.kind {
-            Kind::Paired { .. } | Kind::Begin { .. } | Kind::End { .. } => self.text.0.into(),
-            Kind::Whole { .. } | Kind::Mark | Kind::Counter => -i64::from(self.text.0),
+            Kind::Paired { .. } | Kind::Begin { .. } | Kind::End { .. } => self.text.0.get().into(),
+            Kind::Whole { .. } | Kind::Mark | Kind::Counter => -i64::from(self.text.0.get()),
         }
     }
 
@@ -88,7 +90,9 @@ pub struct Step {
     pub phase: Phase,
     pub thread: u32,
     pub time: i64,
+    /// An end has no text, because its args go to its beginning, as `end_text`.
     pub text: Option<Offset>,
+    pub end_text: Option<Offset>,
     /// What steps are ordered by: `time`, or that of the thread's step before if that is later.
     turn: i64,
 }
@@ -149,7 +153,7 @@ impl<'a> Nester<'a> {
                 self.stack.push(index);
                 Phase::Push
             }
-            _ => Phase::Start(item.text.0.into()),
+            _ => Phase::Start(item.text.0.get().into()),
         };
         self.turn = self.turn.max(began);
         let step = Step {
@@ -157,6 +161,7 @@ impl<'a> Nester<'a> {
             thread: item.thread,
             time: began,
             text: Some(item.text),
+            end_text: if let Kind::Paired { end_text, .. } = kind { end_text } else { None },
             turn: self.turn,
         };
         self.queue.push_back((step, index));
@@ -172,9 +177,7 @@ impl<'a> Nester<'a> {
 
     fn end_of(&self, index: usize, phase: Phase, turn: i64) -> Step {
         let item = &self.items[index];
-        let text =
-            if let Kind::Paired { end_text, .. } = item.kind { Some(end_text) } else { None };
-        Step { phase, thread: item.thread, time: item.ended(), text, turn }
+        Step { phase, thread: item.thread, time: item.ended(), text: None, end_text: None, turn }
     }
 }
 
@@ -192,7 +195,11 @@ impl Iterator for Nester<'_> {
             && self.queue.front().is_none_or(|(step, _)| turn <= step.turn)
         {
             self.ends.pop();
-            return Some(self.end_of(index, Phase::End(self.items[index].text.0.into()), turn));
+            return Some(self.end_of(
+                index,
+                Phase::End(self.items[index].text.0.get().into()),
+                turn,
+            ));
         }
         let (step, index) = self.queue.pop_front()?;
         let ended = self.items[index].ended();

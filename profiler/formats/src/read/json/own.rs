@@ -24,7 +24,8 @@ pub fn decode(raw: &Raw<'_>, zero: Time, decoder: &mut Decoder<'_>) {
     let [pid, number] = [&raw.pid, &raw.tid].map(|id| id.as_u64().unwrap_or_default());
     let (thread, time) = (ThreadKey { pid: pid as u32, number }, after(zero, raw.nanos));
     // The first event need not name the process, as someone may have taken events out with jq.
-    if !decoder.has_process(thread.pid) {
+    // They may also have joined two recordings that have the same process id.
+    if !decoder.has_process(thread.pid) || begins_process(raw) && decoder.has_finished(thread.pid) {
         let about = raw.names_process().then(|| About::deserialize(raw.args()).ok());
         decoder.process(thread.pid, about.flatten().unwrap_or_default(), time, true);
     }

@@ -4,6 +4,7 @@
 //! doesn't depend on its name or its args.
 
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::num::NonZeroU32;
 use tempfile::SpooledTempFile;
 
 const MAX_IN_MEMORY: usize = 4 << 20;
@@ -15,9 +16,9 @@ const ALIGN: usize = 16;
 /// mostly be wasted.
 const READ_BUFFER: usize = 1024;
 
-/// Where the text of one event is. A later event has a greater offset.
+/// Where the text of one event is, counted from 1. A later event has a greater offset.
 #[derive(Clone, Copy)]
-pub struct Offset(pub u32);
+pub struct Offset(pub NonZeroU32);
 
 fn explain(error: &io::Error) -> io::Error {
     let folder = std::env::temp_dir();
@@ -39,8 +40,8 @@ impl Spool {
 
     /// Stores an event's name, its category and its args.
     pub fn push(&mut self, texts: [&str; 3]) -> io::Result<Offset> {
-        let offset =
-            u32::try_from(self.length / ALIGN).map_err(|_| io::Error::other("it is too large"))?;
+        let offset = u32::try_from(self.length / ALIGN + 1).ok().and_then(NonZeroU32::new);
+        let offset = offset.ok_or_else(|| io::Error::other("it is too large"))?;
         let mut bytes =
             Vec::from(texts.map(|text| (text.len() as u32).to_le_bytes()).as_flattened());
         texts.iter().for_each(|text| bytes.extend(text.as_bytes()));
@@ -70,7 +71,7 @@ pub struct SpoolReader {
 impl SpoolReader {
     /// The texts that [`Spool::push`] was given.
     pub fn get(&mut self, offset: Offset) -> io::Result<[&str; 3]> {
-        let (start, mut lengths) = (i64::from(offset.0) * ALIGN as i64, [[0; 4]; 3]);
+        let (start, mut lengths) = (i64::from(offset.0.get() - 1) * ALIGN as i64, [[0; 4]; 3]);
         self.file.seek_relative(start - self.position)?;
         self.file.read_exact(lengths.as_flattened_mut())?;
         let [name, category, args] = lengths.map(|bytes| u32::from_le_bytes(bytes) as usize);

@@ -1,4 +1,4 @@
-//! Turns the files of earlier releases into today's events. No other module knows of revisions.
+//! Turns the files of earlier releases into today's events. Nothing that gets those events knows of revisions.
 //!
 //! | Revision | What differs | What the upgrade does |
 //! |---|---|---|

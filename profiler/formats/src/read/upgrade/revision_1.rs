@@ -41,7 +41,7 @@ pub struct Estimator {
 }
 
 #[derive(Clone, Default)]
-pub struct OpenCall {
+pub struct OldCall {
     /// The calls that it stands for, if it is a sample.
     sample: Option<Counted<'static>>,
     /// The time of the ranges inside it that were no samples, with their cost.
@@ -95,18 +95,18 @@ fn step(site: &'static Site) -> PathStep {
 impl Observer for Estimator {
     type Process = ();
     type Thread = ThreadSamples;
-    type Range = OpenCall;
+    type Range = OldCall;
     type Launch = ();
 
     fn process(&mut self, _: &Event<'_>, _: &Process) {}
 
-    fn begin(&mut self, _: &mut OpenRanges<Self>, _: &Range<()>) -> OpenCall {
-        OpenCall { sample: self.next_counts.take(), ..OpenCall::default() }
+    fn begin(&mut self, _: &mut OpenRanges<Self>, _: &Range<()>) -> OldCall {
+        OldCall { sample: self.next_counts.take(), ..OldCall::default() }
     }
 
     fn pop(&mut self, open: &mut OpenRanges<Self>, depth: usize, time: Time) {
         let (outer, [range, inner @ ..]) = open.stack.ranges.split_at_mut(depth) else { return };
-        let OpenCall { sample, in_timed, in_children } = range.data;
+        let OldCall { sample, in_timed, in_children } = range.data;
         let lasted = self.next_counts.take().map_or(0, |counted| counted.longest);
         let mut elapsed = time - range.began;
         if range.site.kind != SiteKind::Wait {
@@ -174,7 +174,7 @@ impl ThreadSamples {
     fn add(
         &mut self,
         site: &'static Site,
-        callers: &[Range<OpenCall>],
+        callers: &[Range<OldCall>],
         calls: u64,
         own: u64,
         cost: u64,
