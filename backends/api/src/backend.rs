@@ -70,12 +70,13 @@ pub trait Backend: Sync + 'static {
 
     /// Whether the backend wants ranges from this thread now. A site's options are evaluated only
     /// if some backend is listening.
+    #[inline(always)]
     fn is_listening(&self) -> bool {
         true
     }
 
     /// Like [`is_listening`](Self::is_listening), but for one site.
-    #[inline]
+    #[inline(always)]
     fn is_listening_to(&self, _site: &Self::Site) -> bool {
         self.is_listening()
     }

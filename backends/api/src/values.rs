@@ -48,7 +48,7 @@ impl<'a> Values<'a> {
     }
 
     /// The [name](Self::name) as a C string.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn c_name(&self) -> Option<&'a CStr> {
         self.name
@@ -64,7 +64,7 @@ impl<'a> Values<'a> {
     }
 
     /// The number of `payload =`, or the sample of a counter.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn payload(&self) -> Option<Payload> {
         self.payload
@@ -92,10 +92,10 @@ impl<'a> Values<'a> {
     }
 
     /// Whether the call has any field or arg.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn has_fields(&self) -> bool {
-        self.args.is_some() || self.fields.is_some()
+        !matches!(self, Self { args: None, fields: None, .. })
     }
 
     /// Whether the call has no name, payload, field or arg of its own.

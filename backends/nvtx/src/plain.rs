@@ -43,7 +43,7 @@ impl Backend for PushPop {
         is_accepted.then(|| PlainSite { site: Site::new(self.0, metadata), begin, end })
     }
 
-    #[inline]
+    #[inline(always)]
     fn keeps_errno(&self) -> bool {
         true
     }
@@ -61,7 +61,7 @@ impl Backend for PushPop {
         plain.site.mark_recorded(site::NO_VALUES, fields);
     }
 
-    #[inline]
+    #[inline(always)]
     fn end(&self, plain: &Self::Site, _: Token) {
         // SAFETY: the domain came from this tool.
         unsafe { (plain.end)(plain.site.domain) };
@@ -77,7 +77,7 @@ impl Backend for StartEnd {
         is_accepted.then(|| PlainSite { site: Site::new(self.0, metadata), begin, end })
     }
 
-    #[inline]
+    #[inline(always)]
     fn keeps_errno(&self) -> bool {
         true
     }
@@ -94,7 +94,7 @@ impl Backend for StartEnd {
         plain.site.mark_recorded(site::NO_VALUES, fields);
     }
 
-    #[inline]
+    #[inline(always)]
     fn end(&self, plain: &Self::Site, Token(id): Token) {
         // SAFETY: the domain came from this tool, and the tool takes any number for an id.
         unsafe { (plain.end)(plain.site.domain, id) };

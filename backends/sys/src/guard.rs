@@ -1,55 +1,52 @@
 //! Guards that keep the engine and its backends from disturbing marked code: they prevent
 //! re-entrant ranges, and preserve `errno`.
 
-use core::marker::PhantomData;
-use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicU32, compiler_fence};
+use core::cell::Cell;
+use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::compiler_fence;
 
 std::thread_local! {
     /// The sum of the weights of this thread's live guards. The variable has no destructor, so it
     /// stays usable for as long as the thread runs.
-    static GUARDS: AtomicU32 = const { AtomicU32::new(0) };
-}
-
-#[inline(always)]
-fn guards() -> u32 {
-    GUARDS.with(|guards| guards.load(Relaxed))
-}
-
-/// Changes this thread's sum. A signal handler may read the sum, so the fences keep the compiler
-/// from moving guarded work across the change.
-#[inline(always)]
-fn change_guards(change: impl FnOnce(u32) -> u32) {
-    compiler_fence(SeqCst);
-    GUARDS.with(|guards| guards.store(change(guards.load(Relaxed)), Relaxed));
-    compiler_fence(SeqCst);
+    static GUARDS: Cell<u32> = const { Cell::new(0) };
 }
 
 /// Keeps marked code on this thread from opening ranges. A [`BackendGuard`] has the weight 1 and a
 /// [`ReentrancyGuard`] has 2, so a sum of 1 means exactly one `BackendGuard`.
+///
+/// It points to the thread's sum, because each access to a thread-local is slow in a debug build.
+/// A signal handler may read the sum, so fences keep the compiler from moving guarded work across
+/// a change.
 #[derive(Debug)]
-struct Guard<const WEIGHT: u32>(PhantomData<*const ()>);
+struct Guard<const WEIGHT: u32>(*mut u32);
 
 impl<const WEIGHT: u32> Guard<WEIGHT> {
     #[inline(always)]
     fn enter() -> Self {
-        change_guards(|sum| sum.wrapping_add(WEIGHT));
-        Self(PhantomData)
+        let place = GUARDS.with(Cell::as_ptr);
+        // SAFETY: only this thread uses its sum.
+        *unsafe { &mut *place } += WEIGHT;
+        compiler_fence(SeqCst);
+        Self(place)
     }
 
     #[inline(always)]
     fn try_enter() -> Option<Self> {
-        if guards() != 0 {
-            return None;
-        }
-        Some(Self::enter())
+        let place = GUARDS.with(Cell::as_ptr);
+        // SAFETY: only this thread uses its sum.
+        let sum @ 0 = (unsafe { &mut *place }) else { return None };
+        *sum = WEIGHT;
+        compiler_fence(SeqCst);
+        Some(Self(place))
     }
 }
 
 impl<const WEIGHT: u32> Drop for Guard<WEIGHT> {
     #[inline(always)]
     fn drop(&mut self) {
-        change_guards(|sum| sum.wrapping_sub(WEIGHT));
+        compiler_fence(SeqCst);
+        // SAFETY: the pointer makes the guard `!Send`, so this is the thread that has the sum.
+        *unsafe { &mut *self.0 } -= WEIGHT;
     }
 }
 
@@ -117,7 +114,7 @@ impl BackendGuard {
     /// `true`, the range must be in a signal handler that interrupted the backend.
     #[must_use]
     pub fn is_only_guard() -> bool {
-        guards() == 1
+        GUARDS.get() == 1
     }
 }
 

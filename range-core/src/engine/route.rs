@@ -130,20 +130,13 @@ impl Route {
         // listener of that route is an `L`.
         let (begin, listening_route, callbacks) = unsafe {
             (
-                |_, route: &'static Self| {
-                    route.with_listener(|listener: &L| match listener.is_listening() {
-                        true => {
-                            OpenRange { route, token: listener.begin(const { &Values::new() }) }
-                        }
-                        false => OpenRange::none(),
-                    })
-                },
+                Self::begin_in::<L>,
                 |_, route: &'static Self| route.with_listener(L::is_listening).then_some(route),
                 &Callbacks {
                     begin_with: |route, values| {
                         route.with_listener(|listener: &L| listener.begin(values))
                     },
-                    end: |token, route| route.with_listener(|listener: &L| listener.end(token)),
+                    end: Self::end_in::<L>,
                 },
             )
         };
@@ -156,6 +149,31 @@ impl Route {
         .intern()
     }
 
+    // These two are what a plain range calls. They are functions, and their closures are inlined,
+    // because a debug build would otherwise make three calls for each.
+    unsafe fn begin_in<L: Listener>(_: &'static Callsite, route: &'static Self) -> OpenRange {
+        // SAFETY: as for `with_listener`.
+        unsafe {
+            route.with_listener(
+                #[inline(always)]
+                |listener: &L| match listener.is_listening() {
+                    true => OpenRange { route, token: listener.begin(const { &Values::new() }) },
+                    false => OpenRange::none(),
+                },
+            )
+        }
+    }
+
+    unsafe fn end_in<L: Listener>(token: Token, route: &'static Self) {
+        // SAFETY: as for `with_listener`.
+        unsafe {
+            route.with_listener(
+                #[inline(always)]
+                |listener: &L| listener.end(token),
+            );
+        }
+    }
+
     /// Runs `work` on the listener, and restores `errno` unless the listener preserves it.
     ///
     /// # Safety
@@ -165,7 +183,10 @@ impl Route {
     unsafe fn with_listener<L: Listener, R>(&self, work: impl FnOnce(&L) -> R) -> R {
         // SAFETY: as the caller promised.
         let listener = unsafe { &*ptr::from_ref(self.listener).cast::<L>() };
-        let _errno = (!listener.keeps_errno()).then(ErrnoGuard::save);
+        let _errno;
+        if !listener.keeps_errno() {
+            _errno = ErrnoGuard::save();
+        }
         work(listener)
     }
 

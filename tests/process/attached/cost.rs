@@ -44,6 +44,10 @@ fn a_range_adds_few_instructions_under_a_tool() {
         let added = instructions(&binary, leaf, &attached) - instructions(&binary, twin, &[]);
         assert!(added <= budget, "{leaf} adds {added}");
     }
+    let unoptimized = debug(FEATURE).program("leaf");
+    let added = instructions(&unoptimized, "constant", &attached)
+        - instructions(&unoptimized, "plain", &[]);
+    assert!(added <= 829, "a debug build adds {added}");
     // One site has a thousand instantiations, and the last one is the deepest in the map.
     for (leaf, budget) in [("first", 240), ("thousandth", 360)] {
         let all = instructions(&binary, leaf, &attached);
