@@ -74,7 +74,7 @@ pub mod implicit {
 }
 
 pub mod required {
-    pub use super::implicit::insert;
+    pub use crate::message::implicit::insert;
     pub use std::slice::from_ref as values;
 }
 

@@ -144,7 +144,7 @@ fn two_recordings_with_one_process_id_may_be_joined_by_hand() {
 fn in_shell(script: &str) -> std::process::Command {
     let (program, mut shell) = (range_trace(""), command("sh"));
     shell.current_dir(program.get_current_dir().unwrap());
-    shell.args(["-c", script]).arg(program.get_program());
+    shell.args(["-c", script]).arg(program.get_args().last().unwrap());
     shell
 }
 

@@ -2,7 +2,9 @@
 
 use crate::args::{TAGS, Tag, unescape};
 use range_backend::Payload;
-use range_report::event::{Counted, SiteName, ThreadKey, Time, Value, Values, Work, intern};
+use range_report::event::{
+    Counted, SiteName, ThreadKey, Time, Value, Values, Work, intern, set_field,
+};
 
 /// What a stored event is on the timeline.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +44,7 @@ impl Record<'_> {
         for (name, value) in self.args {
             match (name == "payload" && !is_end).then(|| payload_of(&value)).flatten() {
                 Some(payload) => values.payload = Some(payload),
-                None => values.fields.push((intern(unescape(name)), value)),
+                None => set_field(&mut values.fields, intern(unescape(name)), value),
             }
         }
         values

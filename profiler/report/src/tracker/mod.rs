@@ -43,14 +43,13 @@
 //! assert_eq!(durations.0, [40]);
 //! ```
 
+mod events;
 mod launches;
 mod observer;
-mod open_ranges;
 mod range;
 
 pub use launches::Launch;
-pub use observer::Observer;
-pub use open_ranges::OpenRanges;
+pub use observer::{Observer, OpenRanges};
 pub use range::{Range, Stack, Task};
 
 use crate::event::{Event, EventKind};
@@ -87,6 +86,15 @@ impl<O: Observer> Tracker<O> {
             self.current = index;
         }
         self.processes[self.current].event(event, observer);
+    }
+
+    /// Forgets the processes that have ended, except those that `keep` wants.
+    pub fn forget_ended(&mut self, mut keep: impl FnMut(usize, &OpenRanges<O>) -> bool) {
+        let mut indices = 0..;
+        self.processes
+            .retain(|open| keep(indices.next().unwrap_or_default(), open) || !open.has_ended());
+        self.by_pid = self.processes.iter().enumerate().map(|(at, open)| (open.pid, at)).collect();
+        self.current = usize::MAX;
     }
 
     /// The processes, in the order that their events began.

@@ -1,7 +1,7 @@
-//! The open ranges of one process, and what each event does to them.
+//! What each event does to the open ranges of its process.
 
-use super::launches::{Launch, Launches};
-use super::observer::Observer;
+use super::launches::Launch;
+use super::observer::{Early, Observer, OpenRanges, StackOf};
 use super::range::{Range, Stack, Task};
 use crate::event::{
     Ending, Event, EventKind, Fields, Id, Parent, Role, Site, SiteKind, State, Target, ThreadKey,
@@ -13,96 +13,7 @@ use std::mem;
 /// How many early events are kept for tasks that may never begin.
 const MAX_EARLY: usize = 1 << 20;
 
-/// What has come for a task before its beginning has, from a thread whose clock was behind.
-#[derive(Clone, Default)]
-struct Early {
-    recorded: Fields,
-    end: Option<(ThreadKey, Time)>,
-}
-
-type StackOf<O> = Stack<<O as Observer>::Range, <O as Observer>::Thread>;
-
-/// The open ranges of one process. The [module](super) has an example.
-#[derive(Clone)]
-pub struct OpenRanges<O: Observer> {
-    /// The id of the process.
-    pub pid: u32,
-    /// The latest time of any event so far.
-    pub latest: Time,
-    /// Whether ranges are switched on.
-    pub is_on: bool,
-    /// The stack of the thread that had the last event. An event of another thread replaces it.
-    pub stack: Box<StackOf<O>>,
-    /// The open start/end ranges and futures.
-    pub tasks: FxHashMap<Id, Box<Task<O::Range>>>,
-    /// The observer's data.
-    pub data: O::Process,
-    /// The stacks of the other threads, by their numbers.
-    other_stacks: FxHashMap<u64, Box<StackOf<O>>>,
-    early: FxHashMap<Id, Early>,
-    launches: Launches<O::Launch>,
-    has_ended: bool,
-}
-
 impl<O: Observer> OpenRanges<O> {
-    pub(super) fn new(event: &Event<'_>, data: O::Process) -> Self {
-        Self {
-            pid: event.thread.pid,
-            latest: O::adjust_time(&data, event.time),
-            is_on: true,
-            stack: Stack::new(event.thread),
-            tasks: FxHashMap::default(),
-            data,
-            other_stacks: FxHashMap::default(),
-            early: FxHashMap::default(),
-            launches: Launches::default(),
-            has_ended: false,
-        }
-    }
-
-    /// The stack of every thread.
-    pub fn stacks_mut(&mut self) -> impl Iterator<Item = &mut StackOf<O>> {
-        self.other_stacks.values_mut().chain([&mut self.stack]).map(|stack| &mut **stack)
-    }
-
-    /// The stack of this thread, unless the thread has ended.
-    pub fn stack_of(&mut self, thread: ThreadKey) -> Option<&mut StackOf<O>> {
-        let is_current = self.stack.thread.number == thread.number;
-        let stack = self.other_stacks.get_mut(&thread.number);
-        stack.or(is_current.then_some(&mut self.stack)).map(|stack| &mut **stack)
-    }
-
-    /// Whether no range is open.
-    pub fn is_idle(&self) -> bool {
-        let mut stacks = self.other_stacks.values().chain([&self.stack]);
-        self.tasks.is_empty() && stacks.all(|stack| stack.ranges.is_empty())
-    }
-
-    /// Makes [`stack`](Self::stack) that of this thread.
-    #[inline]
-    fn switch_to(&mut self, thread: ThreadKey) {
-        if self.stack.thread.number != thread.number {
-            let new = self.other_stacks.remove(&thread.number);
-            let old = mem::replace(&mut self.stack, new.unwrap_or_else(|| Stack::new(thread)));
-            self.other_stacks.insert(old.thread.number, old);
-        }
-    }
-
-    /// Forgets all that came before `time`. The open ranges begin again then, without the payloads
-    /// that they have brought already.
-    pub fn restart(&mut self, time: Time) {
-        let restart = |range: &mut Range<O::Range>, has_begun: bool| {
-            range.began = time;
-            range.values.iter_mut().filter(|_| has_begun).for_each(|values| values.payload = None);
-        };
-        (self.latest, self.launches) = (time, Launches::default());
-        self.stacks_mut().flat_map(|stack| &mut stack.ranges).for_each(|one| restart(one, true));
-        for task in self.tasks.values_mut() {
-            restart(&mut task.range, task.has_begun);
-            task.last_poll_ended = task.last_poll_ended.map(|_| time);
-        }
-    }
-
     #[inline]
     pub(super) fn event(&mut self, event: &Event<'_>, observer: &mut O) {
         if self.has_ended {
