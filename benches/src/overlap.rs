@@ -2,17 +2,16 @@
 
 use crate::builds::{HERE, run};
 use crate::command::range_trace;
-use crate::whole_crate::cargo_ranges;
+use crate::whole_crate::{TIMED_MAIN, cargo_ranges, published_source, seconds};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
 
 const ROUNDS: usize = 5;
 
-/// Each published crate, its version, and a program that gives it the text of a Markdown page as `text`.
+/// Each published crate, its version, and a program that gives it pulldown-cmark's README as `text`.
 const PROGRAMS: [(&str, &str, &str); 4] = [
     (
         "pulldown-cmark",
@@ -144,16 +143,18 @@ fn build(folder: &Path, name: &str, version: &str, body: &str) {
          [profile.release]\ndebug = true\n[workspace]\n"
     );
     fs::write(folder.join("Cargo.toml"), manifest).unwrap();
-    fs::write(folder.join("src/input.md"), include_str!("../../docs/library.md")).unwrap();
+    fs::copy(
+        published_source("pulldown-cmark", HERE).join("README.md"),
+        folder.join("src/input.md"),
+    )
+    .unwrap();
     let text = "let text = std::hint::black_box(String::from(include_str!(\"input.md\")));";
-    let main =
-        format!("#[allow(unused)]\nuse std::hint::black_box;\nfn main() {{\n{text}\n{body}\n}}");
+    let main = format!(
+        "#[allow(unused)]\nuse std::hint::black_box;\nfn work() {{\n{text}\n{body}\n}}{TIMED_MAIN}"
+    );
     fs::write(folder.join("src/main.rs"), main).unwrap();
     run(Command::new(env!("CARGO")).args(["build", "--release"]).current_dir(folder));
     fs::copy(folder.join("target/release/app"), folder.join("plain")).unwrap();
-    let (marked, _) =
-        run(cargo_ranges().args(["build", "--release", "--mark", name]).current_dir(folder));
-    fs::copy(marked.trim(), folder.join("marked")).unwrap();
 }
 
 pub fn print() {
@@ -165,13 +166,12 @@ pub fn print() {
         build(&folder, name, version, body);
         let (stacks, trace) = (perf_stacks(&folder), folder.join("run.pftrace"));
         let rounds = [(); ROUNDS].map(|()| {
-            let [plain, marked] = ["plain", "marked"].map(|program| {
-                let start = Instant::now();
-                run(Command::new(folder.join(program)).env("NVTX_RANGE_TRACE", &trace));
-                start.elapsed()
-            });
+            let plain = seconds(&mut Command::new(folder.join("plain")));
+            let mut marked = cargo_ranges();
+            marked.args(["run", "--release", "--mark", name, "--trace"]).arg(&trace);
+            let marked = seconds(marked.current_dir(&folder));
             let (overlap, rank) = compare(&self_times(&command, &trace), &stacks);
-            [overlap, rank as f64, marked.div_duration_f64(plain)]
+            [overlap, rank as f64, marked / plain]
         });
         let [overlap, rank, time] = [0, 1, 2].map(|column| {
             let mut figures = rounds.map(|round| round[column]);

@@ -5,13 +5,21 @@ use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
 const ROUNDS: usize = 11;
 
-const PROGRAM: &str = r#"
+/// A `main` that prints how many seconds `work` takes, which leaves Cargo's own time out.
+pub const TIMED_MAIN: &str = r#"
 fn main() {
-    let text = std::fs::read_to_string("input.md").unwrap();
+    let start = std::time::Instant::now();
+    work();
+    println!("{}", start.elapsed().as_secs_f64());
+}
+"#;
+
+const PROGRAM: &str = r#"
+fn work() {
+    let text = std::fs::read_to_string("../input.md").unwrap();
     for _ in 0..std::env::args().nth(1).unwrap().parse().unwrap() {
         let parser = pulldown_cmark::Parser::new_ext(&text, pulldown_cmark::Options::all());
         pulldown_cmark::html::push_html(std::hint::black_box(&mut String::new()), parser);
@@ -19,36 +27,43 @@ fn main() {
 }
 "#;
 
-/// Each column's title, program and `NVTX_RANGE_REPORT`, and what its work is divided by. The plain build comes first.
-const RUNS: [(&str, &str, &str, u32); 6] = [
-    ("plain", "plain", "0", 1),
-    ("idle", "marked", "0", 1),
-    ("report", "marked", "1", 1),
-    ("every function, idle", "every", "0", 1),
-    ("every function, report", "every", "1", 1),
-    ("piano", "piano", "0", 20),
+/// How a column runs the program.
+#[derive(Clone, Copy)]
+enum Way {
+    /// This program of [`build`]'s, with this `NVTX_RANGE_REPORT`.
+    Built(&'static str, &'static str),
+    /// `cargo ranges run`, with these options. Each has a target folder of its own.
+    Command(&'static [&'static str]),
+}
+
+/// Each column's title, its way, and what its work is divided by. The plain build comes first.
+const RUNS: [(&str, Way, u32); 7] = [
+    ("plain", Way::Built("plain", "0"), 1),
+    ("`run`", Way::Command(&["--target-dir=target"]), 1),
+    ("`build`, idle", Way::Built("marked", "0"), 1),
+    ("`build`, with a report", Way::Built("marked", "1"), 1),
+    ("every function, `run`", Way::Command(&["--target-dir=every", "--every-function"]), 1),
+    ("every function, idle", Way::Built("every", "0"), 1),
+    ("piano", Way::Built("piano", "0"), 20),
 ];
 
-fn published_source() -> PathBuf {
+/// Runs a program that has [`TIMED_MAIN`].
+pub fn seconds(command: &mut Command) -> f64 {
+    run(command).0.trim().parse().unwrap()
+}
+
+/// The folder of a package that the project in `folder` depends on.
+pub fn published_source(name: &str, folder: impl AsRef<Path>) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
-    let (json, _) = run(cargo.current_dir(HERE).args(["metadata", "--format-version=1"]));
+    let (json, _) = run(cargo.current_dir(folder).args(["metadata", "--format-version=1"]));
     let metadata: Value = serde_json::from_str(&json).unwrap();
     let mut packages = metadata["packages"].as_array().unwrap().iter();
-    let package = packages.find(|package| package["name"] == "pulldown-cmark").unwrap();
+    let package = packages.find(|package| package["name"] == name).unwrap();
     Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("")
 }
 
 pub fn cargo_ranges() -> Command {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args([
-        "run",
-        "--release",
-        "--package=cargo-ranges",
-        "--manifest-path",
-        &format!("{HERE}/../Cargo.toml"),
-        "--",
-    ]);
-    cargo
+    Command::new(crate::command::range_trace().with_file_name("cargo-ranges"))
 }
 
 /// Puts the programs of [`RUNS`] in `folder`. piano marks only the package that has the program, so
@@ -57,8 +72,8 @@ fn build(folder: &Path) {
     let package = folder.join("package");
     _ = fs::remove_dir_all(&package);
     fs::create_dir_all(folder).unwrap();
-    run(Command::new("cp").arg("-R").arg(published_source()).arg(&package));
-    fs::write(package.join("src/main.rs"), PROGRAM).unwrap();
+    run(Command::new("cp").arg("-R").arg(published_source("pulldown-cmark", HERE)).arg(&package));
+    fs::write(package.join("src/main.rs"), [PROGRAM, TIMED_MAIN].concat()).unwrap();
     let manifest = fs::read_to_string(package.join("Cargo.toml")).unwrap() + "[workspace]\n";
     fs::write(package.join("Cargo.toml"), manifest).unwrap();
 
@@ -96,15 +111,20 @@ impl Builds {
         ] {
             fs::write(folder.join("input.md"), text).unwrap();
             let rounds = [(); ROUNDS].map(|()| {
-                RUNS.map(|(_, program, report, divisor)| {
-                    let mut command = Command::new(folder.join(program));
+                RUNS.map(|(_, way, divisor)| {
+                    let mut command = match way {
+                        Way::Built(program, _) => Command::new(folder.join(program)),
+                        Way::Command(_) => cargo_ranges(),
+                    };
+                    match way {
+                        Way::Built(_, report) => command.env("NVTX_RANGE_REPORT", report),
+                        Way::Command(options) => command.args(["run", "--release"]).args(options),
+                    };
                     command
                         .arg((documents / divisor).to_string())
-                        .current_dir(&folder)
-                        .env("NVTX_RANGE_REPORT", report);
-                    let start = Instant::now();
-                    run(command.env("PIANO_RUNS_DIR", folder.join("package/runs")));
-                    (start.elapsed() * divisor).as_secs_f64()
+                        .current_dir(folder.join("package"));
+                    seconds(command.env("PIANO_RUNS_DIR", folder.join("package/runs")))
+                        * f64::from(divisor)
                 })
             });
             let medians = (1..RUNS.len()).map(|column| {

@@ -2,7 +2,7 @@
 
 #[cfg(unix)]
 use crate::signals;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Artifact, Message};
 use std::io::{self, BufReader};
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
@@ -12,6 +12,16 @@ pub const AS_JSON: &str = "--message-format=json-render-diagnostics";
 
 pub fn cargo() -> Command {
     Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
+/// What the command prints, or else its errors.
+pub fn output(command: &mut Command) -> Result<String> {
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{}", errors.trim().trim_start_matches("error: "));
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 pub fn run(cargo: &mut Command) -> Result<ExitStatus> {
@@ -45,11 +55,11 @@ fn supervise(
     Ok(child.wait()?)
 }
 
-/// Ranges make frames larger, by up to three times in a debug build. This gives every thread room for that.
-pub fn enlarge_stacks(cargo: &mut Command) {
+/// Ranges make frames larger, by up to three times in a debug build. This gives every thread room for
+/// that. `own` is the `RUST_MIN_STACK` that the program would have had.
+pub fn enlarge_stacks(cargo: &mut Command, own: Option<u64>) {
     const FACTOR: u64 = 8;
     const THREADS_DEFAULT: u64 = 2 << 20;
-    let own = std::env::var("RUST_MIN_STACK").ok().and_then(|bytes| bytes.parse().ok());
     cargo.env("RUST_MIN_STACK", FACTOR.saturating_mul(own.unwrap_or(THREADS_DEFAULT)).to_string());
     #[cfg(unix)]
     {

@@ -25,3 +25,24 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
         .and_then(|()| fs::rename(&partial, path))
         .with_context(|| format!("cannot write {}", path.display()))
 }
+
+/// Makes `path` a symbolic link to `original`, in place of any file that is there.
+#[cfg(unix)]
+pub fn link(original: &Path, path: &Path) -> Result<()> {
+    use std::os::unix::fs::symlink;
+
+    if symlink(original, path).is_ok() || path.read_link().is_ok_and(|found| found == original) {
+        return Ok(());
+    }
+    // Another rustc may be reading it.
+    let partial = path.with_file_name(format!(".partial-{}", std::process::id()));
+    symlink(original, &partial)
+        .and_then(|()| fs::rename(&partial, path))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Makes `path` a copy of `original`, because a link needs a privilege here.
+#[cfg(not(unix))]
+pub fn link(original: &Path, path: &Path) -> Result<()> {
+    write(path, read(original)?)
+}

@@ -1,9 +1,10 @@
 //! The two commands of the profiler. This library exists only so that they can share code.
 //!
-//! **`cargo ranges`** profiles a project with no edit, and has two parts. `drive` is the command
+//! **`cargo ranges`** profiles a project with no edit, and has three parts. `drive` is the command
 //! itself: it builds the `runtime` (the crates that get linked into the user's program), writes a
 //! `plan`, and runs Cargo. Cargo then runs this program again for each crate, as a wrapper around
-//! rustc. That part is `wrap`, which compiles a copy of the crate that `mark` has put attributes in.
+//! rustc. That part is `wrap`, which compiles a copy of the crate that `mark` has put marks in.
+//! While the program runs, `collect` reads its ranges from shared memory.
 //!
 //! **`range-trace`** reports on trace files, compares them and merges them. `trace_command` has its
 //! options and its output, and `traces` reads and writes the files for both commands.
@@ -11,6 +12,7 @@
 #![deny(unsafe_code)]
 
 mod child;
+mod collect;
 mod drive;
 mod files;
 mod mark;
@@ -30,9 +32,9 @@ use std::process::ExitCode;
 pub fn cargo_ranges() -> ExitCode {
     let mut arguments = Vec::from_iter(env::args_os().skip(1));
     let is_from_cargo = arguments.first().is_some_and(|first| first == "ranges");
-    let result = match env::var_os(plan::VARIABLE) {
-        Some(plan) if !is_from_cargo && !arguments.is_empty() => wrap::run(&plan, arguments),
-        _ => drive::run(arguments.split_off(usize::from(is_from_cargo))),
+    let result = match wrap::is_compiler(arguments.first()) {
+        true => wrap::run(arguments),
+        false => drive::run(arguments.split_off(usize::from(is_from_cargo))),
     };
     result.unwrap_or_else(|error| {
         eprintln!("cargo-ranges: {error:#}");

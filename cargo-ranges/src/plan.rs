@@ -1,11 +1,10 @@
 //! What the command tells the wrapper, and what the wrapper tells it in return.
 
 use crate::files;
-use crate::runtime::{Recipe, Runtime};
+use crate::runtime::Runtime;
 use anyhow::Result;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::{env, fs};
 
@@ -21,15 +20,13 @@ pub struct Plan {
     pub folder: PathBuf,
     /// A folder that lasts for one command.
     pub scratch: PathBuf,
-    pub recipe: Recipe,
-    /// It is built to unwind. Only the wrapper learns that a crate needs the other kind.
     pub runtime: Runtime,
     /// The user's own `RUSTC_WRAPPER`.
     pub wrapper: Option<PathBuf>,
 }
 
 /// What becomes of a package.
-#[derive(Clone, Copy, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
 pub enum Treatment {
     Plain,
     Mark(Selection),
@@ -40,10 +37,33 @@ pub enum Treatment {
 }
 
 /// Which functions get a mark.
-#[derive(Clone, Copy, Deserialize, PartialEq, Serialize)]
-pub enum Selection {
-    Worthwhile,
-    Every,
+#[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
+pub struct Selection {
+    /// Whether the functions that are too small to matter do.
+    pub has_small: bool,
+    /// The entries of a filter. The functions that they match don't.
+    pub skipped: Vec<String>,
+    /// Whether the program is sure to be recorded. One from `build` is often idle.
+    pub is_recorded: bool,
+    /// Whether the project depends on a crate for CUDA.
+    pub may_use_cuda: bool,
+}
+
+/// What the marking of one crate has to tell the user.
+#[derive(Default, Deserialize, Serialize)]
+pub struct Notes {
+    /// What was left without marks because they broke it, and why.
+    pub left_out: Vec<String>,
+    /// The entries of [`Selection::skipped`] that matched a function.
+    pub used_skips: Vec<String>,
+}
+
+/// Why a crate has failed to compile, even with no marks of its own.
+#[derive(Deserialize, Serialize)]
+pub enum Failure {
+    /// This crate can't be linked while its dependencies have marks.
+    Conflict(String),
+    Other,
 }
 
 /// Cargo is told that the package is built from this variable, so a new treatment rebuilds just that package.
@@ -58,29 +78,32 @@ pub fn treatment(package: &str) -> Result<Treatment> {
 
 impl Plan {
     /// The variable that gives a package this treatment, with this runtime.
-    pub fn ask_for(&self, package: &str, treatment: Treatment) -> Result<(String, String)> {
-        let runtime = self.runtime.library.file_stem().map(OsStr::to_string_lossy);
+    pub fn ask_for(&self, package: &str, treatment: &Treatment) -> Result<(String, String)> {
+        let runtime = &self.runtime.library;
         Ok((treatment_variable(package), serde_json::to_string(&(treatment, runtime))?))
     }
 
-    /// Says that this crate can't be linked while its dependencies have marks.
-    pub fn set_conflict(&self, name: &str) -> Result<()> {
-        files::write(&self.scratch.join("conflict"), name)
+    pub fn set_failure(&self, failure: &Failure) -> Result<()> {
+        files::write(&self.scratch.join("failure"), serde_json::to_vec(failure)?)
     }
 
-    pub fn conflict(&self) -> Option<String> {
-        fs::read_to_string(self.scratch.join("conflict")).ok()
+    pub fn take_failure(&self) -> Option<Failure> {
+        let path = self.scratch.join("failure");
+        serde_json::from_slice(&fs::read(&path).ok()?).ok().inspect(|_| _ = fs::remove_file(path))
     }
 
-    /// Stores what was left unmarked in one crate of a package, for this run and those that don't rebuild it.
-    pub fn set_notes(&self, package: &str, unit: &str, notes: &[String]) -> Result<()> {
-        files::write(&self.folder.join("notes").join(package).join(unit), notes.join("\n"))
+    /// Stores the notes of one crate of a package, for this run and those that don't rebuild it.
+    pub fn set_notes(&self, package: &str, unit: &str, notes: &Notes) -> Result<()> {
+        files::write(
+            &self.folder.join("notes").join(package).join(unit),
+            serde_json::to_vec(notes)?,
+        )
     }
 
-    /// `None` if no crate of the package has been through the marking.
-    pub fn notes(&self, package: &str) -> Option<Vec<String>> {
-        let units = fs::read_dir(self.folder.join("notes").join(package)).ok()?.flatten();
-        let texts = Vec::from_iter(units.flat_map(|unit| fs::read_to_string(unit.path())));
-        Some(texts.iter().flat_map(|text| text.lines()).map(String::from).collect())
+    /// The notes of each crate of the package that has been through the marking.
+    pub fn notes(&self, package: &str) -> Vec<Notes> {
+        let units =
+            fs::read_dir(self.folder.join("notes").join(package)).into_iter().flatten().flatten();
+        units.filter_map(|unit| serde_json::from_slice(&fs::read(unit.path()).ok()?).ok()).collect()
     }
 }

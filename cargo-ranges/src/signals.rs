@@ -32,8 +32,8 @@ impl Forwarding {
     pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
         static HAS_STARTED: AtomicBool = AtomicBool::new(false);
         let ignored = &*IGNORED;
-        // SAFETY: `signal` may be called between `fork` and `exec`.
         let ignore = || {
+            // SAFETY: `signal` may be called between `fork` and `exec`.
             ignored.iter().for_each(|&signal| _ = unsafe { libc::signal(signal, libc::SIG_IGN) });
             Ok(())
         };

@@ -8,14 +8,6 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, io};
 
-static TRACE_IN_PLACE_OF_REPORT: OnceLock<PathBuf> = OnceLock::new();
-
-/// Makes `NVTX_RANGE_REPORT` write a trace to `pattern`, and print nothing. `cargo ranges` calls this
-/// in a child process, before the variables are read.
-pub fn trace_in_place_of_report(pattern: PathBuf) {
-    _ = TRACE_IN_PLACE_OF_REPORT.set(pattern);
-}
-
 struct Settings {
     /// The trace's path, with its placeholders, and the folder that it is relative to.
     trace: Option<(PathBuf, PathBuf)>,
@@ -37,15 +29,11 @@ fn read_variables() {
     // This handler is registered first, so it runs after those of the program.
     range_sys::os::at_exit(exit::at_exit);
     #[cfg(feature = "gpu")]
-    range_backend_cupti::make_exit_wait_for_attach();
+    range_gpu::make_exit_wait_for_attach();
     let _guard = ReentrancyGuard::enter();
     let pattern = env::var_os("NVTX_RANGE_TRACE").unwrap_or_default();
     let pattern = pattern.to_str().map_or(PathBuf::from(&pattern), |text| text.trim().into());
     let report = os::variable(REPORT).is_some_and(|value| flag::is_on(REPORT, &value));
-    let (pattern, report) = match TRACE_IN_PLACE_OF_REPORT.get().filter(|_| report) {
-        Some(pattern) => (pattern.clone(), false),
-        None => (pattern, report),
-    };
     let trace = (!pattern.as_os_str().is_empty())
         .then(|| (pattern, env::current_dir().unwrap_or_default()));
     if trace.is_some() || report {
@@ -75,10 +63,10 @@ fn start(is_forked: bool) {
 
 #[cfg(feature = "files")]
 fn start_trace(pattern: &Path, is_forked: bool) -> io::Result<Handle> {
-    use crate::file::{Destination, TraceFile, path};
+    use crate::file::{Destination, TraceFile, expand};
 
     let destination = if is_forked { Destination::Inherited } else { Destination::Variable };
-    Handle::with_file(None, Box::new(TraceFile::create(&path::expand(pattern)?, destination)?))
+    Handle::with_file(None, Box::new(TraceFile::create(&expand(pattern)?, destination)?))
 }
 
 #[cfg(not(feature = "files"))]

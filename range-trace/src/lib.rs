@@ -27,12 +27,11 @@
 
 #![deny(unsafe_code)]
 
-// The program's threads write to the memory of range-probe. `collect` reads that memory, and turns it
+// The program's threads write to the memory of range-probe. range-collector reads that memory, and turns it
 // into events. `recorder` runs it on a thread, and hands the events to each *session*, which has an
 // analysis from range-report, a `file`, or both. `stats`, `record` and `environment` are the three
 // ways to start a session. `capture` is a small backend of its own, and uses none of this.
 mod capture;
-mod collect;
 #[cfg(any(unix, windows))]
 mod environment;
 #[cfg(feature = "files")]
@@ -46,9 +45,6 @@ mod stats;
 mod thread_number;
 
 pub use capture::{Capture, Captured, Sample, capture, capture_all};
-#[cfg(any(unix, windows))]
-#[doc(hidden)]
-pub use environment::trace_in_place_of_report;
 pub use range_core::Payload;
 pub use range_core::backend::Kind;
 #[doc(inline)]

@@ -1,6 +1,6 @@
 //! Recording to a file.
 
-use crate::file::{Destination, TraceFile, cannot_write, path};
+use crate::file::{Destination, TraceFile, cannot_write, expand};
 use crate::os;
 use crate::recorder::{Exclusive, Handle};
 use range_core::backend::ReentrancyGuard;
@@ -35,7 +35,7 @@ use std::{fmt, io};
 /// is still going on.
 pub fn record(path: impl AsRef<Path>) -> io::Result<Recording> {
     let _guard = ReentrancyGuard::enter();
-    let path = path::expand(path.as_ref())?;
+    let path = expand(path.as_ref())?;
     // This comes before the file is opened, so that a second call doesn't empty the first one's file.
     let _exclusive = Exclusive::new(&path)?;
     let file = TraceFile::create(&path, Destination::Chosen)?;

@@ -46,7 +46,7 @@ fn imports<'a>(module: &str, all: &'a BTreeMap<String, String>) -> Vec<&'a str> 
 }
 
 /// The folder of every published crate, in the order of docs/code.md.
-const CRATES: [&str; 13] = [
+const CRATES: [&str; 15] = [
     "range-macros",
     "backends/api",
     "backends/sys",
@@ -55,8 +55,10 @@ const CRATES: [&str; 13] = [
     "backends/cupti",
     "range-core",
     "profiler/probe",
+    "profiler/gpu",
     "profiler/report",
     "profiler/formats",
+    "profiler/collector",
     "range-trace",
     "tracing-ranges",
     "cargo-ranges",
@@ -86,7 +88,7 @@ fn each_crate_is_listed_and_depends_only_on_those_before_it() {
 
 #[test]
 fn there_is_no_cycle() {
-    for name in CRATES {
+    for name in CRATES.into_iter().chain(["profiler/runtime"]) {
         let mut all = BTreeMap::new();
         modules(&Path::new(ROOT).join(name).join("src"), "crate", &mut all);
         let mut left =
@@ -119,7 +121,10 @@ fn range_trace_brings_few_crates() {
     let (core, mut bare) = (compiled("range-core", "runtime"), compiled("range-trace", ""));
     assert!(bare.iter().filter(|name| !name.starts_with("range-")).count() < 15, "{bare:?}");
     bare.retain(|name| !core.contains(name));
-    assert_eq!(bare, ["ctor", "range-probe", "range-report", "range-trace", "rustc-hash"]);
+    assert_eq!(
+        bare,
+        ["ctor", "range-collector", "range-probe", "range-report", "range-trace", "rustc-hash"]
+    );
 
     let whole = compiled("range-trace", "default");
     assert!(!whole.contains(&"serde_json".into()));

@@ -22,7 +22,7 @@
 //! | Data that is kept while a range is open | [`slab`] |
 //! | Memory from the system's allocator | [`heap`] |
 //! | Formatting a call's values | [`text`], [`owned`], [`joined`] |
-//! | The operating system | [`os`], [`flag`], [`library`] |
+//! | The operating system | [`os`], [`thread`], [`flag`], [`library`] |
 //! | Which tools the process has | [`profilers`], [`cuda`] |
 
 #![no_std]
@@ -44,3 +44,4 @@ pub mod owned;
 pub mod profilers;
 pub mod slab;
 pub mod text;
+pub mod thread;

@@ -120,3 +120,23 @@ pub fn thread_id() -> u64 {
         ID.with(|id| *id as u64)
     }
 }
+
+/// The nanoseconds on a clock that all the processes of this machine share.
+///
+/// ```
+/// # use range_sys::os::machine_time;
+/// assert!(machine_time() <= machine_time());
+/// ```
+#[inline]
+#[must_use]
+pub fn machine_time() -> u64 {
+    // SAFETY: all zeros is a valid time, and the pointer is valid.
+    #[cfg(unix)]
+    unsafe {
+        let mut time: libc::timespec = core::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time);
+        time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+    }
+    #[cfg(not(unix))]
+    (std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64)
+}

@@ -1,25 +1,30 @@
-//! The command.
+//! The command. It reads its [`options`], asks Cargo about the [`project`] and its [`settings`],
+//! sorts the [`packages`] of the [`lock`] file, and runs Cargo with this program as rustc's wrapper.
 
 mod lock;
 mod options;
 mod packages;
 mod project;
-mod traces;
+mod settings;
 
 use crate::child::{self, cargo};
-use crate::plan::{self, Plan};
-use crate::runtime::Panic;
-use anyhow::{Context, Result};
+use crate::collect::{self, Collected, Trace, WallTime};
+use crate::plan::{self, Failure, Plan};
+use crate::runtime::{self, Recipe};
+use anyhow::Result;
 use cargo_metadata::Artifact;
-use lock::Lock;
 use options::{Action, HELP, Options, Request};
 use packages::Packages;
 use project::Project;
+use range_report::tables;
 use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
+
+const TRACE: &str = "NVTX_RANGE_TRACE";
 
 pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
     match Request::parse(arguments)? {
@@ -32,33 +37,58 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
 
 fn profile(options: &Options) -> Result<ExitStatus> {
     let project = Project::find(options)?;
-    let lock = Lock::resolve(&project, options)?;
-    let mut packages = Packages::sort(&lock.packages()?, &project, options)?;
-    if !project.folder.join("runtime").exists() && !options.is_quiet {
-        eprintln!("cargo-ranges: building the recorder, once for this target folder");
-    }
-    let recipe = project.recipe(&packages.features, options)?;
-    let runtime = recipe.build(Panic::Unwind)?;
-    let scratch = tempfile::tempdir_in(&project.folder)?;
-    let plan = Plan {
-        folder: project.folder.clone(),
-        scratch: scratch.path().into(),
-        recipe,
-        runtime,
-        wrapper: project.config.build.rustc_wrapper.clone(),
-    };
-    let mut status = act(&project, &plan, &packages, options)?;
-    if let Some(name) = plan.conflict() {
+    let all = lock::packages(&project, options)?;
+    let mut packages = Packages::sort(&all, &project, options, true)?;
+    let mut other_release =
+        packages.shares_core.then(|| packages::other_release(&project, options)).flatten();
+    if let Some(other) = &other_release {
         eprintln!(
-            "cargo-ranges: left out every crate, as {name} can't be linked with the recorder; building again"
+            "cargo-ranges: the project's {other} is not the one that this command carries, which takes its place; \
+             install cargo-ranges from the same source to make them agree"
         );
-        packages = Packages::default();
-        status = act(&project, &plan, &packages, options)?;
     }
-    traces::report(&plan, options)
-        .with_context(|| format!("the traces are in {}", scratch.keep().display()))?;
-    print_notes(&plan, &packages, status);
-    Ok(status)
+    let scratch = tempfile::tempdir_in(&project.folder)?;
+    // Each case below rules itself out for the next round.
+    loop {
+        let plan = plan(&project, &packages, scratch.path(), options)?;
+        let status = act(&project, &plan, &packages, options)?;
+        match plan.take_failure() {
+            Some(Failure::Conflict(name)) if !packages.treatments.is_empty() => {
+                eprintln!(
+                    "cargo-ranges: left out every crate, as {name} can't be linked with the runtime; building again"
+                );
+                (packages.treatments, other_release) = Default::default();
+            }
+            Some(_) if other_release.take().is_some() => {
+                eprintln!(
+                    "cargo-ranges: building again with the project's range-core, whose marks the report then lacks"
+                );
+                packages = Packages::sort(&all, &project, options, false)?;
+            }
+            _ => {
+                print_notes(&plan, &packages, options, status);
+                return Ok(status);
+            }
+        }
+    }
+}
+
+fn plan(project: &Project, packages: &Packages, scratch: &Path, options: &Options) -> Result<Plan> {
+    let settings = &project.settings;
+    let recipe = Recipe {
+        rustc: settings.rustc.clone(),
+        target: settings.target.clone(),
+        flags: runtime::needed_flags(&settings.flags),
+        features: packages.features.join(","),
+    };
+    let cache = runtime::cache().unwrap_or(project.folder.join("runtime"));
+    let runtime = recipe.build(&cache, options.is_offline())?;
+    Ok(Plan {
+        folder: project.folder.clone(),
+        scratch: scratch.into(),
+        runtime,
+        wrapper: settings.wrapper.clone(),
+    })
 }
 
 fn act(
@@ -68,39 +98,64 @@ fn act(
     options: &Options,
 ) -> Result<ExitStatus> {
     let mut cargo = wrapped_cargo(project, plan, options)?;
-    for (name, &treatment) in &packages.treatments {
+    for (name, treatment) in &packages.treatments {
         cargo.envs([plan.ask_for(name, treatment)?]);
     }
-    if options.action == Action::Build && !options.has_message_format {
-        return build(cargo.arg(child::AS_JSON).args(&options.rest), project);
+    match options.action {
+        Action::Build if options.has_message_format => child::run(cargo.args(&options.rest)),
+        Action::Build => build(cargo.arg(child::AS_JSON).args(&options.rest), project),
+        _ => {
+            child::enlarge_stacks(&mut cargo, project.settings.min_stack);
+            run_and_report(cargo.args(&options.rest), project, plan, options)
+        }
     }
-    traces::ask_for(&mut cargo, plan, options)?;
-    child::enlarge_stacks(&mut cargo);
-    child::run(cargo.args(&options.rest))
 }
 
 /// Cargo, with this program as rustc's wrapper. That goes by `--config`, and not by a variable, because
 /// the user's program may run Cargo too.
 fn wrapped_cargo(project: &Project, plan: &Plan, options: &Options) -> Result<Command> {
-    let set =
-        |key, path: &Path| serde_json::to_string(path).map(|text| format!("--config={key}={text}"));
+    let settings = &project.settings;
     let mut cargo = cargo();
-    cargo.arg(options.action.name()).args(&options.project).args(["--target", &project.target]);
-    cargo.arg("--target-dir").arg(&plan.folder);
-    if project.has_separate_cache() {
-        cargo.arg(set("build.build-dir", &plan.folder)?);
-    }
-    cargo.env_remove("RUSTC_WRAPPER").arg(set("build.rustc-wrapper", &env::current_exe()?)?);
-    let host_flags = if project.is_target_ours { &*plan.recipe.flags } else { &[] };
+    cargo.arg(options.action.name()).args(&options.project);
+    // With a target, Cargo builds what build scripts and macros use apart, and that gets no marks.
+    let target =
+        options.target.as_ref().or((!settings.is_target_named).then_some(&settings.target));
+    cargo.args(target.map(|target| format!("--target={target}")));
+    cargo.args(project::build_in(&plan.folder, &project.metadata)?);
+    cargo
+        .env_remove("RUSTC_WRAPPER")
+        .arg(project::config("build.rustc-wrapper", &env::current_exe()?)?);
+    let host_flags = if settings.is_target_named { &[] } else { &*settings.flags };
     cargo.env(plan::HOST_FLAGS, serde_json::to_string(host_flags)?);
     cargo.env(plan::VARIABLE, serde_json::to_string(plan)?);
-    if options.action == Action::Test {
-        // rustdoc has no wrapper, and its tests link the marked crates.
-        let mut flags = project.config.rustdocflags(&project.target)?.unwrap_or_default();
-        flags.flags.extend(plan.runtime.search_flags());
-        cargo.env("CARGO_ENCODED_RUSTDOCFLAGS", flags.encode()?);
-    }
     Ok(cargo)
+}
+
+fn run_and_report(
+    cargo: &mut Command,
+    project: &Project,
+    plan: &Plan,
+    options: &Options,
+) -> Result<ExitStatus> {
+    let from_variable = env::var_os(TRACE).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let trace = options
+        .trace
+        .clone()
+        .or(from_variable)
+        .map(|path| Trace::open(&path, project.name()))
+        .transpose()?;
+    // A program that links range-trace would otherwise record the same ranges again.
+    cargo.env_remove(TRACE).env_remove("NVTX_RANGE_REPORT");
+    // Cargo builds doctests between the programs of `test`.
+    let wall_time =
+        if options.action == Action::Run { WallTime::Span } else { WallTime::WhileRunning };
+    let (status, Collected { summary, trace }) =
+        collect::during(cargo, &plan.scratch, wall_time, trace, child::run)?;
+    if let Some(summary) = summary {
+        // The terminal may have gone, as after SIGHUP.
+        _ = writeln!(io::stderr(), "\n{}", tables::overview(&summary));
+    }
+    trace.and(status)
 }
 
 /// Prints the path of each program, or else of each library that another language can load.
@@ -122,16 +177,24 @@ fn build(cargo: &mut Command, project: &Project) -> Result<ExitStatus> {
     Ok(status)
 }
 
-fn print_notes(plan: &Plan, packages: &Packages, status: ExitStatus) {
-    let mut lines = BTreeSet::new();
+fn print_notes(plan: &Plan, packages: &Packages, options: &Options, status: ExitStatus) {
+    let (mut lines, mut unused) =
+        (BTreeSet::new(), BTreeSet::from_iter(&options.selection.skipped));
     for name in packages.treatments.keys() {
-        match plan.notes(name) {
-            Some(notes) => lines.extend(notes),
-            None if packages.named.contains(name) && status.success() => {
-                lines.insert(format!("left out {name}: this build has no use for it, or only in macros and build scripts"));
-            }
-            None => {}
+        let notes = plan.notes(name);
+        if notes.is_empty() && packages.named.contains(name) && status.success() {
+            lines.insert(format!(
+                "left out {name}: this build has no use for it, or only in macros and build scripts"
+            ));
+        }
+        for notes in notes {
+            lines.extend(notes.left_out);
+            unused.retain(|entry| !notes.used_skips.contains(entry));
         }
     }
+    let unused = unused.iter().filter(|_| status.success());
+    lines.extend(
+        unused.map(|entry| format!("{entry:?} in --skip matched no function of a marked crate")),
+    );
     lines.iter().for_each(|line| eprintln!("cargo-ranges: {line}"));
 }

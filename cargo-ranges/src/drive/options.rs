@@ -1,8 +1,9 @@
 //! The command line. What isn't ours goes to Cargo as it is.
 
 use crate::plan::Selection;
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use pico_args::Arguments;
+use range_core::backend::{Kind, Metadata, admits};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -14,7 +15,8 @@ Usage: cargo ranges run|test|bench|build [OPTIONS] [cargo's own arguments] [-- A
 `run`, `test` and `bench` print a report. `build` prints the path of a program for nsys.
 
 Options:
-      --mark CRATE,..   Marks these dependencies, as well as the workspace's own crates
+      --mark CRATE,..   Marks these dependencies, as well as the workspace's own crates; '*' marks all
+      --skip PATTERN,.. Leaves these functions unmarked: app::io, app::Model::shape or '*::shape'
       --every-function  Marks the functions that are too small to matter, too
       --trace FILE      Writes a timeline: Perfetto's format for .pftrace, and otherwise JSON
   -h, --help            Prints this
@@ -52,17 +54,18 @@ pub struct Options {
     pub trace: Option<PathBuf>,
     pub target: Option<String>,
     pub target_dir: Option<PathBuf>,
-    pub is_quiet: bool,
     pub has_message_format: bool,
     /// The arguments that any command of Cargo's needs in order to see the same project.
     pub project: Vec<OsString>,
+    /// Those of them that change Cargo's settings.
+    pub config: Vec<OsString>,
     /// The rest of Cargo's, and then `--` and the program's.
     pub rest: Vec<OsString>,
 }
 
 /// The options of `cargo run`, and ours, whose value may be the next word.
 const WITH_VALUE: &str = "--bin --color --config --example --features --jobs --manifest-path --mark \
-    --message-format --package --profile --target --target-dir --trace -F -Z -j -p";
+    --message-format --package --profile --skip --target --target-dir --trace -F -Z -j -p";
 
 /// Where the program's own arguments begin. For `run`, as in Cargo, the first word that is no option will do for `--`.
 fn start_of_program(all: &[OsString]) -> usize {
@@ -74,6 +77,21 @@ fn start_of_program(all: &[OsString]) -> usize {
         .next()
         .is_some_and(|at| ["run", "r"].iter().any(|run| all[at].eq_ignore_ascii_case(run)));
     words.next().filter(|_| is_run).unwrap_or(end)
+}
+
+/// The entry of a filter that a pattern of `--skip` stands for. One with a `*` needs no `name=`.
+fn filter_entry(pattern: &str) -> Result<String> {
+    let pattern = pattern.trim_start_matches('-').trim();
+    let is_glob = pattern.contains('*') && !pattern.contains('=');
+    let entry = if is_glob { format!("name={pattern}") } else { pattern.into() };
+    admits(&entry, Metadata::from_static("", Kind::PushPop)).context("--skip")?;
+    Ok(entry)
+}
+
+impl Options {
+    pub fn is_offline(&self) -> bool {
+        self.project.iter().any(|flag| flag == "--offline" || flag == "--frozen")
+    }
 }
 
 impl Request {
@@ -89,7 +107,13 @@ impl Request {
         let lists: Vec<String> = arguments.values_from_str("--mark")?;
         let names = lists.iter().flat_map(|list| list.split([',', ' ']));
         let marked = names.filter(|name| !name.is_empty()).map(String::from).collect();
-        let is_every = arguments.contains("--every-function");
+        let lists: Vec<String> = arguments.values_from_str("--skip")?;
+        let patterns = lists.iter().flat_map(|list| list.split(',')).map(str::trim);
+        let skipped = patterns
+            .filter(|pattern| !pattern.is_empty())
+            .map(filter_entry)
+            .collect::<Result<_>>()?;
+        let has_small = arguments.contains("--every-function");
         let trace = arguments.opt_value_from_str("--trace")?;
 
         let action = match arguments.subcommand()?.map(|word| word.to_lowercase()).as_deref() {
@@ -107,11 +131,13 @@ impl Request {
         if targets.len() > 1 {
             bail!("give one --target at a time");
         }
-        let mut project = Vec::new();
-        for name in ["--manifest-path", "--config"] {
+        let mut values_of = |name: &'static str| -> Result<Vec<OsString>> {
             let values: Vec<String> = arguments.values_from_str(name)?;
-            project.extend(values.into_iter().map(|value| format!("{name}={value}").into()));
-        }
+            let words = values.into_iter().flat_map(|value| [name.into(), value.into()]);
+            Ok(words.collect())
+        };
+        let config = [values_of("--config")?, values_of("-Z")?].concat();
+        let mut project = [values_of("--manifest-path")?, config.clone()].concat();
         let flags = ["--offline", "--locked", "--frozen"].into_iter();
         project.extend(flags.filter(|&flag| arguments.contains(flag)).map(OsString::from));
         let target_dir = arguments.opt_value_from_str("--target-dir")?;
@@ -120,13 +146,18 @@ impl Request {
         Ok(Self::Profile(Box::new(Options {
             action,
             marked,
-            selection: if is_every { Selection::Every } else { Selection::Worthwhile },
+            selection: Selection {
+                has_small,
+                skipped,
+                is_recorded: action != Action::Build,
+                may_use_cuda: false,
+            },
             trace,
             target: targets.pop(),
             target_dir,
-            is_quiet: has("-q") || has("--quiet"),
             has_message_format: has("--message-format"),
             project,
+            config,
             rest: [rest, of_program].concat(),
         })))
     }

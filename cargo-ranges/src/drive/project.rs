@@ -1,31 +1,17 @@
 //! What Cargo knows of the user's project.
 
 use super::options::Options;
-use crate::child::cargo;
-use crate::runtime::Recipe;
-use anyhow::{Context, Result, bail, ensure};
-use cargo_config2::Config;
+use super::settings::Settings;
+use crate::child::{cargo, output};
+use anyhow::Result;
 use cargo_metadata::{Metadata, MetadataCommand};
-use std::path::{self, PathBuf};
-use std::process::Command;
+use std::path::{self, Path, PathBuf};
 
 pub struct Project {
-    pub config: Config,
     pub metadata: Metadata,
-    /// `target/ranges`, which has all that we write.
+    pub settings: Settings,
+    /// `target/ranges`, which has all that we write for this project.
     pub folder: PathBuf,
-    /// It is always named. Cargo then builds what build scripts and macros use apart, and with no `--target`.
-    pub target: String,
-    /// Whether the user has named none, so that their flags are for those builds too.
-    pub is_target_ours: bool,
-}
-
-/// What the command prints, or else its errors.
-pub fn output(command: &mut Command) -> Result<String> {
-    let output = command.output().context("cannot run cargo")?;
-    let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{}", errors.trim().trim_start_matches("error: "));
-    Ok(String::from_utf8(output.stdout)?)
 }
 
 impl Project {
@@ -33,45 +19,35 @@ impl Project {
         let arguments = ["metadata", "--format-version=1", "--no-deps"];
         let json = output(cargo().args(arguments).args(&options.project))?;
         let metadata = MetadataCommand::parse(json)?;
-        let config = Config::load()?;
-        let targets = config.build_target_for_cli(&options.target)?;
-        let target = match &*targets {
-            [] => config.host_triple()?.into(),
-            [one] => one.clone(),
-            _ => bail!("Cargo's configuration names several targets; pick one with --target"),
-        };
-        let target_dir = options.target_dir.as_deref();
-        let folder = path::absolute(target_dir.unwrap_or(metadata.target_directory.as_ref()))?;
-        Ok(Self {
-            config,
-            metadata,
-            folder: folder.join("ranges"),
-            target,
-            is_target_ours: targets.is_empty(),
-        })
+        let target_dir =
+            options.target_dir.as_deref().unwrap_or(metadata.target_directory.as_ref());
+        let folder = path::absolute(target_dir)?.join("ranges");
+        let settings =
+            Settings::ask(&folder.join("settings"), |built| build_in(built, &metadata), options)?;
+        Ok(Self { metadata, settings, folder })
     }
 
-    pub fn recipe(&self, features: &[&str], options: &Options) -> Result<Recipe> {
-        Ok(Recipe {
-            root: self.folder.join("runtime"),
-            target: self.target.clone(),
-            rustc: self.config.build.rustc.clone(),
-            flags: self.config.rustflags(&self.target)?.unwrap_or_default().flags,
-            features: features.join(","),
-            is_offline: options
-                .project
-                .iter()
-                .any(|flag| flag == "--offline" || flag == "--frozen"),
-        })
+    /// The name of the root package, or else that of the workspace's folder.
+    pub fn name(&self) -> &str {
+        let folder = self.metadata.workspace_root.file_name().unwrap_or_default();
+        self.metadata.root_package().map_or(folder, |package| &package.name)
     }
 
     pub fn has_member(&self, name: &str) -> bool {
         self.metadata.packages.iter().any(|package| package.name == name)
     }
+}
 
-    /// Whether `build.build-dir` keeps the build cache outside the target folder.
-    pub fn has_separate_cache(&self) -> bool {
-        let Metadata { build_directory, target_directory, .. } = &self.metadata;
-        build_directory.as_ref().is_some_and(|cache| cache != target_directory)
-    }
+/// Sets one of Cargo's settings to a path.
+pub fn config(key: &str, path: &Path) -> Result<String> {
+    Ok(format!("--config={key}={}", serde_json::to_string(path)?))
+}
+
+/// The arguments that make Cargo build in this folder, even if `build.build-dir` keeps the project's
+/// build cache outside its target folder.
+pub fn build_in(folder: &Path, metadata: &Metadata) -> Result<Vec<String>> {
+    let has_separate_cache =
+        metadata.build_directory.as_ref().is_some_and(|cache| *cache != metadata.target_directory);
+    let cache = has_separate_cache.then(|| config("build.build-dir", folder)).transpose()?;
+    Ok([format!("--target-dir={}", folder.display())].into_iter().chain(cache).collect())
 }

@@ -1,9 +1,12 @@
 //! Finds the functions of a file that can have a range.
 
-use super::tokens::{group, has_any, inside, is_punct, is_word};
+use super::tokens::{group, has_any, inside, is_punct, is_word, statements};
 use proc_macro2::Delimiter::{Brace, Bracket, Parenthesis};
 use proc_macro2::{Group, Spacing, TokenTree};
+use std::cell::OnceCell;
 use std::ops::RangeInclusive;
+use syn::parse::Parser;
+use syn::{Block, Stmt};
 
 /// Attributes that rule out an item, and all inside it. It has a mark already, or must not have one.
 const UNMARKABLE: [&str; 9] = [
@@ -20,8 +23,13 @@ const UNMARKABLE: [&str; 9] = [
 ];
 
 /// The attributes that are no macros, or whose macros leave a signature alone.
-const INERT: [&str; 13] = [
+const INERT: [&str; 19] = [
     "allow",
+    "bench",
+    "ignore",
+    "no_mangle",
+    "should_panic",
+    "target_feature",
     "cfg",
     "cold",
     "deny",
@@ -32,20 +40,57 @@ const INERT: [&str; 13] = [
     "inline",
     "must_use",
     "rustfmt",
+    "test",
     "track_caller",
     "warn",
 ];
 
 pub struct Function {
     pub name: String,
-    /// The byte at which its first attribute or word begins.
+    /// The path of its module, and its own path with its type or the functions around it.
+    pub module: String,
+    pub path: String,
+    /// The byte at which its first attribute or word begins, and that at which its statements do.
     pub offset: usize,
+    pub body_start: usize,
+    /// The line of its name.
+    pub line: usize,
     pub lines: RangeInclusive<usize>,
     pub body: Vec<TokenTree>,
+    parsed: OnceCell<Vec<Stmt>>,
+    pub has_receiver: bool,
     /// Whether it is `main`, a test or a benchmark.
     pub is_entry_point: bool,
-    /// Whether it is async, and `per_poll` changes nothing else about it.
-    pub is_per_poll: bool,
+    pub is_async: bool,
+    /// Whether its signature has a return type.
+    pub has_output: bool,
+    pub form: Form,
+}
+
+/// How a function is marked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// By a statement at the start of its body.
+    Statement,
+    /// By `#[nvtx_range]`, which knows what other macros may make of a function.
+    Attribute,
+    /// By the attribute with `per_poll`. The function is async, and that changes nothing else about it.
+    PerPoll,
+}
+
+impl Function {
+    /// The statements of its body, or none if syn can't parse them.
+    pub fn statements(&self) -> &[Stmt] {
+        let parse = || Block::parse_within.parse2(self.body.iter().cloned().collect());
+        self.parsed.get_or_init(|| parse().unwrap_or_default())
+    }
+}
+
+/// Where some tokens are: the path of their module, and that of the item around them.
+#[derive(Clone)]
+struct Place {
+    module: String,
+    item: String,
 }
 
 /// What comes before a pair of braces, since the end of the last item or statement.
@@ -57,7 +102,14 @@ struct Head<'a> {
     words: &'a [TokenTree],
 }
 
-pub fn find(tokens: &[TokenTree], found: &mut Vec<Function>) {
+/// The functions in the tokens of a module.
+pub fn find(tokens: &[TokenTree], module: String) -> Vec<Function> {
+    let mut found = Vec::new();
+    search(tokens, &Place { item: module.clone(), module }, &mut found);
+    found
+}
+
+fn search(tokens: &[TokenTree], place: &Place, found: &mut Vec<Function>) {
     let mut start = 0;
     for (at, token) in tokens.iter().enumerate() {
         let before = &tokens[start..at];
@@ -65,8 +117,9 @@ pub fn find(tokens: &[TokenTree], found: &mut Vec<Function>) {
             TokenTree::Group(braces) if braces.delimiter() == Brace && !is_in_generics(before) => {
                 let head = Head::read(before);
                 if !head.is_off_limits() {
-                    found.extend(head.function(braces));
-                    find(&inside(braces), found);
+                    let inner = head.inner_place(place);
+                    found.extend(head.function(braces, &inner));
+                    search(&inside(braces), &inner, found);
                 }
                 start = at + 1;
             }
@@ -90,6 +143,16 @@ fn is_in_generics(head: &[TokenTree]) -> bool {
         signature.windows(2).filter(|pair| is_punct(&pair[1], char) && !is_arrow(pair)).count()
     };
     count('<') > count('>')
+}
+
+/// The name of the type in what follows `impl`, which is the last word outside angle brackets.
+fn implementing_type(words: &[TokenTree]) -> Option<&TokenTree> {
+    let mut depth = 0;
+    let outside = words.iter().take_while(|token| !is_word(token, "where")).filter(|token| {
+        depth = (depth + i32::from(is_punct(token, '<')) - i32::from(is_punct(token, '>'))).max(0);
+        depth == 0 && matches!(token, TokenTree::Ident(_))
+    });
+    outside.last()
 }
 
 fn add_attribute_names(attribute: &[TokenTree], names: &mut Vec<String>) {
@@ -131,7 +194,9 @@ impl<'a> Head<'a> {
         });
         // What a macro makes of an attribute isn't known, but `cfg_if!` and its kin hand items on.
         let is_macro = match self.words {
-            [.., name, bang] if is_punct(bang, '!') => !name.to_string().starts_with("cfg"),
+            [.., TokenTree::Ident(name), bang] if is_punct(bang, '!') && name != "for" => {
+                !name.to_string().starts_with("cfg")
+            }
             _ => self.has_word("macro_rules") || self.has_word("macro"),
         };
         // C may call an `extern` function as a signal handler.
@@ -148,21 +213,56 @@ impl<'a> Head<'a> {
         matches!(self.words.get(at + 1)?, TokenTree::Ident(_)).then_some(&self.words[..at])
     }
 
-    fn function(&self, braces: &Group) -> Option<Function> {
+    /// The place of the tokens in the braces that follow.
+    fn inner_place(&self, outer: &Place) -> Place {
+        let keyword = self.words.iter().position(|token| {
+            has_any(std::slice::from_ref(token), &["fn", "impl", "mod", "trait"])
+        });
+        let name = keyword.and_then(|at| match is_word(&self.words[at], "impl") {
+            true => implementing_type(&self.words[at + 1..]),
+            false => self.words.get(at + 1),
+        });
+        let Some(name) = name else { return outer.clone() };
+        let item = format!("{}::{}", outer.item, name.to_string().trim_start_matches("r#"));
+        Place { module: if self.has_word("mod") { &item } else { &outer.module }.clone(), item }
+    }
+
+    fn function(&self, braces: &Group, place: &Place) -> Option<Function> {
         let qualifiers = self.qualifiers().filter(|all| !has_any(all, &["const"]))?;
         let [_, name, signature @ ..] = &self.words[qualifiers.len()..] else { return None };
         let first = self.all[0].span();
         let has_attribute = |name| self.attributes.iter().any(|own| own == name);
+        let (is_async, (body, body_start)) = (has_any(qualifiers, &["async"]), statements(braces));
         Some(Function {
             name: name.to_string(),
+            module: place.module.clone(),
+            path: place.item.clone(),
             offset: first.byte_range().start,
+            body_start,
+            line: name.span().start().line,
             lines: first.start().line..=braces.span_close().end().line,
-            body: inside(braces),
+            body,
+            parsed: OnceCell::new(),
+            has_receiver: has_any(signature, &["self"]),
             is_entry_point: is_word(name, "main")
                 || has_attribute("test")
                 || has_attribute("bench"),
-            is_per_poll: has_any(qualifiers, &["async"]) && self.keeps_its_meaning(signature),
+            is_async,
+            has_output: signature
+                .iter()
+                .skip_while(|token| group(token, Parenthesis).is_none())
+                .take_while(|token| !is_word(token, "where"))
+                .any(|token| is_punct(token, '-')),
+            form: match (is_async, self.has_macro()) {
+                (true, _) if self.keeps_its_meaning(signature) => Form::PerPoll,
+                (false, false) => Form::Statement,
+                _ => Form::Attribute,
+            },
         })
+    }
+
+    fn has_macro(&self) -> bool {
+        self.attributes.iter().any(|name| !INERT.contains(&&**name))
     }
 
     /// With `per_poll`, a closure that is returned as `impl Fn` loses its inference. Above another
@@ -179,7 +279,8 @@ impl<'a> Head<'a> {
             is_punct(&pair[1], ':')
                 && (is_word(&pair[0], "_") || matches!(pair[0], TokenTree::Group(_)))
         });
-        let has_macro = self.attributes.iter().any(|name| !INERT.contains(&&**name));
+        // `test` may be the last word of a macro's path, such as `tokio::test`.
+        let has_macro = self.has_macro() || self.attributes.iter().any(|name| name == "test");
         let output = Vec::from_iter(from_arguments.cloned());
         let may_return_closure =
             has_any(&output, &["impl"]) && has_any(&output, &["Fn", "FnMut", "FnOnce"]);

@@ -16,6 +16,8 @@ pub struct Mentions {
     /// The words in the calls of macros, which count if some macro makes a module of its argument.
     words: HashSet<String>,
     has_module_macro: bool,
+    /// Whether the code names CUDA or its driver.
+    pub has_cuda: bool,
 }
 
 /// The argument of a call of this macro, if the tokens start with one and it is a string.
@@ -42,6 +44,15 @@ impl Mentions {
     pub fn add(&mut self, tokens: &[TokenTree]) {
         for_each_tail(tokens, &mut |tail| {
             let name = |token: &TokenTree| token.to_string().trim_start_matches("r#").to_owned();
+            self.has_cuda |= match &tail[0] {
+                TokenTree::Ident(word) => {
+                    word.to_string().to_lowercase().contains("cuda") || word == "cuInit"
+                }
+                TokenTree::Literal(text) => {
+                    ["libcuda", "nvcuda"].iter().any(|file| text.to_string().contains(file))
+                }
+                _ => false,
+            };
             match tail {
                 [word, next, ..] if is_word(word, "mod") => {
                     self.has_module_macro |= is_punct(next, '$');

@@ -1,50 +1,52 @@
 //! Puts marks in the text of a crate. No line moves, so errors and panics keep their numbers.
 //!
 //! ```text
-//! /// Reads it.                  #[::__ranges::nvtx_range(crate = ::__ranges)] /// Reads it.
-//! fn load() { .. }               fn load() { .. }
-//!                                extern crate __ranges;
+//! fn load() { .. }          fn load() {let __ranges_guard = ::__ranges::mark!(enter, 1, ""); .. }
+//! async fn get() { .. }     #[::__ranges::nvtx_range(crate = ::__ranges, per_poll)] async fn get() { .. }
+//!                           extern crate __ranges;
 //! ```
+//!
+//! [`functions`] finds the functions from their tokens alone, so it reads every edition, and syntax
+//! yet to come. [`size`] tells which are too small to matter, by their [`calls`] and the crate's
+//! [`names`]. In each body that syn can parse, [`closures`] finds more to mark, and [`tails`] finds the
+//! calls that a range could turn from a loop into a stack overflow. [`edit`] has the text that is added.
 
 mod calls;
+mod closures;
+mod edit;
+mod file;
 mod functions;
 mod mentions;
+mod names;
 mod size;
+mod tails;
 mod tokens;
 
-use crate::files;
 use crate::plan::Selection;
 use anyhow::Result;
-use functions::Function;
+use edit::Style;
+use file::{File, Marks};
+use functions::{Form, Function};
 use mentions::Mentions;
-use proc_macro2::{TokenStream, TokenTree};
-use std::collections::HashSet;
-use std::ops::Range;
-use std::path::{self, Path, PathBuf};
-use std::slice;
+use names::{Names, Scope};
+use range_core::backend::{Kind, Metadata, admits};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use tails::TailCalls;
 
-/// What marked code calls the runtime. Declared in the root, `::__ranges` is right in every edition.
-pub const RUNTIME: &str = "__ranges";
-
-/// Twice the default, as `per_poll` puts each future inside one more type.
-const RECURSION_LIMIT: &str = "#![recursion_limit = \"256\"] ";
-
-/// The bytes to replace, and their replacement.
-type Edit = (Range<usize>, String);
-
-/// Every file that a crate is built from.
-pub struct Crate {
-    files: Vec<File>,
+/// The crate that is being compiled.
+pub struct Target<'a> {
+    pub name: &'a str,
+    pub root: &'a Path,
+    pub is_optimized: bool,
 }
 
-struct File {
-    path: PathBuf,
-    original: Vec<u8>,
-    /// Empty unless it is Rust.
-    tokens: Vec<TokenTree>,
-    /// The edits that are no marks.
-    edits: Vec<Edit>,
-    marked: Vec<Function>,
+/// The Rust files that a crate is built from.
+pub struct Crate {
+    files: Vec<File>,
+    used_skips: BTreeSet<String>,
+    /// Whether any of its functions ends its range early, to make a tail call.
+    pub has_tail_calls: bool,
 }
 
 /// A place that an error points at.
@@ -53,46 +55,65 @@ pub struct Line<'a> {
     pub number: usize,
 }
 
+/// How much to take the marks off.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Width {
+    Function,
+    File,
+}
+
 impl Crate {
-    pub fn read(root: &Path, paths: &[PathBuf], selection: Selection) -> Result<Self> {
-        // Macros list the folders that they read, too.
-        let paths = paths.iter().filter(|path| path.is_file());
-        let mut files = paths.map(|path| File::read(path, root)).collect::<Result<Vec<_>>>()?;
+    pub fn read(target: &Target<'_>, paths: &[PathBuf], selection: &Selection) -> Result<Self> {
+        // Macros list the folders that they read, too. Two paths may lead to one file.
+        let mut seen = BTreeSet::new();
+        let is_rust = |path: &&PathBuf| {
+            *path == target.root || path.extension().is_some_and(|kind| kind == "rs")
+        };
+        let paths = paths.iter().filter(|path| path.is_file()).filter(is_rust);
+        let paths = paths.filter(|path| seen.insert(path.canonicalize().ok()));
+        let mut files = paths.map(|path| File::read(path)).collect::<Result<Vec<_>>>()?;
         let mut mentions = Mentions::default();
         files.iter().for_each(|file| mentions.add(&file.tokens));
-        for file in
-            files.iter_mut().filter(|file| file.path == root || mentions.is_code(&file.path))
-        {
-            functions::find(&file.tokens, &mut file.marked);
+        files.retain(|file| file.path == target.root || mentions.is_code(&file.path));
+
+        let may_use_cuda = selection.may_use_cuda || mentions.has_cuda;
+        let mut all = Vec::new();
+        for file in &mut files {
+            all.push(functions::find(&file.tokens, file.module(target.name, target.root)));
             file.quote_originals()?;
-            if file.path == root {
-                file.add_runtime();
+            if file.path == target.root {
+                file.add_runtime(may_use_cuda);
             }
         }
-        let functions =
-            files.iter().flat_map(|file| &file.marked).map(|function| function.name.clone());
-        let mut names =
-            HashSet::from_iter(functions.chain(["crate", "self", "super"].map(String::from)));
-        for file in &files {
-            tokens::for_each_tail(&file.tokens, &mut |tail| {
-                if let [keyword @ TokenTree::Ident(_), name, ..] = tail
-                    && tokens::has_any(
-                        slice::from_ref(keyword),
-                        &["enum", "mod", "struct", "trait"],
-                    )
-                {
-                    names.insert(name.to_string());
+        let names = Names::of(files.iter().map(|file| &*file.tokens), all.iter().flatten());
+        // Only the optimiser turns a call into a jump.
+        let optimized = all.iter().flatten().filter(|_| target.is_optimized);
+        let (tail_calls, mut used_skips) = (TailCalls::among(optimized, &names), BTreeSet::new());
+        let style =
+            if target.is_optimized && selection.is_recorded { Style::Inline } else { Style::Plain };
+        for (file, functions) in files.iter_mut().zip(&all) {
+            let scope = Scope::new(&names, &file.tokens);
+            for function in functions {
+                let skips = Vec::from_iter(
+                    selection.skipped.iter().filter(|entry| is_match(entry, function)),
+                );
+                if skips.is_empty() {
+                    file.marks.extend(marks_for(function, selection, &scope, &tail_calls, style));
                 }
-            });
+                used_skips.extend(skips.into_iter().cloned());
+            }
         }
-        let is_wanted = |function: &Function| {
-            selection == Selection::Every || !size::is_small(function, &names)
-        };
-        for file in &mut files {
-            file.marked
-                .retain(|function| is_wanted(function) && !size::is_tail_recursive(function));
-        }
-        Ok(Self { files })
+        let has_tail_calls =
+            all.iter().flatten().any(|one| !tail_calls.that_may_loop(one).is_empty());
+        Ok(Self { files, used_skips, has_tail_calls })
+    }
+
+    pub fn used_skips(&self) -> Vec<String> {
+        self.used_skips.iter().cloned().collect()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| &*file.path)
     }
 
     /// The path of each file, and what its copy has.
@@ -100,75 +121,64 @@ impl Crate {
         self.files.iter().map(|file| (&*file.path, file.edited()))
     }
 
-    /// Takes the marks off the functions that have these lines. If there are none, it takes them off
-    /// the files, and else off the crate. It describes what it took, which is nothing if no mark was left.
-    pub fn unmark(&mut self, lines: &[Line<'_>]) -> Vec<String> {
+    /// Takes the marks off the functions that have these lines, or else off their files. It describes
+    /// what it took, which is nothing if those had no marks.
+    pub fn unmark(&mut self, lines: &[Line<'_>], width: Width) -> Vec<String> {
         let mut taken = Vec::new();
-        for File { path, marked, .. } in &mut self.files {
-            let is_blamed = |function: &mut Function| {
-                lines.iter().any(|line| line.file == path && function.lines.contains(&line.number))
+        for File { path, marks, .. } in self.files.iter_mut().filter(|_| width == Width::Function) {
+            let is_blamed = |marks: &mut Marks| {
+                lines.iter().any(|line| line.file == path && marks.lines.contains(&line.number))
             };
-            let describe = |function: Function| {
-                format!("`{}` at {}:{}", function.name, path.display(), function.lines.start())
+            let describe = |marks: Marks| {
+                format!("`{}` at {}:{}", marks.function, path.display(), marks.lines.start())
             };
-            taken.extend(marked.extract_if(.., is_blamed).map(describe));
+            taken.extend(marks.extract_if(.., is_blamed).map(describe));
         }
-        let is_blamed = |file: &File| lines.iter().any(|line| line.file == file.path);
-        for is_taken in [&is_blamed as &dyn Fn(&File) -> bool, &|_| true] {
-            if taken.is_empty() {
-                for file in
-                    self.files.iter_mut().filter(|file| !file.marked.is_empty() && is_taken(file))
-                {
-                    file.marked.clear();
-                    taken.push(file.path.display().to_string());
-                }
+        if taken.is_empty() {
+            let is_blamed = |file: &&mut File| {
+                !file.marks.is_empty() && lines.iter().any(|line| line.file == file.path)
+            };
+            for file in self.files.iter_mut().filter(is_blamed) {
+                file.marks.clear();
+                taken.push(file.path.display().to_string());
             }
         }
         taken
     }
 }
 
-impl File {
-    fn read(path: &Path, root: &Path) -> Result<Self> {
-        let original = files::read(path)?;
-        let is_rust = path == root || path.extension().is_some_and(|extension| extension == "rs");
-        let tokens = str::from_utf8(&original)
-            .ok()
-            .filter(|_| is_rust)
-            .and_then(|text| text.parse::<TokenStream>().ok());
-        let tokens = Vec::from_iter(tokens.unwrap_or_default());
-        Ok(Self { path: path.into(), original, tokens, edits: Vec::new(), marked: Vec::new() })
-    }
+/// Whether an entry of a filter matches the function.
+fn is_match(entry: &str, function: &Function) -> bool {
+    let (module, name) = (function.module.clone().leak(), &function.path);
+    admits(entry, Metadata::new(name, Kind::PushPop).with_source(module, "", 0)).unwrap_or(false)
+}
 
-    /// A file may be both a module and text, and as text it has to have no marks.
-    fn quote_originals(&mut self) -> Result<()> {
-        for (path, literal) in mentions::quoted_sources(&self.tokens) {
-            self.edits
-                .push((literal, format!("{:?}", path::absolute(self.path.with_file_name(path))?)));
+/// The edits for a function and the closures in it, if there are any.
+fn marks_for(
+    function: &Function,
+    selection: &Selection,
+    scope: &Scope<'_>,
+    tail_calls: &TailCalls,
+    style: Style,
+) -> Option<Marks> {
+    let mut edits = Vec::new();
+    if selection.has_small
+        || function.is_entry_point
+        || !size::is_small(&function.body, &function.name, scope)
+    {
+        let cyclic = tail_calls.that_may_loop(function);
+        match function.form {
+            Form::Statement => {
+                let style = if cyclic.is_empty() { style } else { Style::BeforeTailCall };
+                edits.push(style.statement(function.body_start, function.line, ""));
+                edits.extend(cyclic.into_iter().flat_map(edit::tail_call));
+            }
+            // The attribute's range can't be ended early.
+            _ if !cyclic.is_empty() => {}
+            form => edits.push(edit::attribute(function.offset, form == Form::PerPoll)),
         }
-        Ok(())
     }
-
-    fn add_runtime(&mut self) {
-        let end = self.original.len();
-        self.edits.push((end..end, format!("\nextern crate {RUNTIME};\n")));
-        let has_room = !self.original.starts_with(b"#!/")
-            && !tokens::has_any(&self.tokens, &["recursion_limit"]);
-        if let Some(first) = self.tokens.first().filter(|_| has_room) {
-            let start = first.span().byte_range().start;
-            self.edits.push((start..start, RECURSION_LIMIT.into()));
-        }
-    }
-
-    fn edited(&self) -> Vec<u8> {
-        let marks = self.marked.iter().map(|Function { offset, is_per_poll, .. }| {
-            let mode = if *is_per_poll { ", per_poll" } else { "" };
-            (*offset..*offset, format!("#[::{RUNTIME}::nvtx_range(crate = ::{RUNTIME}{mode})] "))
-        });
-        let mut edits = Vec::from_iter(self.edits.iter().cloned().chain(marks));
-        edits.sort_by_key(|(bytes, _)| bytes.start);
-        let mut text = self.original.clone();
-        edits.into_iter().rev().for_each(|(bytes, new)| _ = text.splice(bytes, new.into_bytes()));
-        text
-    }
+    edits.extend(closures::edits(function, scope, style));
+    let (function, lines) = (function.name.clone(), function.lines.clone());
+    (!edits.is_empty()).then_some(Marks { function, lines, edits })
 }

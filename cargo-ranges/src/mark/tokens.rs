@@ -1,4 +1,4 @@
-//! Small questions about tokens. The marking uses no parser, so it reads every edition, and syntax yet to come.
+//! Small questions about tokens.
 
 use proc_macro2::{Delimiter, Group, TokenTree};
 
@@ -47,4 +47,20 @@ pub fn string(token: &TokenTree) -> Option<String> {
     Some(
         text.trim_start_matches('r').trim_matches('#').strip_prefix('"')?.strip_suffix('"')?.into(),
     )
+}
+
+/// The tokens of a block after its inner attributes, and a byte at which a statement may be put before them.
+pub fn statements(block: &Group) -> (Vec<TokenTree>, usize) {
+    let all = inside(block);
+    let mut rest = &all[..];
+    while let [hash, bang, _, after @ ..] = rest
+        && is_punct(hash, '#')
+        && is_punct(bang, '!')
+    {
+        rest = after;
+    }
+    // An inner doc comment goes to the end of its line, so nothing can be put just after it. Otherwise
+    // the end of the brace's line is the best place, because no column moves.
+    let first = rest.first().map_or(block.span_close(), TokenTree::span).byte_range().start;
+    (rest.to_vec(), if rest.len() < all.len() { first } else { block.span_open().byte_range().end })
 }

@@ -55,7 +55,7 @@ pub fn merge(files: &[PathBuf], output: &Path) -> Result<()> {
 }
 
 /// A recording has a lock on its file, and would go on writing to a file that had been replaced.
-fn open_locked(path: &Path) -> Result<File> {
+pub fn open_locked(path: &Path) -> Result<File> {
     let file = File::options().write(true).create(true).truncate(false).open(path)?;
     if file.metadata()?.is_file()
         && matches!(FileExt::try_lock(&file), Err(TryLockError::WouldBlock))

@@ -4,4 +4,4 @@ mod input;
 mod merge;
 
 pub use input::{summary, warn};
-pub use merge::merge;
+pub use merge::{merge, open_locked};

@@ -3,95 +3,119 @@
 use super::dep_info::DepInfo;
 use super::mirror::Mirror;
 use super::rustc::Rustc;
-use crate::mark::{Crate, Line};
-use crate::plan::{Plan, Selection};
+use crate::mark::{Crate, Line, Target, Width};
+use crate::plan::{Failure, Notes, Plan, Selection};
 use anyhow::Result;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
-use std::path::Path;
 use std::process::Output;
 use std::{fs, iter};
 
-/// What rustc says if the runtime that a dependency has brought can't be in this crate: two `dylib`s
-/// would each have it, or its `std` has a panic handler too.
-const CONFLICTS: [&str; 2] = ["only shows up once", "duplicate lang item"];
+/// How much is left unmarked after each failure, at least. After the last, the crate is compiled as it is.
+const RETRIES: [Width; 5] =
+    [Width::Function, Width::Function, Width::Function, Width::File, Width::File];
+
+/// rustc's code for a second panic handler. A program that has its own can't link `std`'s.
+const DUPLICATE_LANG_ITEM: &str = "E0152";
+
+/// At the lightest levels of optimisation, LLVM needs these passes to see that a function which has
+/// ended its range has nothing left to do after a call.
+const TAIL_CALL_PASSES: &str = "-Cpasses=function(jump-threading,simplifycfg,tailcallelim)";
 
 pub struct Attempt {
     pub output: Output,
     /// What the crate was built from. `None` if it failed, with no marks too.
     pub dep_info: Option<DepInfo>,
-    /// What was left out, and why.
-    pub notes: Vec<String>,
+    pub notes: Notes,
 }
 
-pub fn compile(
-    plain: &Rustc,
-    runtime: &Path,
-    selection: Selection,
-    plan: &Plan,
-) -> Result<Attempt> {
+pub fn compile(plain: &Rustc, selection: &Selection, plan: &Plan) -> Result<Attempt> {
     let folder = plan.folder.join("marked").join(plain.id());
     fs::create_dir_all(&folder)?;
     let emits = |kind| -> Result<bool> {
         Ok(plain.clone().emitting(kind, &folder.join(kind)).output()?.status.success())
     };
+    let plainly = |notes| compile_plainly(plain, notes, plan, || emits("metadata"));
     // Only rustc knows which files a crate has, after `cfg`, `#[path]` and macros.
     if !emits("dep-info")? {
-        return compile_plainly(plain, Vec::new(), plan);
+        return plainly(Notes::default());
     }
     let dep_info = DepInfo::read(&folder.join("dep-info"))?;
-    let mut sources = Crate::read(plain.root(), &dep_info.files, selection)?;
-    let mirror = Mirror::new(folder.join("files"))?;
-    let marked = mirror.compile(plain.with_runtime(runtime));
-    let mut notes = Vec::new();
+    let target = Target {
+        name: plain.crate_name(),
+        root: plain.root(),
+        is_optimized: plain.opt_level() != "0",
+    };
+    let mut sources = Crate::read(&target, &dep_info.files, selection)?;
+    let mut notes = Notes { left_out: Vec::new(), used_skips: sources.used_skips() };
+    let mirror = Mirror::new(folder.join("files"), sources.paths(), &dep_info.files)?;
+    let marked = mirror.compile(plain.with_runtime(&plan.runtime));
+    let needs_passes = sources.has_tail_calls && ["1", "z"].contains(&plain.opt_level());
+    let marked = marked.with(needs_passes.then_some(TAIL_CALL_PASSES));
+    let mut retries = RETRIES.into_iter();
     loop {
         sources.copies().try_for_each(|(path, contents)| mirror.write(path, contents))?;
         let output = marked.output()?;
         if output.status.success() {
             return Ok(Attempt { output, dep_info: Some(dep_info), notes });
         }
-        let is_users_error = notes.is_empty() && !emits("metadata")?;
+        let is_users_error = notes.left_out.is_empty() && !emits("metadata")?;
         if is_users_error {
-            return compile_plainly(plain, notes, plan);
+            return plainly(notes);
         }
         let errors = errors(&output);
         let reason = errors.first().and_then(|error| error.message.lines().next());
         let note = |what: &String| {
             format!("left out {what}, which marks break: {}", reason.unwrap_or("rustc failed"))
         };
-        let left_out = sources.unmark(&Vec::from_iter(errors.iter().flat_map(lines)));
+        let blamed = Vec::from_iter(errors.iter().flat_map(lines));
+        let left_out =
+            retries.next().map(|width| sources.unmark(&blamed, width)).unwrap_or_default();
         if left_out.is_empty() {
-            return compile_plainly(
-                plain,
-                vec![note(&format!("the crate {}", plain.crate_name()))],
-                plan,
-            );
+            notes.left_out = vec![note(&format!("the crate {}", plain.crate_name()))];
+            return plainly(notes);
         }
-        notes.extend(left_out.iter().map(note));
+        notes.left_out.extend(left_out.iter().map(note));
     }
 }
 
-fn compile_plainly(plain: &Rustc, notes: Vec<String>, plan: &Plan) -> Result<Attempt> {
+/// `checks` says whether the crate compiles as far as its metadata, which is all but the linking.
+fn compile_plainly(
+    plain: &Rustc,
+    notes: Notes,
+    plan: &Plan,
+    checks: impl Fn() -> Result<bool>,
+) -> Result<Attempt> {
     let output = plain.output()?;
     if output.status.success() {
         return Ok(Attempt { output, dep_info: Some(DepInfo::read(&plain.dep_info())?), notes });
     }
-    if errors(&output).iter().any(|error| CONFLICTS.iter().any(|text| error.message.contains(text)))
-    {
-        plan.set_conflict(plain.crate_name())?;
-    }
-    Ok(Attempt { output, dep_info: None, notes: Vec::new() })
+    // The runtime that a dependency has brought may be what is wrong. Two `dylib`s can't both have it,
+    // and rustc has no code for that error.
+    let is_conflict = match errors(&output).first() {
+        Some(Diagnostic { code: Some(code), .. }) => code.code == DUPLICATE_LANG_ITEM,
+        first => {
+            first.is_some_and(|error| error.spans.is_empty())
+                && plain.links_dynamically()
+                && checks()?
+        }
+    };
+    plan.set_failure(&if is_conflict {
+        Failure::Conflict(plain.crate_name().into())
+    } else {
+        Failure::Other
+    })?;
+    Ok(Attempt { output, dep_info: None, notes: Notes::default() })
 }
 
-/// The first error, and those of its kind. Others may only follow from these.
+/// The first error, and those that have the same code. Others may only follow from these.
 fn errors(output: &Output) -> Vec<Diagnostic> {
     let lines = output.stderr.split(|&byte| byte == b'\n');
     let all = lines.filter_map(|line| serde_json::from_slice::<Diagnostic>(line).ok());
     let mut errors =
         Vec::from_iter(all.filter(|diagnostic| diagnostic.level == DiagnosticLevel::Error));
-    let kind =
-        |error: &Diagnostic| error.code.as_ref().map_or(&error.message, |code| &code.code).clone();
-    let first = errors.first().map(kind);
-    errors.retain(|error| Some(kind(error)) == first);
+    let code = |error: &Diagnostic| error.code.as_ref().map(|code| code.code.clone());
+    let first = errors.first().and_then(code);
+    errors.retain(|error| code(error) == first);
     errors
 }
 

@@ -1,28 +1,43 @@
 //! One of Cargo's calls of rustc, and variations on it.
 
-use crate::mark::RUNTIME;
+use crate::files;
+use crate::runtime::Runtime;
 use anyhow::{Context, Result};
-use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
-
-/// Cargo sets this for a build script, which may run rustc, or Cargo, with this program as the wrapper.
-const IN_BUILD_SCRIPT: &str = "CARGO_CFG_TARGET_OS";
+use std::process::{self, Command, Output};
 
 /// A command line that compiles one crate.
 #[derive(Clone)]
 pub struct Rustc {
     /// The first is the program, which may be another wrapper.
     words: Vec<OsString>,
+    /// Cargo puts the arguments in a file if they are too long for the system. This is then the index
+    /// of the first word from that file, and the path for a file of our own.
+    argument_file: Option<(usize, PathBuf)>,
 }
 
 impl Rustc {
-    /// Gives the words back unless they compile a crate of the build that we began.
-    pub fn recognize(words: Vec<OsString>) -> Result<Self, Vec<OsString>> {
-        let rustc = Self { words };
-        let is_ours = env::var_os(IN_BUILD_SCRIPT).is_none() && rustc.value("--out-dir").is_some();
-        if is_ours { Ok(rustc) } else { Err(rustc.words) }
+    /// `None` unless the words compile a crate. `scratch` is a folder for a file of arguments.
+    pub fn recognize(words: &[OsString], scratch: &Path) -> Result<Option<Self>> {
+        let mut rustc = Self { words: Vec::new(), argument_file: None };
+        for word in words {
+            match word
+                .to_str()
+                .and_then(|word| word.strip_prefix('@'))
+                .filter(|path| Path::new(path).is_file())
+            {
+                Some(path) => {
+                    let own = scratch.join(format!("arguments-{}", process::id()));
+                    rustc.argument_file.get_or_insert((rustc.words.len(), own));
+                    rustc
+                        .words
+                        .extend(files::read_text(path.as_ref())?.lines().map(OsString::from));
+                }
+                None => rustc.words.push(word.clone()),
+            }
+        }
+        Ok(rustc.value("--out-dir").is_some().then_some(rustc))
     }
 
     /// Whether it is a build script or a proc macro, or is compiled for one.
@@ -49,17 +64,37 @@ impl Rustc {
         self.value("--crate-type") == Some("lib")
     }
 
-    pub fn aborts_on_panic(&self) -> bool {
-        self.suffix("panic=") == Some("abort")
+    /// Whether it is a library of any kind, and not a test or a program.
+    pub fn may_be_dependency(&self) -> bool {
+        self.value("--crate-type").is_some_and(|kind| kind != "bin")
+    }
+
+    pub fn opt_level(&self) -> &str {
+        let mut words = self.words.iter().rev().flat_map(|word| word.to_str());
+        words
+            .find_map(|word| word.trim_start_matches("-C").strip_prefix("opt-level="))
+            .unwrap_or("0")
+    }
+
+    /// Whether it depends on a Rust `dylib`, or is one.
+    pub fn links_dynamically(&self) -> bool {
+        let is_dylib = |word: &OsString| {
+            word.as_encoded_bytes().ends_with(std::env::consts::DLL_SUFFIX.as_bytes())
+        };
+        self.words.iter().any(|word| word == "dylib" || word == "prefer-dynamic" || is_dylib(word))
+    }
+
+    pub fn out_folder(&self) -> &Path {
+        self.value("--out-dir").unwrap_or_default().as_ref()
     }
 
     /// No lint of the user's may fail what we add.
-    pub fn with_runtime(&self, library: &Path) -> Self {
+    pub fn with_runtime(&self, runtime: &Runtime) -> Self {
         let mut rustc = self.clone();
         if let Some(at) = rustc.words.iter().position(|word| word == "--cap-lints") {
             rustc.words.drain(at..at + 2);
         }
-        rustc.with(["--cap-lints=allow", &format!("--extern={RUNTIME}={}", library.display())])
+        rustc.with(["--cap-lints=allow"]).with(runtime.flags())
     }
 
     /// Tells this crate from the others of its package, in any profile.
@@ -75,7 +110,7 @@ impl Rustc {
     /// Where Cargo looks for the list of files that the crate was built from.
     pub fn dep_info(&self) -> PathBuf {
         let name = [self.crate_name(), self.suffix("extra-filename=").unwrap_or_default(), ".d"];
-        Path::new(self.value("--out-dir").unwrap_or_default()).join(name.concat())
+        self.out_folder().join(name.concat())
     }
 
     /// Cargo puts the root's path after the crate's name and its edition.
@@ -111,12 +146,17 @@ impl Rustc {
         self.with([format!("--emit={kind}={}", path.display())])
     }
 
-    pub fn command(&self) -> Command {
-        command(&self.words)
+    pub fn command(&self) -> Result<Command> {
+        let Some((first, path)) = &self.argument_file else { return Ok(command(&self.words)) };
+        let (direct, in_file) = self.words.split_at(*first);
+        files::write(path, in_file.join(OsStr::new("\n")).as_encoded_bytes())?;
+        let mut command = command(direct);
+        command.arg(format!("@{}", path.display()));
+        Ok(command)
     }
 
     pub fn output(&self) -> Result<Output> {
-        self.command().output().with_context(|| format!("cannot run {}", self.words[0].display()))
+        self.command()?.output().with_context(|| format!("cannot run {}", self.words[0].display()))
     }
 }
 

@@ -3,7 +3,6 @@
 use crate::project::{Printed, Project};
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 
@@ -18,6 +17,7 @@ fn the_program_keeps_its_arguments_streams_and_exit_code() {
             std::process::exit(7);
         }"#,
     );
+    Printed::of(project.cargo("generate-lockfile").stdin(Stdio::null()), 0);
     let before = project.snapshot();
     let mut command = project.command("run --release -- --mark x --help");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -34,11 +34,18 @@ fn the_program_keeps_its_arguments_streams_and_exit_code() {
     let unseparated =
         Printed::of(&mut project.command("run --release -p echo word --trace x -h"), 7);
     assert_eq!(unseparated.out, r#" ["word", "--trace", "x", "-h"] None"#);
+}
 
-    project.file("Cargo.lock", "version = 3\n");
-    let before = project.snapshot();
-    project.ranges("build");
-    assert_eq!(project.snapshot(), before);
+#[test]
+fn the_lock_file_is_what_cargo_makes_of_it() {
+    let project = Project::new("locked", "");
+    project.file("src/main.rs", "fn main() {}").file("Cargo.lock", "version = 3\n");
+    let refusal = Printed::of(&mut project.command("run --locked"), 101).err;
+    assert!(refusal.contains("--locked"), "{refusal}");
+    project.ranges("run");
+    let ours = project.snapshot();
+    Printed::of(&mut project.file("Cargo.lock", "version = 3\n").cargo("check"), 0);
+    assert_eq!(project.snapshot(), ours);
 }
 
 #[test]
@@ -55,7 +62,6 @@ fn a_signal_reaches_the_program_which_reports_and_dies_of_it() {
     let output = child.wait_with_output().unwrap();
     assert_eq!(output.status.signal(), Some(15));
     assert_eq!(Printed::from(output).tree(), ["server::main 1", "  server::serve 1"]);
-    assert!(!project.0.join("Cargo.lock").exists());
 }
 
 #[test]
@@ -63,14 +69,7 @@ fn a_signal_that_is_ignored_stays_ignored_in_the_program() {
     let project = Project::new("daemon", "");
     let main = r#"fn main() { std::process::Command::new("sh").args(["-c", "kill -HUP $PPID"]).status().unwrap(); println!("alive") }"#;
     project.file("src/main.rs", main);
-    assert_eq!(Printed::of(&mut under_nohup(&project), 0).out, "alive\n");
-}
-
-fn under_nohup(project: &Project) -> Command {
-    let (ranges, mut nohup) = (project.command("run"), Command::new("nohup"));
-    nohup.arg(ranges.get_program()).args(ranges.get_args()).current_dir(&project.0);
-    nohup.envs(ranges.get_envs().flat_map(|(name, value)| Some((name, value?))));
-    nohup
+    assert_eq!(Printed::of(&mut project.command_under("nohup", "run"), 0).out, "alive\n");
 }
 
 #[test]
@@ -87,7 +86,7 @@ fn a_signal_that_is_ignored_reaches_a_program_that_handles_it() {
             std::thread::sleep(std::time::Duration::from_secs(20));
         }"#,
     );
-    Printed::of(&mut under_nohup(&project), 9);
+    Printed::of(&mut project.command_under("nohup", "run"), 9);
 }
 
 #[test]
@@ -208,24 +207,14 @@ fn only_what_changed_is_built_again() {
 }
 
 #[test]
-fn the_users_wrapper_and_flags_apply() {
-    let project = Project::new("flagged", "");
-    project.file("src/main.rs", "#[cfg(all(by_flags, by_wrapper))] fn main() WORK");
-    project.file("build.rs", "#[cfg(all(by_flags, by_wrapper))] fn main() {}");
-    project.file(".cargo/config.toml", "build.rustflags = ['--cfg=by_flags']");
-    project.file("wrapper", "#!/bin/sh\nexec \"$@\" --cfg=by_wrapper\n");
-    let wrapper = project.0.join("wrapper");
-    fs::set_permissions(&wrapper, PermissionsExt::from_mode(0o755)).unwrap();
-    let printed = Printed::of(project.command("run").env("RUSTC_WRAPPER", wrapper), 0);
-    assert_eq!(printed.functions(), ["main"]);
-}
-
-#[test]
 fn mistakes_get_errors_that_name_the_cause() {
     let project = Project::new("mistaken", "[dependencies]\nitoa = '1'");
     project.file("src/main.rs", "fn main() {\n    let _: u8 = \"text\";\n}");
     for (arguments, cause) in [
         ("run --mark iota", "\"iota\" is no dependency of this project; the nearest are itoa"),
+        ("run --skip app:io", "--skip: \"app:io\" is not a module path"),
+        ("run --trace src/main.rs", "src/main.rs: it is no trace of ours"),
+        ("run --trace none/a.json", "cannot write the trace none/a.json"),
         ("check", "there is no command \"check\""),
         ("--release", "name a command first"),
         ("run --mark", "'--mark' option doesn't have an associated value"),
@@ -237,38 +226,4 @@ fn mistakes_get_errors_that_name_the_cause() {
     }
     let error = Printed::of(&mut project.command("run"), 101).err;
     assert!(error.contains("--> src/main.rs:2:17") && !error.contains("left out"), "{error}");
-    assert!(!project.0.join("Cargo.lock").exists());
-}
-
-#[test]
-fn child_processes_keep_their_stderr_and_get_a_report_of_their_own() {
-    let project = Project::new("parent", "");
-    project.file(
-        "src/main.rs",
-        r#"fn in_child() WORK
-        fn main() {
-            if std::env::args().len() > 1 { return in_child(); }
-            let output = std::process::Command::new(std::env::current_exe().unwrap()).arg("child").output().unwrap();
-            assert_eq!(output.stderr, b"");
-        }"#,
-    );
-    let printed = project.ranges("run --trace own.json");
-    assert_eq!(printed.functions(), ["main"]);
-    let children = printed.err.split_once("child processes").unwrap().1;
-    assert_eq!(
-        Printed { err: children.into(), out: String::new() }.functions(),
-        ["in_child", "main"]
-    );
-    let has_child = |file| fs::read_to_string(project.0.join(file)).unwrap().contains("in_child");
-    assert_eq!(["own.json", "children-own.json"].map(has_child), [false, true]);
-}
-
-#[test]
-fn a_configuration_in_the_temporary_folder_is_not_obeyed() {
-    let project = Project::new("wary", "");
-    project.file("src/main.rs", "fn main() WORK");
-    project.file("temporary/.cargo/config.toml", "[build]\nrustc-wrapper = 'no such program'");
-    let mut command = project.command("run");
-    let printed = Printed::of(command.env("TMPDIR", project.0.join("temporary")), 0);
-    assert_eq!(printed.tree(), ["wary::main 1"]);
 }

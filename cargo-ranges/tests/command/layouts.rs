@@ -119,8 +119,73 @@ fn a_build_script_may_run_cargo() {
         r#"fn main() {
             let var = |name| std::env::var(name).unwrap();
             let arguments = ["run", "--manifest-path=outside/Cargo.toml", "--target", &var("TARGET"), "--target-dir", &var("OUT_DIR")];
-            assert!(std::process::Command::new(var("CARGO")).args(arguments).status().unwrap().success());
+            for cleared in ["none", "CARGO_CFG_", "CARGO_"] {
+                let mut cargo = std::process::Command::new(var("CARGO"));
+                let is_cleared = |name: &String| name.starts_with(cleared) && name != "CARGO_HOME";
+                std::env::vars().map(|(name, _)| name).filter(is_cleared).for_each(|name| _ = cargo.env_remove(name));
+                assert!(cargo.env("CARGO_PROFILE_DEV_CODEGEN_UNITS", cleared.len().to_string()).args(arguments).status().unwrap().success());
+            }
         }"#,
     );
     assert_eq!(project.ranges("run").functions(), ["main"]);
+}
+
+#[test]
+fn a_module_that_has_moved_keeps_its_marks() {
+    let project = Project::new("moved", "");
+    project
+        .file("src/main.rs", "mod part; fn main() { part::work() }")
+        .file("src/part.rs", "pub fn work() WORK");
+    assert_eq!(project.ranges("run").functions(), ["main", "work"]);
+    std::fs::remove_file(project.0.join("src/part.rs")).unwrap();
+    assert_eq!(
+        project.file("src/part/mod.rs", "pub fn work() WORK").ranges("run").functions(),
+        ["main", "work"]
+    );
+}
+
+#[test]
+fn links_and_macros_lead_to_the_files_that_they_do_under_plain_cargo() {
+    let project = Project::new("linked", "[dependencies]\nlinked-macros.path = 'macros'");
+    project.package("macros", "linked-macros", 2021, "[lib]\nproc-macro = true").file(
+        "macros/src/lib.rs",
+        r#"#[proc_macro] pub fn beside(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+            let path = proc_macro::Span::call_site().local_file().unwrap().with_file_name("data/word.txt");
+            format!("{:?}", std::fs::read_to_string(path).unwrap_or_default()).parse().unwrap()
+        }"#,
+    );
+    project
+        .file("shared/name.txt", "shared")
+        .file("src/name.txt", "own")
+        .file("src/data/word.txt", "word");
+    project.file(
+        "shared/code/mod.rs",
+        r#"pub const NAME: &str = include_str!("../name.txt"); pub fn work() WORK"#,
+    );
+    project.file(
+        "shared/single.rs",
+        r#"pub const NAME: &str = include_str!("name.txt"); pub fn single() WORK"#,
+    );
+    for (original, link) in
+        [("../shared/code", "src/code"), ("../shared/single.rs", "src/single.rs")]
+    {
+        std::os::unix::fs::symlink(original, project.0.join(link)).unwrap();
+    }
+    project.file(
+        "src/main.rs",
+        r#"mod code; mod single;
+        fn main() { code::work(); single::single(); print!("{} {} {}", code::NAME, single::NAME, linked_macros::beside!()) }"#,
+    );
+    let plain = Printed::of(&mut project.cargo("run"), 0).out;
+    let (before, printed) = (project.snapshot(), project.ranges("run"));
+    assert_eq!([&*printed.out, &plain], ["shared own word"; 2]);
+    assert_eq!(printed.functions(), ["main", "single", "work"]);
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn an_example_is_marked_though_nothing_else_has_been_built() {
+    let project = Project::new("exemplary", "");
+    project.file("src/main.rs", "fn main() {}").file("examples/demo.rs", "fn main() WORK");
+    assert_eq!(project.ranges("run --example demo --target-dir target").tree(), ["demo::main 1"]);
 }

@@ -1,7 +1,10 @@
 //! Runs the command on projects that the tests write.
 
 mod command_line;
+mod gpu;
 mod layouts;
 mod marking;
 mod own_marks;
+mod processes;
 mod project;
+mod settings;

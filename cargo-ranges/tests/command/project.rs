@@ -37,8 +37,24 @@ impl Project {
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-ranges"));
-        command.current_dir(&self.0).arg("ranges").args(arguments.split_whitespace());
+        self.run(env!("CARGO_BIN_EXE_cargo-ranges"), &format!("ranges {arguments}"))
+    }
+
+    /// The command, as the last arguments of another.
+    pub fn command_under(&self, outer: &str, arguments: &str) -> Command {
+        let (program, first) = outer.split_once(' ').unwrap_or((outer, ""));
+        let mut command = self.run(program, first);
+        command.arg(env!("CARGO_BIN_EXE_cargo-ranges")).args(arguments.split_whitespace());
+        command
+    }
+
+    pub fn cargo(&self, arguments: &str) -> Command {
+        self.run(env!("CARGO"), arguments)
+    }
+
+    fn run(&self, program: &str, arguments: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.0).args(arguments.split_whitespace());
         command
             .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("shared target"));
         command.env("CARGO_TERM_COLOR", "never");
@@ -98,10 +114,21 @@ impl Printed {
         names
     }
 
-    /// The packages that Cargo compiled.
+    /// The packages that Cargo compiled, other than for the runtime.
     pub fn compiled(&self) -> Vec<&str> {
-        let rests = self.err.lines().filter_map(|line| line.trim().strip_prefix("Compiling "));
+        let after_runtime = self.err.rsplit("Finished `runtime`").next().unwrap();
+        let rests = after_runtime.lines().filter_map(|line| line.trim().strip_prefix("Compiling "));
         rests.map(|rest| rest.split(' ').next().unwrap()).collect()
+    }
+
+    /// The calls of the rows of the tree whose names end like this.
+    pub fn calls(&self, end: &str) -> u64 {
+        let rows = self.tree();
+        let rows = rows
+            .iter()
+            .flat_map(|row| row.rsplit_once(' '))
+            .filter(|(name, _)| name.ends_with(end));
+        rows.map(|(_, calls)| calls.parse::<u64>().unwrap()).sum()
     }
 }
 
@@ -111,4 +138,12 @@ impl From<Output> for Printed {
             [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
         Self { out, err }
     }
+}
+
+/// What `range-trace report` makes of a trace.
+pub fn report_of(trace: &Path) -> serde_json::Value {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_range-trace"));
+    let printed = Printed::of(command.args(["report", "--format=json"]).arg(trace), 0);
+    assert!(printed.err.lines().all(|line| line.contains("still open")), "{}", printed.err);
+    serde_json::from_str(&printed.out).unwrap()
 }

@@ -36,6 +36,7 @@ mod args;
 mod format;
 mod json_text;
 mod message;
+mod path;
 mod peek;
 mod proto;
 #[cfg(feature = "read")]
@@ -45,6 +46,7 @@ mod write;
 
 pub use args::JsonValue;
 pub use format::Format;
+pub use path::expand_path;
 pub use peek::{Recorded, is_finished};
 #[cfg(feature = "read")]
 pub use read::{Completeness, Contents, Header, Outcome, Reader};

@@ -4,6 +4,7 @@ use crate::host::Host;
 use crate::paths::SiteKey;
 use crate::this_thread::{self, ThisThread};
 use crate::timing::FIRST_CALLS;
+use crate::token;
 use crate::words::{self, Body, header};
 use range_backend::{Backend, Fields, Kind, Metadata, Payload, Token, Values};
 use range_sys::guard::BackendGuard;
@@ -11,7 +12,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-/// The backend. A process installs at most one. The [crate documentation](crate) has an example.
+/// The backend. A process installs at most one from each copy of this crate. The [crate documentation](crate) has an example.
 #[derive(Default)]
 pub struct Probe<H>(PhantomData<H>);
 
@@ -68,7 +69,7 @@ impl<H: Host> ProbeSite<H> {
 
     /// Logs a mark or a counter's sample.
     fn instant(&self, tag: u8, body: &Body<'_>) {
-        let header = header(tag, self.key.number.into());
+        let header = header(tag, self.key.number().into());
         ThisThread::with(self.host, |thread| thread.make_room().then(|| thread.put(body, header)));
     }
 
@@ -78,7 +79,7 @@ impl<H: Host> ProbeSite<H> {
         let id = ThisThread::with(self.host, |thread| {
             let id = thread.make_room().then(next_id)?;
             let body = Body { id, caller: thread.counted_caller(), ..Body::of(values) };
-            thread.put(&body, header(tag, self.key.number.into()));
+            thread.put(&body, header(tag, self.key.number().into()));
             Some(id)
         });
         Token(id.flatten().unwrap_or(0))
@@ -125,7 +126,7 @@ impl<H: Host> ProbeSite<H> {
     /// Adds one to `first_calls`. Returns `true` once the site has had its first calls.
     #[inline]
     fn add_call(&self) -> bool {
-        let restarts = self.host.memory().restarts.load(Relaxed);
+        let restarts = self.host.memory().header.restarts.load(Relaxed);
         if self.restarts.load(Relaxed) != restarts {
             self.restarts.store(restarts, Relaxed);
             self.first_calls.store(0, Relaxed);
@@ -141,9 +142,13 @@ impl<H: Host> Backend for Probe<H> {
     fn register(&self, metadata: &'static Metadata) -> Option<Self::Site> {
         let host = H::current();
         host.on_rare_event();
+        let Some(number) = host.memory().add_site(metadata) else {
+            host.memory().header.lost.fetch_add(1, Relaxed);
+            return None;
+        };
         Some(ProbeSite {
             host,
-            key: SiteKey::new(host.memory().add_site(metadata)),
+            key: SiteKey::new(number),
             kind: metadata.kind(),
             may_record: metadata.may_record(),
             future_end: if metadata.ends_with_last_poll() {
@@ -174,7 +179,7 @@ impl<H: Host> Backend for Probe<H> {
     /// such a range is in a signal handler that has interrupted the probe, and counts as lost.
     fn refused(&self, site: &Self::Site) {
         let is_lost = BackendGuard::is_only_guard() || this_thread::is_busy();
-        site.host.memory().lost.fetch_add(is_lost.into(), Relaxed);
+        site.host.memory().header.lost.fetch_add(is_lost.into(), Relaxed);
     }
 
     /// The fast path counts the call. It needs no test of the site's kind, because only push/pop
@@ -195,8 +200,8 @@ impl<H: Host> Backend for Probe<H> {
             (_, 0) => {}
             (Kind::StartEnd, id) => site.finish(words::RECORD, id, body),
             // A site that didn't declare that it records fields may have only counted this call.
-            _ if this_thread::positions(token)[0].is_counted() => site.instant(words::MARK, body),
-            _ => site.finish(words::RECORD_PUSHED, this_thread::call_id(token), body),
+            _ if token::positions(token)[0].is_counted() => site.instant(words::MARK, body),
+            _ => site.finish(words::RECORD_PUSHED, token::call_id(token), body),
         }
     }
 

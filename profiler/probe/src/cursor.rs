@@ -3,6 +3,8 @@
 use crate::log::WORDS;
 use crate::memory::{Memory, Thread};
 use crate::node::{Node, Position};
+use crate::shared::{MAX_WORDS, ProcessId};
+use crate::words;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 /// Reads one thread's log and paths. The [crate documentation](crate) has an example.
@@ -16,14 +18,43 @@ pub struct Cursor {
     at: usize,
     read: u64,
     is_at_end: bool,
+    is_broken: bool,
 }
 
 impl Cursor {
     /// The cursor of a thread that no cursor has been made for yet, if there is such a thread.
     pub fn of_new_thread(memory: &'static Memory) -> Option<Self> {
-        let (index, thread) = memory.new_threads.pop(&memory.threads)?;
-        let chunk = thread.log.first.load(Relaxed);
-        Some(Self { memory, index, thread, chunk, at: 0, read: 0, is_at_end: false })
+        let (index, thread) = memory.header.new_threads.pop(&memory.threads)?;
+        let chunk = thread.log.first.load(Relaxed) as u32;
+        Some(Self {
+            memory,
+            index,
+            thread,
+            chunk,
+            at: 0,
+            read: 0,
+            is_at_end: false,
+            is_broken: false,
+        })
+    }
+
+    /// The thread's place in the memory, which no other thread has until [`release`](Self::release).
+    #[must_use]
+    pub fn index(&self) -> u32 {
+        self.index
+    }
+
+    /// The thread's process if the memory is shared, and the ticks of the thread's first range.
+    #[must_use]
+    pub fn origin(&self) -> (ProcessId, u64) {
+        let [serial, pid, about] = self.thread.process.each_ref().map(|word| word.load(Relaxed));
+        (ProcessId { serial, pid, about }, self.thread.joined_at.load(Relaxed))
+    }
+
+    /// Whether the thread has ended. Its log may still have words to read.
+    #[must_use]
+    pub fn has_ended(&self) -> bool {
+        self.thread.has_ended.load(Acquire) || self.thread.lifeline.is_cut()
     }
 
     /// The memory that the thread is in.
@@ -64,17 +95,40 @@ impl Cursor {
         self.counted_nodes().for_each(Node::time_again);
     }
 
-    /// Adds the new events to `words`, and gives back the chunks that it is done with.
-    pub fn read(&mut self, words: &mut Vec<u64>) {
-        if self.is_at_end {
-            return;
+    /// Adds the new events to `words`, and gives back the chunks that it is done with. Call it inside
+    /// [`Memory::make_room`].
+    ///
+    /// Returns `false` if it has just found the log to be broken, which can happen only in shared
+    /// memory. It then adds only whole events, and never reads that log again. No event may be later
+    /// than what `now` gives.
+    pub fn read(&mut self, words: &mut Vec<u64>, now: impl FnOnce() -> u64) -> bool {
+        let was_at_end = self.is_at_end;
+        self.is_at_end |= self.has_ended();
+        if was_at_end || self.is_broken {
+            return true;
         }
-        self.is_at_end = self.thread.has_ended.load(Acquire);
+        let start = words.len();
+        self.is_broken = self.copy(words).is_none();
+        if self.memory.is_shared {
+            let end = start + words::whole_events(&words[start..], now());
+            self.is_broken |= end < words.len();
+            words.truncate(end);
+        }
+        if self.is_at_end && !self.is_broken {
+            self.memory.chunks.give_back(self.chunk);
+        }
+        !self.is_broken
+    }
+
+    fn copy(&mut self, words: &mut Vec<u64>) -> Option<()> {
         let published = self.thread.log.published.load(Acquire);
+        let total = published.checked_sub(self.read)?.saturating_add(words.len() as u64);
+        (!self.memory.is_shared || total <= 2 * MAX_WORDS).then_some(())?;
         while self.read < published {
-            let chunk = self.memory.chunks.get(self.chunk).expect("the words are published");
+            let chunk = self.memory.chunks.get(self.chunk)?;
             if self.at == WORDS {
-                self.memory.give_back(std::mem::replace(&mut self.chunk, chunk.next.load(Relaxed)));
+                let full = std::mem::replace(&mut self.chunk, chunk.next.load(Relaxed));
+                self.memory.chunks.give_back(full);
                 self.at = 0;
                 continue;
             }
@@ -83,9 +137,7 @@ impl Cursor {
             self.at += count;
             self.read += count as u64;
         }
-        if self.is_at_end {
-            self.memory.give_back(self.chunk);
-        }
+        Some(())
     }
 
     /// Whether the thread has ended, and every word has been read.
@@ -98,6 +150,7 @@ impl Cursor {
     pub fn release(self) {
         if self.is_at_end {
             self.thread.paths.clear(&self.memory.nodes);
+            self.thread.lifeline.reset();
             self.memory.threads.give_back(self.index);
         }
     }

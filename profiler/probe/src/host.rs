@@ -1,6 +1,7 @@
 //! What the probe needs from the process that it runs in.
 
 use crate::memory::Memory;
+use crate::shared::ProcessId;
 use crate::timing::SHORT;
 
 /// Gives the probe its clock and its memory, and connects it with a collector. The [crate documentation](crate)
@@ -8,8 +9,8 @@ use crate::timing::SHORT;
 ///
 /// The methods run on the program's threads, perhaps in a signal handler or inside an allocator.
 pub trait Host: Sync + 'static {
-    /// The host of this process. After [`forked`](Self::forked), it has to be a new host with its
-    /// own memory.
+    /// The host of this process. After [`forked`](Self::forked), it has to be a new host. That has
+    /// its own memory, unless the memory is [shared](crate::shared).
     fn current() -> &'static Self;
 
     /// Where the probe writes.
@@ -24,8 +25,20 @@ pub trait Host: Sync + 'static {
     }
 
     /// Called for the first range of each thread. The host calls `named` with a number for the
-    /// thread and its name, and arranges for `on_exit` to be called as the thread ends.
-    fn join(&self, on_exit: &'static fn(), named: &mut dyn FnMut(u64, Option<&str>));
+    /// thread and its name, and arranges for any `on_exit` to be called as the thread ends.
+    fn join(&self, on_exit: Option<&'static fn()>, named: &mut dyn FnMut(u64, Option<&str>));
+
+    /// What [`Memory::add_process`] gave this process, if the memory is shared.
+    fn process(&self) -> ProcessId {
+        ProcessId::default()
+    }
+
+    /// Whether this is the child of a `clone` that ran no handlers of `fork`. Its ranges are lost,
+    /// because it must not write to its parent's part of shared memory.
+    #[inline]
+    fn is_in_other_process(&self) -> bool {
+        false
+    }
 
     /// Wakes the collector, which has logs to read or a thread to sample.
     fn wake(&self) {}

@@ -1,5 +1,5 @@
 //! The backend that runs on a profiled program's threads. It only writes to [`Memory`], which a
-//! *collector* on another thread reads.
+//! *collector* reads, on another thread or in [another process](shared).
 //!
 //! A *call path* is a site together with the sites of all its callers. Each thread has a table of the
 //! paths that it has run, with a [`Node`] for each, and a [`Position`], which is the path that the
@@ -14,7 +14,8 @@
 //! | counted | an addition | the collector, which samples the thread's position at intervals |
 //!
 //! `backend` has the entry points, and `this_thread` has what they do. [`words`] is the format of a
-//! log, and a [`Cursor`] is how the collector reads one thread.
+//! log, and a [`Cursor`] is how the collector reads one thread. [`inline`] is a quicker way in, for
+//! the marks of `cargo ranges`.
 //!
 //! The probe never calls the allocator and takes no lock, so a range may run in a signal handler or
 //! inside an allocator. Whatever needs the operating system is left to a [`Host`].
@@ -22,15 +23,16 @@
 //! ```
 //! use range_backend::{Backend, Kind, Metadata, Values};
 //! use range_probe::{Cursor, Host, Memory, Probe, words};
+//! use std::sync::LazyLock;
 //!
 //! struct Example(Memory);
-//! static EXAMPLE: Example = Example(Memory::new());
+//! static EXAMPLE: LazyLock<Example> = LazyLock::new(|| Example(Memory::new()));
 //!
 //! impl Host for Example {
 //!     fn current() -> &'static Self { &EXAMPLE }
 //!     fn memory(&self) -> &Memory { &self.0 }
 //!     fn now(&self) -> u64 { 7 }
-//!     fn join(&self, _: &'static fn(), named: &mut dyn FnMut(u64, Option<&str>)) { named(1, None) }
+//!     fn join(&self, _: Option<&'static fn()>, named: &mut dyn FnMut(u64, Option<&str>)) { named(1, None) }
 //! }
 //!
 //! static STEP: Metadata = Metadata::from_static("step", Kind::PushPop);
@@ -40,7 +42,7 @@
 //! probe.end(&site, probe.begin(&site, &Values::new()));
 //!
 //! let mut log = Vec::new();
-//! Cursor::of_new_thread(&EXAMPLE.0).unwrap().read(&mut log);
+//! Cursor::of_new_thread(&EXAMPLE.0).unwrap().read(&mut log, || 7);
 //! let tags = Vec::from_iter(log.chunks(2).map(|event| event[0] as u8));
 //! assert_eq!(tags, [words::THREAD, words::PUSH, words::POP]);
 //! ```
@@ -48,14 +50,17 @@
 mod backend;
 mod cursor;
 mod host;
+pub mod inline;
 mod log;
 mod memory;
 mod node;
 mod paths;
+pub mod shared;
 mod sites;
 mod table;
 mod this_thread;
 mod timing;
+mod token;
 pub mod words;
 
 pub use backend::{Probe, ProbeSite};
@@ -63,6 +68,7 @@ pub use cursor::Cursor;
 pub use host::Host;
 pub use memory::Memory;
 pub use node::{Node, Position};
+pub use shared::ProcessId;
 pub use sites::SiteInfo;
 pub use this_thread::ThisThread;
 pub use timing::SHORT;

@@ -2,10 +2,12 @@
 
 use crate::log::{Chunk, Log};
 use crate::node::Node;
-use crate::paths::Paths;
-use crate::sites::{self, Block, SiteInfo};
-use crate::table::{Item, List, Table};
+use crate::paths::{MAX_DEPTH, Paths};
+use crate::sites::{self, Block, Buckets, SiteInfo};
+use crate::table::{Item, List, Table, Usage};
 use range_backend::Metadata;
+use range_sys::arena;
+use range_sys::thread::Lifeline;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
@@ -30,39 +32,59 @@ pub struct Thread {
     pub is_out_of_order: AtomicBool,
     pub has_ended: AtomicBool,
     next: AtomicU32,
+    /// The three numbers of its [`ProcessId`](crate::ProcessId), and the ticks of its first range.
+    pub process: [AtomicU32; 3],
+    pub joined_at: AtomicU64,
+    /// Only a thread in shared memory holds it.
+    pub lifeline: Lifeline,
     pub paths: Paths,
 }
 
-// SAFETY: it is made of integers, flags and pointers that may be null.
+// SAFETY: it is made of integers, flags, and pointers that may be null and that only the probe reads.
 unsafe impl Item for Thread {
     fn link(&self) -> &AtomicU32 {
         &self.next
     }
 }
 
-/// The threads, paths, logs and sites of one process. They are `repr(C)` tables whose items refer
-/// to each other by index.
+/// What a memory has besides the items of its tables. All zeros is that of a new memory.
+#[repr(C, align(4096))]
+pub struct Header {
+    /// In shared memory, this is [`shared::LAYOUT`](crate::shared).
+    pub layout: AtomicU64,
+    is_listening: AtomicBool,
+    /// When the collector last began a recording, and how many times it has.
+    pub restarted_at: AtomicU64,
+    pub restarts: AtomicU32,
+    /// A collector in another process adds to this as long as it lives.
+    pub heartbeat: AtomicU32,
+    /// How many processes have used the memory.
+    pub processes: AtomicU32,
+    /// That of the threads, the nodes, the chunks and the sites.
+    pub usage: [Usage; 4],
+    /// The threads that the collector has not seen yet.
+    pub new_threads: List,
+    /// How many chunks have been filled since the collector last read the logs.
+    backlog: AtomicU32,
+    pub lost: AtomicU64,
+    pub out_of_order: AtomicU64,
+    site_buckets: Buckets,
+}
+
+/// The threads, paths, logs and sites of one process, or of several if it is [shared](crate::shared).
+/// They are `repr(C)` tables whose items refer to each other by index.
 ///
 /// ```
 /// let memory = range_probe::Memory::new();
 /// assert!(!memory.is_listening() && !memory.is_full() && memory.node(1).is_none());
 /// ```
-#[repr(C)]
 pub struct Memory {
-    is_listening: AtomicBool,
-    /// When the collector last began a recording, and how many times it has.
-    pub(crate) restarted_at: AtomicU64,
-    pub(crate) restarts: AtomicU32,
+    pub(crate) header: &'static Header,
+    pub(crate) is_shared: bool,
     pub(crate) threads: Table<Thread>,
     pub(crate) nodes: Table<Node>,
     pub(crate) chunks: Table<Chunk>,
-    sites: Table<Block>,
-    /// The threads that the collector has not seen yet.
-    pub(crate) new_threads: List,
-    /// How many chunks are full and unread.
-    backlog: AtomicU32,
-    pub(crate) lost: AtomicU64,
-    pub(crate) out_of_order: AtomicU64,
+    pub(crate) sites: Table<Block>,
 }
 
 impl Default for Memory {
@@ -72,45 +94,44 @@ impl Default for Memory {
 }
 
 impl Memory {
-    /// The tables are empty until a thread has a range.
+    /// A memory for this process alone. It is never freed, and its tables grow as they need to.
     #[must_use]
-    pub const fn new() -> Self {
+    pub fn new() -> Self {
+        // SAFETY: the chunks are zeroed, aligned and never freed.
+        let header = unsafe { &*arena::new_chunks(size_of::<Header>()).cast::<Header>() };
+        let [threads, nodes, chunks, sites] = &header.usage;
         Self {
-            is_listening: AtomicBool::new(false),
-            restarted_at: AtomicU64::new(0),
-            restarts: AtomicU32::new(0),
-            threads: Table::new(),
-            nodes: Table::new(),
-            chunks: Table::new(),
-            sites: Table::new(),
-            new_threads: List::new(),
-            backlog: AtomicU32::new(0),
-            lost: AtomicU64::new(0),
-            out_of_order: AtomicU64::new(0),
+            header,
+            is_shared: false,
+            threads: Table::growing(threads),
+            nodes: Table::growing(nodes),
+            chunks: Table::growing(chunks),
+            sites: Table::growing(sites),
         }
     }
 
     /// Whether a collector wants ranges.
     #[inline]
     pub fn is_listening(&self) -> bool {
-        self.is_listening.load(Relaxed)
+        self.header.is_listening.load(Relaxed)
     }
 
     /// Says whether a collector wants ranges.
     pub fn set_listening(&self, is_listening: bool) {
-        self.is_listening.store(is_listening, Relaxed);
+        self.header.is_listening.store(is_listening, Relaxed);
     }
 
     /// Says that a recording begins at these ticks, so that the first calls of each site are timed
     /// again.
     pub fn restart(&self, ticks: u64) {
-        self.restarted_at.store(ticks, Relaxed);
-        self.restarts.fetch_add(1, Relaxed);
+        self.header.restarted_at.store(ticks, Relaxed);
+        self.header.restarts.fetch_add(1, Relaxed);
     }
 
     /// Copies the names of a site, and gives the number that events and paths call the site by.
-    pub fn add_site(&self, site: &Metadata) -> u32 {
-        sites::write(&self.sites, site)
+    /// It is `None` if shared memory has no room.
+    pub fn add_site(&self, site: &Metadata) -> Option<u32> {
+        sites::write(&self.sites, &self.header.site_buckets, site)
     }
 
     /// The site with this number.
@@ -120,7 +141,7 @@ impl Memory {
     ///
     /// let memory = range_probe::Memory::new();
     /// let number = memory.add_site(&Metadata::new(&"long ".repeat(50), Kind::Mark).with_domain("io"));
-    /// let site = memory.site(number).unwrap();
+    /// let site = memory.site(number.unwrap()).unwrap();
     /// assert_eq!((site.name.len(), site.domain.as_deref(), site.category), (250, Some("io"), None));
     /// ```
     pub fn site(&self, number: u32) -> Option<SiteInfo> {
@@ -135,44 +156,50 @@ impl Memory {
 
     /// The path with this index and those of its callers, the nearest first.
     pub fn upwards(&self, index: u32) -> impl Iterator<Item = &'static Node> {
-        std::iter::successors(self.node(index), |node| self.node(node.parent()))
+        // In shared memory, a broken program may have made a cycle.
+        let nodes = std::iter::successors(self.node(index), |node| self.node(node.parent()));
+        nodes.take(usize::from(MAX_DEPTH) + 1)
     }
 
     /// Makes the chunks for a first burst of ranges. Otherwise the page faults would cost marked
     /// code more than its ranges do.
     pub fn prepare(&self) {
-        let taken = Vec::from_iter((0..MAX_BACKLOG / 2).map(|_| self.chunks.take().0));
+        let taken =
+            Vec::from_iter((0..MAX_BACKLOG / 2).filter_map(|_| Some(self.chunks.take()?.0)));
         taken.into_iter().rev().for_each(|index| self.chunks.give_back(index));
     }
 
     /// Whether threads have to wait for the collector.
     pub fn is_full(&self) -> bool {
-        self.backlog.load(Relaxed) >= MAX_BACKLOG
+        self.header.backlog.load(Relaxed) >= MAX_BACKLOG
     }
 
     /// Whether the collector should read the logs before it next sleeps.
     pub fn needs_collector(&self) -> bool {
-        self.backlog.load(Relaxed) >= WAKE_BACKLOG
+        self.header.backlog.load(Relaxed) >= WAKE_BACKLOG
     }
 
     /// How many ranges could not be recorded, since the last call.
     pub fn take_lost(&self) -> u64 {
-        self.lost.swap(0, Relaxed)
+        self.header.lost.swap(0, Relaxed)
     }
 
     /// How many counted calls have ended out of order, since the last call. The logs show the timed ones.
     pub fn take_out_of_order(&self) -> u64 {
-        self.out_of_order.swap(0, Relaxed)
+        self.header.out_of_order.swap(0, Relaxed)
     }
 
     /// A chunk is ready to be read. Returns `true` if the collector is worth waking.
     pub(crate) fn add_to_backlog(&self) -> bool {
-        let backlog = self.backlog.fetch_add(1, Relaxed);
+        let backlog = self.header.backlog.fetch_add(1, Relaxed);
         backlog >= WAKE_BACKLOG && backlog.is_multiple_of(64)
     }
 
-    pub(crate) fn give_back(&self, chunk: u32) {
-        self.chunks.give_back(chunk);
-        self.backlog.fetch_sub(1, Relaxed);
+    /// Runs `read`, which reads every log, and then lets the threads fill as many chunks again.
+    pub fn make_room<R>(&self, read: impl FnOnce() -> R) -> R {
+        let before = self.header.backlog.load(Relaxed);
+        let result = read();
+        self.header.backlog.fetch_sub(before, Relaxed);
+        result
     }
 }

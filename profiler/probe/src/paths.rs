@@ -2,6 +2,8 @@
 
 use crate::node::{COUNT_LOGGED, COUNT_UNLOGGED, Node, Position};
 use crate::table::Table;
+use crate::token;
+use range_backend::Token;
 use range_sys::atomic_ref::AtomicRef;
 use std::iter::successors;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
@@ -10,19 +12,22 @@ use std::sync::atomic::{AtomicU32, AtomicU64, compiler_fence};
 /// A call that is deeper than this, or that would need a path beyond [`MAX_PATHS`], is *detached*.
 /// It shares a node with the other calls of its site below the last caller that has a path. Once
 /// the thread has `2 * MAX_PATHS` nodes, that caller is left out too.
-const MAX_DEPTH: u8 = 128;
+pub const MAX_DEPTH: u8 = 128;
 const MAX_PATHS: u32 = 1 << 16;
 
 /// With this many nodes in all threads together, every new path is detached, and has no caller.
 const MAX_NODES: u32 = 1 << 21;
 
+/// No thread has more nodes than this, so a longer list is a cycle in memory that a program has damaged.
+const MAX_IN_THREAD: usize = 4 * MAX_PATHS as usize;
+
 const BUCKET_BITS: u32 = 12;
 
 #[repr(C)]
 pub struct Paths {
-    /// The low half is the position. While the thread looks up the path of a call, the high half is
-    /// the number of that call's site, plus one.
-    position: AtomicU64,
+    /// The position. While the thread looks up the path of a call, it is XORed with the
+    /// [`SiteKey`] of that call's site, which sets the high half.
+    pub position: AtomicU64,
     len: AtomicU32,
     /// The heads of two lists: the nodes that have ever been counted, and those whose latest count
     /// is not in the log.
@@ -36,30 +41,32 @@ pub struct Paths {
 /// The latest answer of `find` for one hash. Only the table's own thread reads the cache.
 #[repr(C, align(32))]
 struct Cached {
+    /// What [`Paths::position`] is during the lookup, or zero if the entry is empty.
     call: AtomicU64,
+    /// The token of a counted call. Having it here saves a dependent load from the node.
+    token: AtomicU64,
     node: AtomicRef<Node>,
-    /// The position inside a counted call. Having it here saves a dependent load from the node.
-    position: AtomicU32,
 }
 
-/// A site's number, in the forms that the lookup needs.
-#[derive(Clone, Copy)]
-pub struct SiteKey {
-    pub number: u32,
-    hash: u32,
-    above_position: u64,
-}
+/// A site's number plus one in the high half, and its hash in the low half. So one XOR with a
+/// position gives both the key of a call and its place in the cache.
+#[derive(Clone, Copy, PartialEq)]
+pub struct SiteKey(pub u64);
 
 impl SiteKey {
-    pub fn new(number: u32) -> Self {
-        let hash = hash(0, number) as u32;
-        Self { number, hash, above_position: (u64::from(number) + 1) << 32 }
+    pub const fn new(number: u32) -> Self {
+        Self((number as u64 + 1) << 32 | hash(0, number) as u64)
+    }
+
+    #[inline]
+    pub fn number(self) -> u32 {
+        ((self.0 >> 32) as u32).wrapping_sub(1)
     }
 }
 
 /// Fibonacci hashing.
-fn hash(parent: u32, site: u32) -> usize {
-    let key = u64::from(parent) << 32 | u64::from(site);
+const fn hash(parent: u32, site: u32) -> usize {
+    let key = (parent as u64) << 32 | site as u64;
     (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - BUCKET_BITS)) as usize
 }
 
@@ -67,12 +74,6 @@ impl Paths {
     #[inline(always)]
     pub fn position(&self) -> Position {
         Position(self.position.load(Relaxed) as u32)
-    }
-
-    /// Whether this is the position, and no lookup is under way.
-    #[inline(always)]
-    pub fn is_at(&self, position: u64) -> bool {
-        self.position.load(Relaxed) == position
     }
 
     /// Whether the caller is a signal handler that has interrupted [`enter`](Self::enter).
@@ -91,8 +92,8 @@ impl Paths {
     /// to count the call.
     pub fn sample(&self, nodes: &Table<Node>) -> (Position, bool) {
         let word = self.position.load(Acquire);
-        let position = Position(word as u32);
         let site = ((word >> 32) as u32).checked_sub(1);
+        let position = Position((word ^ site.map_or(0, |site| SiteKey::new(site).0)) as u32);
         let callee =
             site.and_then(|site| self.child(nodes.get(position.node()), site, false, nodes));
         callee
@@ -101,29 +102,33 @@ impl Paths {
     }
 
     #[inline(always)]
-    fn entry(&self, from: Position, site: SiteKey) -> &Cached {
-        &self.cache[(from.0 ^ site.hash) as usize % self.cache.len()]
+    fn entry(&self, call: u64) -> &Cached {
+        &self.cache[call as usize % self.cache.len()]
     }
 
     /// Moves into a call of `site` and has `count` count it, if its path is in the cache and is
-    /// being counted. Gives the new position and the old one. range-core's guard keeps the ranges
-    /// of a signal handler out meanwhile.
+    /// being counted. Gives the call's token.
+    ///
+    /// If a signal handler interrupts this, its own lookup starts from a position that has its high
+    /// half set, and so finds nothing.
     #[inline(always)]
-    pub fn enter(&self, site: SiteKey, count: impl FnOnce(&Node)) -> Option<[Position; 2]> {
-        let from = self.position();
-        let call = site.above_position | u64::from(from.0);
+    pub fn enter(&self, site: SiteKey, count: impl FnOnce(&Node)) -> Option<Token> {
+        let from = self.position.load(Relaxed);
+        let call = site.0 ^ from;
         self.position.store(call, Relaxed);
         compiler_fence(SeqCst);
-        let cached = self.entry(from, site);
-        let node = cached.node.get().filter(|_| cached.call.load(Relaxed) == call);
-        let Some(node) = node.filter(|node| node.mode.load(Relaxed) == COUNT_UNLOGGED) else {
-            self.move_to(from);
-            return None;
-        };
-        count(node);
-        let own = Position(cached.position.load(Relaxed));
-        self.move_to(own);
-        Some([own, from])
+        let cached = self.entry(call);
+        if cached.call.load(Relaxed) == call
+            && let Some(node) = cached.node.get()
+            && node.mode.load(Relaxed) == COUNT_UNLOGGED
+        {
+            count(node);
+            let token = Token(cached.token.load(Relaxed));
+            self.position.store(token::call_id(token), Release);
+            return Some(token);
+        }
+        self.position.store(from, Release);
+        None
     }
 
     /// The path of a call of `site` from this position. A site that calls itself stays in its path.
@@ -134,12 +139,13 @@ impl Paths {
         site: SiteKey,
         nodes: &Table<Node>,
     ) -> Option<&'static Node> {
-        let (cached, call) = (self.entry(from, site), site.above_position | u64::from(from.0));
+        let call = site.0 ^ u64::from(from.0);
+        let cached = self.entry(call);
         cached.node.get().filter(|_| cached.call.load(Relaxed) == call).or_else(|| {
-            let node = self.look_up(from.node(), site.number, nodes)?;
+            let node = self.look_up(from.node(), site.number(), nodes)?;
             cached.call.store(call, Relaxed);
             cached.node.set(Some(node));
-            cached.position.store(Position::new(node.index(), true).0, Relaxed);
+            cached.token.store(token::counted(Position::new(node.index(), true), from).0, Relaxed);
             Some(node)
         })
     }
@@ -172,7 +178,8 @@ impl Paths {
     ) -> Option<&'static Node> {
         let parent = parent.map_or(0, Node::index);
         let first = nodes.get(self.buckets[hash(parent, site)].load(Acquire));
-        successors(first, |node| nodes.get(node.next_in_bucket.load(Relaxed))).find(|node| {
+        let bucket = successors(first, |node| nodes.get(node.next_in_bucket.load(Relaxed)));
+        bucket.take(MAX_PATHS as usize).find(|node| {
             (node.parent(), node.site(), node.is_detached()) == (parent, site, is_detached)
         })
     }
@@ -185,7 +192,8 @@ impl Paths {
         is_detached: bool,
         nodes: &Table<Node>,
     ) -> Option<&'static Node> {
-        let (index, node) = (nodes.in_use() < 1 << (Position::BITS - 2)).then(|| nodes.take())?;
+        let (index, node) =
+            (nodes.in_use() < 1 << (Position::BITS - 2)).then(|| nodes.take())??;
         node.init(index, parent, site, is_detached);
         let bucket = &self.buckets[hash(node.parent(), site)];
         node.next_in_bucket.store(bucket.load(Relaxed), Relaxed);
@@ -229,21 +237,24 @@ impl Paths {
         nodes: &'a Table<Node>,
     ) -> impl Iterator<Item = &'static Node> + use<'a> {
         let first = nodes.get(self.counted.load(Acquire));
-        successors(first, |node| nodes.get(node.next_counted.load(Relaxed)))
+        successors(first, |node| nodes.get(node.next_counted.load(Relaxed))).take(MAX_IN_THREAD)
     }
 
     /// Frees the nodes of a thread that has ended. It only reads the unused parts of the table, so
-    /// their pages take no memory.
+    /// their pages take no private memory.
     pub fn clear(&self, nodes: &Table<Node>) {
+        let mut budget = 0..MAX_IN_THREAD;
         for bucket in self.buckets.iter().filter(|bucket| bucket.load(Relaxed) != 0) {
             let mut next = bucket.swap(0, Relaxed);
-            while let Some(node) = nodes.get(next) {
-                next = node.next_in_bucket.load(Relaxed);
-                nodes.give_back(node.index());
+            while let Some((node, _)) =
+                nodes.get(next).and_then(|node| Some((node, budget.next()?)))
+            {
+                let index = std::mem::replace(&mut next, node.next_in_bucket.load(Relaxed));
+                nodes.give_back(index);
             }
         }
-        let used = self.cache.iter().filter(|cached| cached.node.get().is_some());
-        used.for_each(|cached| cached.node.set(None));
+        let used = self.cache.iter().filter(|cached| cached.call.load(Relaxed) != 0);
+        used.for_each(|cached| cached.call.store(0, Relaxed));
         self.move_to(Position::OUTSIDE);
         for word in [&self.len, &self.counted, &self.unlogged] {
             word.store(0, Relaxed);

@@ -1,15 +1,16 @@
 //! What a thread does as its ranges begin and end.
-//!
-//! The token of a push/pop range is `serial (12 bits) | own position (25) | previous position
-//! (25)`. The serial number is zero for a counted call. A range that was not recorded has the token
-//! zero.
 
 use crate::host::Host;
-use crate::log::{Chunk, ChunkSource};
+use crate::log::{Chunk, ChunkSource, NOWHERE};
 use crate::memory::Thread;
 use crate::node::{ALWAYS_TIMED, Node, Position, TIMED};
 use crate::paths::SiteKey;
-use crate::words::{Body, COUNTED, LAUNCH, POP, PUSH, THREAD, WAIT, WORK, Wait, header};
+use crate::shared::ProcessId;
+use crate::token::{self, call_id, positions};
+use crate::words::{
+    Body, COUNTED, GPU_DROPPED, GpuObstacle, LAUNCH, NO_GPU_TIME, POP, PUSH, THREAD, WAIT, WORK,
+    Wait, header,
+};
 use range_backend::{Payload, Token, Values};
 use range_sys::atomic_ref::AtomicRef;
 use range_sys::guard::{self, ErrnoGuard};
@@ -17,21 +18,32 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, compiler_fence};
 
-/// A timed call's serial number has this bit set, and the low bits of a count of calls below it.
-const TIMED_BIT: u64 = 1 << 11;
-
 struct Local {
     thread: Cell<Option<&'static Thread>>,
     /// The same as `thread`, but `None` while the probe is at work on this thread. A range that
     /// begins then is in a signal handler, and is lost.
     thread_unless_busy: AtomicRef<Thread>,
     is_registering: AtomicBool,
+    slow_paths: AtomicRef<SlowPaths>,
+}
+
+/// What an [inline](crate::inline) mark does when its fast path fails. Such a mark doesn't know the
+/// type of the host, so it finds these through its thread.
+pub struct SlowPaths {
+    pub count: fn(SiteKey) -> Option<Token>,
+    pub end: fn(Token),
+    /// The number of the site of the path with this index.
+    pub site_of: fn(u32) -> Option<u32>,
+}
+
+pub fn slow_paths() -> Option<&'static SlowPaths> {
+    registered_thread().and(LOCAL.with(|local| local.slow_paths.get()))
 }
 
 thread_local! {
     /// It has no destructor, so it is usable for as long as the thread runs.
     static LOCAL: Local = const {
-        Local { thread: Cell::new(None), thread_unless_busy: AtomicRef::empty(), is_registering: AtomicBool::new(false) }
+        Local { thread: Cell::new(None), thread_unless_busy: AtomicRef::empty(), is_registering: AtomicBool::new(false), slow_paths: AtomicRef::empty() }
     };
 }
 
@@ -64,36 +76,16 @@ pub fn forget() -> Option<&'static Thread> {
     })
 }
 
-#[inline(always)]
-fn token(serial: u64, own: Position, from: Position) -> Token {
-    Token((serial << Position::BITS | u64::from(own.0)) << Position::BITS | u64::from(from.0))
-}
-
-/// The range's own position, and the one to go back to.
-#[inline(always)]
-pub fn positions(Token(token): Token) -> [Position; 2] {
-    [token >> Position::BITS, token].map(Position::in_low_bits)
-}
-
-/// The id of a timed call, by which the log tells it from the other open calls.
-#[inline(always)]
-pub fn call_id(Token(token): Token) -> u64 {
-    token >> Position::BITS
-}
-
 /// Counts a call, if its path is in the cache and is being counted.
 #[inline(always)]
 pub fn try_count(site: SiteKey, payload: Option<Payload>) -> Option<Token> {
-    let [own, from] = thread_unless_busy()?.paths.enter(site, |node| node.count(payload))?;
-    Some(token(0, own, from))
+    thread_unless_busy()?.paths.enter(site, |node| node.count(payload))
 }
 
-/// Ends a call, if it was counted and is the innermost. A timed call never matches, because its
-/// serial number keeps its id from being a position.
+/// Ends a call, if it was counted and is the innermost.
 #[inline(always)]
 pub fn try_end_counted(token: Token) -> bool {
-    let thread = thread_unless_busy().filter(|thread| thread.paths.is_at(call_id(token)));
-    thread.inspect(|thread| thread.paths.move_to(positions(token)[1])).is_some()
+    thread_unless_busy().is_some_and(|thread| token::try_end_counted(&thread.paths.position, token))
 }
 
 /// The calling thread, while the probe is at work on it. A host uses it to log what a GPU does.
@@ -117,7 +109,7 @@ impl<H: Host> ChunkSource for ThisThread<H> {
             self.host.wake();
         }
         self.thread.must_wait.store(memory.is_full(), Relaxed);
-        memory.chunks.take()
+        memory.chunks.take().unwrap_or((0, &NOWHERE))
     }
 }
 
@@ -125,6 +117,11 @@ impl<H: Host> ThisThread<H> {
     /// Runs `work`, unless a signal handler has interrupted the probe. That counts as a lost range.
     #[inline(always)]
     pub fn with<R>(host: &'static H, work: impl FnOnce(Self) -> R) -> Option<R> {
+        if host.is_in_other_process() {
+            forget();
+            host.memory().header.lost.fetch_add(1, Relaxed);
+            return None;
+        }
         let thread = thread_unless_busy()
             .filter(|thread| !thread.paths.is_entering())
             .or_else(|| Self::join(host))?;
@@ -148,28 +145,68 @@ impl<H: Host> ThisThread<H> {
         }
 
         if is_busy() {
-            host.memory().lost.fetch_add(1, Relaxed);
+            host.memory().header.lost.fetch_add(1, Relaxed);
             return None;
         }
         LOCAL.with(|local| local.is_registering.store(true, Relaxed));
         let _guards = guard::both();
         let memory = host.memory();
-        let (index, thread) = memory.threads.take();
-        thread.log.open(memory.chunks.take());
+        let Some((index, thread)) = memory.threads.take() else {
+            memory.header.lost.fetch_add(1, Relaxed);
+            LOCAL.with(|local| local.is_registering.store(false, Relaxed));
+            return None;
+        };
+        let ProcessId { serial, pid, about } = host.process();
+        thread.process.iter().zip([serial, pid, about]).for_each(|(own, n)| own.store(n, Relaxed));
+        thread.joined_at.store(host.now(), Relaxed);
+        thread.log.open(memory.chunks.take().unwrap_or((0, &NOWHERE)));
         thread.must_wait.store(memory.is_full(), Relaxed);
         thread.counts_since.store(0, Relaxed);
         thread.is_out_of_order.store(false, Relaxed);
         thread.has_ended.store(false, Relaxed);
+        let slow_paths = &SlowPaths {
+            count: Self::count_slowly,
+            end: Self::end_slowly,
+            site_of: |node| Some(H::current().memory().node(node)?.site()),
+        };
+        LOCAL.with(|local| local.slow_paths.set(Some(slow_paths)));
         LOCAL.with(|local| local.thread.set(Some(thread)));
         compiler_fence(SeqCst);
         LOCAL.with(|local| local.is_registering.store(false, Relaxed));
-        host.join(const { &(on_exit::<H> as fn()) }, &mut |number, name| {
-            thread.number.store(number, Relaxed);
-            memory.new_threads.push(index, &memory.threads);
-            let header = header(THREAD, range_sys::os::thread_id());
-            Self { host, thread }.put(&Body { name, ..Body::default() }, header);
-        });
+        let has_lifeline = memory.is_shared && thread.lifeline.hold();
+        host.join(
+            (!has_lifeline).then_some(const { &(on_exit::<H> as fn()) }),
+            &mut |number, name| {
+                thread.number.store(number, Relaxed);
+                memory.header.new_threads.push(index, &memory.threads);
+                let header = header(THREAD, range_sys::os::thread_id());
+                Self { host, thread }.put(&Body { name, ..Body::default() }, header);
+            },
+        );
         Some(thread)
+    }
+
+    fn count_slowly(site: SiteKey) -> Option<Token> {
+        let count = |Self { host, thread }: Self| {
+            let from = thread.paths.position();
+            let node = thread.paths.find(from, site, &host.memory().nodes)?;
+            node.is_counted().then(|| Self { host, thread }.count(node, from, None))
+        };
+        Self::with(H::current(), count)?
+    }
+
+    fn end_slowly(token: Token) {
+        Self::with(H::current(), |thread| thread.pop(token, thread.host.now(), || false));
+    }
+
+    /// Begins a call of a path that is counted.
+    #[inline]
+    fn count(self, node: &Node, from: Position, payload: Option<Payload>) -> Token {
+        let (paths, own) = (&self.thread.paths, Position::new(node.index(), true));
+        paths.set_unlogged(node);
+        node.count(payload);
+        paths.move_to(own);
+        token::counted(own, from)
     }
 
     /// Logs an event at this moment.
@@ -206,7 +243,7 @@ impl<H: Host> ThisThread<H> {
             let has_room = self.host.wait_for_room();
             self.thread.paths.move_to(position);
             if !has_room {
-                memory.lost.fetch_add(1, Relaxed);
+                memory.header.lost.fetch_add(1, Relaxed);
                 return false;
             }
             self.put_wait(Wait::ForCollector, began, 0);
@@ -229,16 +266,13 @@ impl<H: Host> ThisThread<H> {
         let (paths, memory) = (&self.thread.paths, self.host.memory());
         let from = paths.position();
         let Some(node) = paths.find(from, site, &memory.nodes) else {
-            memory.lost.fetch_add(1, Relaxed);
+            memory.header.lost.fetch_add(1, Relaxed);
             return Token::default();
         };
         if must_be_timed {
             node.mode.store(ALWAYS_TIMED, Relaxed);
         } else if node.is_counted() {
-            paths.set_unlogged(node);
-            node.count(values.payload());
-            paths.move_to(Position::new(node.index(), true));
-            return token(0, paths.position(), from);
+            return self.count(node, from, values.payload());
         }
         if !self.make_room() {
             return Token::default();
@@ -250,12 +284,15 @@ impl<H: Host> ThisThread<H> {
         let pushes = self.thread.pushes.load(Relaxed) + 1;
         self.thread.pushes.store(pushes, Relaxed);
         let own = Position::new(node.index(), false);
-        let token = token(TIMED_BIT | (pushes % TIMED_BIT), own, from);
+        let token = token::timed(pushes, own, from);
         let (header, caller) = (header(PUSH, call_id(token)), self.counted_caller());
         paths.move_to(own);
         let began = if let Some(Token(id @ 1..)) = values.future() {
             // The future has had these values already.
-            self.put(&Body { id, caller, ..Body::default() }, header)
+            match caller {
+                0 => self.thread.log.put_with_id(id, header, || self.host.now(), self),
+                _ => self.put(&Body { id, caller, ..Body::default() }, header),
+            }
         } else if caller == 0 && values.is_empty() && values.parent().is_none() {
             self.thread.log.put(header, || self.host.now(), self)
         } else {
@@ -279,7 +316,7 @@ impl<H: Host> ThisThread<H> {
         // The counts inside this call must be logged before it ends. They would otherwise be taken
         // for those of a later call with other values, or of a range that the recording doesn't
         // have.
-        if node.is_always_timed() || began < memory.restarted_at.load(Relaxed) {
+        if node.is_always_timed() || began < memory.header.restarted_at.load(Relaxed) {
             self.log_counts(now);
         }
         self.thread.log.put(header(POP, call_id(token)), || now, self);
@@ -322,7 +359,7 @@ impl<H: Host> ThisThread<H> {
         }
         self.log_counts(now);
         if own.is_counted() {
-            memory.out_of_order.fetch_add(1, Relaxed);
+            memory.header.out_of_order.fetch_add(1, Relaxed);
         } else {
             self.thread.log.put(header(POP, call_id(token)), || now, self);
         }
@@ -361,6 +398,16 @@ impl<H: Host> ThisThread<H> {
     /// Logs work that a GPU has done, as [`WORK_DATA`](crate::words::WORK_DATA) describes it.
     pub fn add_work(self, site: u32, work: [u64; 5]) {
         self.put(&Body { work: Some(work), ..Body::default() }, header(WORK, site.into()));
+    }
+
+    /// Logs that this many records of work on a GPU were dropped.
+    pub fn add_gpu_dropped(self, count: u64) {
+        self.put(&Body::default(), header(GPU_DROPPED, count));
+    }
+
+    /// Logs why this process has no time on the GPU.
+    pub fn add_gpu_obstacle(self, obstacle: GpuObstacle) {
+        self.put(&Body::default(), header(NO_GPU_TIME, obstacle.to_number()));
     }
 
     fn time_callers(self) {

@@ -46,6 +46,10 @@ pub const LAUNCH: u8 = 14;
 pub const WORK: u8 = 15;
 /// Another thread is named. The number is the operating system's id for it.
 pub const OTHER_THREAD: u8 = 16;
+/// This many records of work on a GPU were dropped.
+pub const GPU_DROPPED: u8 = 17;
+/// The process has no time on the GPU. The number is that of a [`GpuObstacle`].
+pub const NO_GPU_TIME: u8 = 18;
 
 /// The first tag of a value. The number is the id of a start/end range or a future.
 pub const ID: u8 = 32;
@@ -86,6 +90,51 @@ pub enum Wait {
     ForGpu,
 }
 
+/// Why a process that uses CUDA has no time on the GPU.
+///
+/// ```
+/// use range_probe::words::GpuObstacle;
+/// assert_eq!(GpuObstacle::from_number(GpuObstacle::Error(7).to_number()), GpuObstacle::Error(7));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum GpuObstacle {
+    /// No CUPTI library would load.
+    NotFound,
+    /// Nsight needs CUPTI for itself.
+    Nsight,
+    /// PyTorch's profiler may need CUPTI.
+    PyTorch,
+    /// Another profiler is using CUPTI.
+    OtherClient,
+    /// CUPTI was loaded before a `fork`.
+    Forked,
+    /// CUPTI was attached after CUDA had started.
+    Late,
+    /// CUPTI gave this error code.
+    Error(u32),
+}
+
+impl GpuObstacle {
+    const PLAIN: [Self; 6] =
+        [Self::NotFound, Self::Nsight, Self::PyTorch, Self::OtherClient, Self::Forked, Self::Late];
+
+    /// The number in the header of a [`NO_GPU_TIME`].
+    #[must_use]
+    pub fn to_number(self) -> u64 {
+        match self {
+            Self::Error(code) => 1 << 32 | u64::from(code),
+            _ => Self::PLAIN.iter().take_while(|&&plain| plain != self).count() as u64,
+        }
+    }
+
+    /// The reverse of [`to_number`](Self::to_number).
+    #[must_use]
+    pub fn from_number(number: u64) -> Self {
+        let plain = usize::try_from(number).ok().and_then(|at| Self::PLAIN.get(at));
+        plain.copied().unwrap_or(Self::Error(number as u32))
+    }
+}
+
 #[inline]
 pub(crate) const fn header(tag: u8, number: u64) -> u64 {
     number << 8 | tag as u64
@@ -98,21 +147,47 @@ pub fn node_of(call: u64) -> u32 {
     Position::in_low_bits(call).node()
 }
 
+/// How many words of data follow the header of a value.
+#[inline]
+fn data_after(header: u64) -> u64 {
+    match header as u8 {
+        ..CALLS => 0,
+        CALLS => 1,
+        NAME..UNSIGNED => (header >> 8).div_ceil(8),
+        _ => header >> 8,
+    }
+}
+
 /// The ticks of the event that `words` start with, if they have one.
 #[inline]
 #[must_use]
 pub fn ticks_of_first(mut words: &[u64]) -> Option<u64> {
-    loop {
-        let first = *words.first()?;
-        let data = match first as u8 {
-            ..ID => return Some(words[1]),
-            ID..CALLS => 0,
-            CALLS => 1,
-            NAME..UNSIGNED => (first >> 8).div_ceil(8),
-            _ => first >> 8,
-        };
-        words = &words[1 + data as usize..];
+    while *words.first()? as u8 >= ID {
+        words = &words[1 + data_after(words[0]) as usize..];
     }
+    Some(words[1])
+}
+
+/// How many of the first words are well-formed events, none of which is later than `now`.
+pub(crate) fn whole_events(words: &[u64], now: u64) -> usize {
+    let (mut whole, mut at, mut is_in_field) = (0, 0, false);
+    while let Some(&header) = words.get(at) {
+        let (tag, number) = (header as u8, header >> 8);
+        let is_well_formed = match tag {
+            _ if is_in_field && !matches!(tag, TEXT..=SIGNED_LIST) => false,
+            ..=NO_GPU_TIME => words.get(at + 1).is_some_and(|&ticks| ticks <= now),
+            UNSIGNED..=BOOL => number == 1,
+            WORK_DATA => number == 5,
+            _ => matches!(tag, ID..=SIGNED_LIST),
+        };
+        let length = if tag < ID { 2 } else { 1 + data_after(header) };
+        if !is_well_formed || length > (words.len() - at) as u64 {
+            break;
+        }
+        (at, is_in_field) = (at + length as usize, tag == FIELD);
+        whole = if tag < ID { at } else { whole };
+    }
+    whole
 }
 
 /// The values of one event, before they are encoded. A number that is zero is left out.

@@ -36,11 +36,14 @@
 //! A [`Site`] that is made at run time emits ranges as the macros do. Use it for names that are not
 //! in the source, such as names that come from data or from another tracing library.
 
+mod names;
 mod site;
 
 pub use crate::engine::{
-    Installed, install, is_throttle_set, may_listen, muted_sites, watch_backends,
+    Installed, install, installed_count, is_throttle_set, may_listen, muted_sites, watch_backends,
+    watch_settings,
 };
+pub use names::{admits, function_name};
 pub use range_backend::{
     Backend, Field, Fields, Integer, Integers, Kind, Metadata, Token, Value, Values,
 };

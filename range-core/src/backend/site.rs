@@ -41,6 +41,22 @@ impl Site {
         self.0.active().is_some_and(|site| site.is_listening())
     }
 
+    /// Whether the site is known to reach no backend on any thread, until the
+    /// [settings change](super::watch_settings). That is found out by its first call.
+    ///
+    /// ```
+    /// use range_core::backend::{Call, Kind, Metadata, Site};
+    ///
+    /// let site = Site::new(Metadata::new("job", Kind::PushPop));
+    /// drop(site.begin(Call::new()));
+    /// assert!(site.is_idle());
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn is_idle(self) -> bool {
+        self.0.active().is_none()
+    }
+
     /// Whether a [`task`](Self::task) of this site could reach a backend. If not, the caller need
     /// not create a task.
     ///

@@ -71,6 +71,18 @@ pub fn for_each_installed(mut visit: impl FnMut(&'static Entry)) {
     any_installed(|entry| (visit(entry), false).1);
 }
 
+/// How many backends are installed.
+///
+/// ```
+/// assert_eq!(range_core::backend::installed_count(), 0);
+/// ```
+#[must_use]
+pub fn installed_count() -> usize {
+    let mut count = 0;
+    for_each_installed(|_| count += 1);
+    count
+}
+
 impl Entry {
     /// The route from a site to this backend, or `None` if the backend declines the site. The first
     /// call for a site registers it.

@@ -44,7 +44,7 @@ mod state;
 mod sync;
 mod throttle;
 
-pub use backends::{Installed, install, watch_backends};
+pub use backends::{Installed, install, installed_count, watch_backends};
 pub use guard::{Guard, Internal, Target};
 pub use open::Opener;
 #[cfg(feature = "nvtx-dlopen")]
@@ -56,7 +56,7 @@ pub use profilers::with_profilers;
 pub use profilers::{is_listening, may_listen, name_thread, set_enabled};
 pub use route::{Callsite, OpenRange};
 pub use saved::{Saved, current_poll};
-pub use settings::{is_enabled, set_filter};
+pub use settings::{is_enabled, set_filter, watch_settings};
 pub use sync::set_sync;
 pub use throttle::{is_throttle_set, muted_sites, set_throttle};
 

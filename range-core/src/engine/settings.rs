@@ -12,6 +12,7 @@ use core::mem::ManuallyDrop;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 use core::time::Duration;
+use range_sys::atomic_ref::AtomicRef;
 use range_sys::guard::{self, ErrnoGuard, ReentrancyGuard};
 use range_sys::heap::{Box, System, Vec};
 use range_sys::once::Once;
@@ -84,7 +85,34 @@ fn lock() -> Locked {
 /// Runs `work` under the lock.
 pub fn with<R>(work: impl FnOnce(&mut Settings) -> R) -> R {
     ensure_initialized();
-    work(&mut lock().settings)
+    let mut locked = lock();
+    let before = locked.settings.gates.version();
+    let result = work(&mut locked.settings);
+    let watcher = WATCHER.get().filter(|_| locked.settings.gates.version() != before);
+    drop(locked);
+    watcher.inspect(|watcher| watcher());
+    result
+}
+
+static WATCHER: AtomicRef<fn()> = AtomicRef::empty();
+
+/// Sets a callback that runs whenever the backends that a site's ranges go to may have changed. That
+/// is after a change of the switch, the filter, the throttle or the installed backends, and in the
+/// child of a `fork`. It replaces any earlier callback.
+///
+/// Use it to forget an answer of [`Site::is_idle`](crate::backend::Site::is_idle). It may run
+/// wherever a range does, so it must not allocate or take a lock.
+///
+/// ```
+/// use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+///
+/// static HAS_CHANGED: AtomicBool = AtomicBool::new(false);
+/// range_core::backend::watch_settings(&((|| HAS_CHANGED.store(true, Relaxed)) as fn()));
+/// range_core::set_enabled(false);
+/// assert!(HAS_CHANGED.load(Relaxed));
+/// ```
+pub fn watch_settings(watcher: &'static fn()) {
+    WATCHER.set(Some(watcher));
 }
 
 /// Runs `change` under the lock, and makes every site resolve its route again.
@@ -164,6 +192,7 @@ extern "C" fn in_parent() {
 extern "C" fn in_child() {
     FORK_COUNT.fetch_add(1, Relaxed);
     Route::retire_all();
+    WATCHER.get().inspect(|watcher| watcher());
     let Some((locked, id_in_parent)) = FORKING.take() else { return };
     let settings = &mut ManuallyDrop::into_inner(locked).settings;
     settings.gates.reset();

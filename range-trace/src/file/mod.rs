@@ -1,13 +1,12 @@
 //! A trace file on disk, which is written from inside the profiled program.
 //!
 //! range-formats gives the bytes. This module keeps them safe from the program and from other
-//! processes. [`path`] fills in the placeholders of a path, and [`destination`] decides whether the file
-//! that is there may be replaced. [`locked`] keeps hold of the file, and [`trace_file`] writes it.
+//! processes. [`destination`] decides whether the file that is at a path may be replaced.
+//! [`locked`] keeps hold of the file, and [`trace_file`] writes it.
 
 mod destination;
 mod locked;
-pub mod path;
 mod trace_file;
 
 pub use destination::Destination;
-pub use trace_file::{TraceFile, cannot_write};
+pub use trace_file::{TraceFile, cannot_write, expand};

@@ -18,6 +18,12 @@ pub fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot write the trace {}: {error}", path.display()))
 }
 
+/// Fills in the placeholders of a path for this process.
+pub fn expand(pattern: &Path) -> io::Result<PathBuf> {
+    range_formats::expand_path(pattern, &os::host_name(), &os::program_name())
+        .map_err(|error| cannot_write(pattern, &error))
+}
+
 pub struct TraceFile {
     pub path: PathBuf,
     writer: Writer<AlwaysWhole>,

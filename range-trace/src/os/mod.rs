@@ -3,7 +3,6 @@
 #![allow(unsafe_code)]
 
 pub mod signals;
-pub mod threads;
 
 use range_report::Printable;
 use std::fmt::Display;

@@ -1,4 +1,4 @@
-//! Signals: those that end the process, and those that our own threads and writes must not get.
+//! Signals: those that end the process, and those that our own writes must not get.
 
 #[cfg(not(unix))]
 pub use elsewhere::*;
@@ -43,17 +43,6 @@ mod unix {
         mask(SIG_UNBLOCK, &set_of(signal));
         // SAFETY: it takes no pointers.
         unsafe { libc::raise(signal) };
-    }
-
-    /// A thread that `spawn` starts has every signal blocked, so it takes none that the program waits for.
-    pub fn with_all_blocked<R>(spawn: impl FnOnce() -> R) -> R {
-        let mut all = set_of(libc::SIGINT);
-        // SAFETY: the set is valid.
-        unsafe { libc::sigfillset(&mut all) };
-        let before = mask(SIG_BLOCK, &all);
-        let spawned = spawn();
-        mask(SIG_SETMASK, &before);
-        spawned
     }
 
     /// Blocks SIGXFSZ during `write`. A write past `ulimit -f` then fails as it would on a full
@@ -117,10 +106,6 @@ mod unix {
 #[cfg(not(unix))]
 mod elsewhere {
     pub fn die_of(_signal: i32) {}
-
-    pub fn with_all_blocked<R>(spawn: impl FnOnce() -> R) -> R {
-        spawn()
-    }
 
     pub fn without_size_signal<R>(write: impl FnOnce() -> R) -> R {
         write()

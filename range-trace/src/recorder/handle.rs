@@ -1,10 +1,11 @@
 //! The owner's end of a session.
 
+use super::gpu;
 use super::host::PROBE;
 use super::session::{Session, SessionFile};
 use super::shared::{Locked, Recorder};
-use crate::collect::clock;
 use crate::os;
+use range_collector::clock;
 use range_core::backend::{self, Installed, ReentrancyGuard};
 use range_report::event::{Event, EventKind, Process, Sink, State, Time};
 use range_report::{Analysis, Summary};
@@ -66,11 +67,10 @@ impl Handle {
         let _installed = backend::install(&PROBE);
         let recorder = Recorder::get();
         let thread = recorder.acquire_thread();
-        #[cfg(feature = "gpu")]
-        super::gpu::watch(recorder);
+        gpu::watch(recorder);
         let id = recorder.up_to_date(|Locked { collector, sessions }, _| {
             if sessions.open.is_empty() {
-                collector.set_clock(clock::TickConverter::new());
+                collector.set_clock();
             }
             // Each session gets the first calls of every site timed.
             collector.time_again();
@@ -117,6 +117,7 @@ impl Handle {
     pub fn summary(&self) -> Summary {
         let _guard = ReentrancyGuard::enter();
         if !self.is_inherited() {
+            gpu::note_if_missed(self.recorder);
             self.recorder.gpu.flush(false);
         }
         // The slow part works on a copy, so that it holds no thread up.
@@ -136,6 +137,7 @@ impl Handle {
         let _guard = ReentrancyGuard::enter();
         // One kernel that is still running would hold back all the records in its buffer.
         if self.with(|session, _| session.file.is_some()) == Some(true) {
+            gpu::note_if_missed(self.recorder);
             self.recorder.gpu.flush(true);
         }
         let result = self.with_state(|Locked { collector, sessions }, time| {

@@ -1,14 +1,14 @@
 //! Gives the probe this process's clock and memory, and connects it with the collector's thread.
 
 use super::shared::Recorder;
-use crate::collect::clock::{self, CLOCK};
-use crate::os::threads;
 use crate::thread_number::thread_number;
+use range_collector::clock::{self, CLOCK};
 use range_core::backend::is_throttle_set;
 use range_probe::{Host, Memory, Probe, SHORT};
 use range_sys::atomic_ref::AtomicRef;
 use range_sys::once::Once;
 use range_sys::os::wait_until;
+use range_sys::thread;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -40,7 +40,7 @@ fn start_if_forked(recorder: &'static Recorder) {
         && !is_started(&recorder.has_started)
     {
         if !recorder.is_forked_worker.swap(true, Relaxed) {
-            threads::spawn_bare(&(run as fn()));
+            thread::spawn_bare(&(run as fn()));
         }
         wait_until(Duration::from_secs(1), || is_started(&recorder.has_started));
         recorder.has_started.get_or_init(|| true);
@@ -71,9 +71,9 @@ impl Host for Recorder {
         if is_throttle_set() { 0 } else { ticks }
     }
 
-    fn join(&self, on_exit: &'static fn(), named: &mut dyn FnMut(u64, Option<&str>)) {
-        threads::at_thread_exit(on_exit);
-        threads::with_name(|name| named(thread_number(), name));
+    fn join(&self, on_exit: Option<&'static fn()>, named: &mut dyn FnMut(u64, Option<&str>)) {
+        on_exit.into_iter().for_each(thread::at_exit);
+        thread::with_name(|name| named(thread_number(), name));
     }
 
     fn wake(&self) {
@@ -90,7 +90,7 @@ impl Host for Recorder {
     }
 
     fn pause(&self) {
-        self.gpu.wait_for_attach(&self.backpressure.has_work);
+        self.gpu.wait_for_attach(|| self.wake());
     }
 
     #[inline]
@@ -105,5 +105,37 @@ impl Host for Recorder {
     fn forked() {
         Self::abandon();
         IS_FORKED.store(true, Relaxed);
+    }
+}
+
+/// The clock that CUPTI is given. It is never steered, so that its times can be turned back into ticks.
+#[cfg(feature = "gpu")]
+static CUPTI_CLOCK: std::sync::LazyLock<clock::TickConverter> =
+    std::sync::LazyLock::new(|| clock::TickConverter::new(CLOCK));
+
+#[cfg(feature = "gpu")]
+impl range_gpu::GpuHost for Recorder {
+    fn get() -> &'static Self {
+        Self::get()
+    }
+
+    fn gpu(&self) -> &range_gpu::GpuThread {
+        &self.gpu
+    }
+
+    fn time_of(ticks: u64) -> u64 {
+        CUPTI_CLOCK.time(ticks)
+    }
+
+    fn ticks_of(time: u64) -> u64 {
+        CUPTI_CLOCK.ticks(time)
+    }
+
+    fn attached(&'static self) {
+        self.up_to_date(|state, _| state.collector.time_again());
+    }
+
+    fn is_closing(&self) -> bool {
+        self.closing.load(Relaxed) != 0
     }
 }

@@ -7,17 +7,15 @@
 //! collector. [`host`] connects the probe to it. If the collector falls behind, marked threads wait
 //! ([`backpressure`]), so memory doesn't grow, and nothing is dropped unless the collector is stuck.
 //! [`exit`] completes the sessions
-//! when the process ends. What `gpu` hears from CUPTI goes through the same logs as ranges do.
+//! when the process ends. What range-gpu hears from CUPTI goes through the same logs as ranges do.
 
 pub mod backpressure;
 #[cfg(feature = "files")]
 mod exclusive;
 #[cfg(any(unix, windows))]
 pub mod exit;
-#[cfg(feature = "gpu")]
+#[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
 mod gpu;
-#[cfg_attr(not(feature = "gpu"), path = "no_gpu_thread.rs")]
-mod gpu_thread;
 mod handle;
 mod host;
 mod session;

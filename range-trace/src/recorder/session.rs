@@ -1,7 +1,7 @@
 //! One consumer of the program's events.
 
-use crate::collect::clock;
 use crate::os;
+use range_collector::clock;
 use range_report::event::{Event, EventKind, LIMIT, Sink, State, ThreadKey, Time};
 use range_report::{Analysis, Printable, tables};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

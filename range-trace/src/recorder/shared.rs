@@ -1,15 +1,15 @@
 //! What the marked threads and the collector share, and the thread that runs the collector.
 
 use super::backpressure::Backpressure;
-use super::gpu_thread::GpuThread;
+use super::gpu;
 use super::session::Sessions;
-use crate::collect::clock::{self, CLOCK, TickConverter};
-use crate::collect::{Collector, SampleRate};
 use crate::lock::lock;
 use crate::os::signals;
+use range_collector::clock::{self, CLOCK, TickConverter};
+use range_collector::{Collector, SampleRate};
 use range_core::backend::is_throttle_set;
 use range_probe::Memory;
-use range_report::event::{EventKind, SAMPLE_INTERVAL, Time};
+use range_report::event::Time;
 use range_sys::atomic_ref::AtomicRef;
 use range_sys::guard::{ErrnoGuard, ReentrancyGuard};
 use range_sys::once::Once;
@@ -35,7 +35,7 @@ static RECORDER: AtomicRef<Recorder> = AtomicRef::empty();
 pub struct Recorder {
     pub memory: Memory,
     pub backpressure: Backpressure,
-    pub gpu: GpuThread,
+    pub gpu: gpu::GpuThread,
     /// The path of the recording that `record` has begun.
     #[cfg(feature = "files")]
     pub recording: Mutex<Option<std::path::PathBuf>>,
@@ -104,7 +104,7 @@ impl Recorder {
 
     fn with_state<R>(&'static self, work: impl FnOnce(&mut Locked) -> R) -> R {
         work(lock(&self.state).get_or_insert_with(|| Locked {
-            collector: Collector::new(&self.memory, process::id(), CLOCK, TickConverter::new()),
+            collector: Collector::new(&self.memory, process::id(), TickConverter::new(CLOCK)),
             sessions: Sessions::default(),
         }))
     }
@@ -125,17 +125,10 @@ impl Recorder {
     fn drain(&self, Locked { collector, sessions }: &mut Locked, with_counts: bool) -> Time {
         let mut was_full = self.memory.is_full();
         let progress = || self.backpressure.note_progress(mem::take(&mut was_full));
-        let time = match with_counts {
+        match with_counts {
             true => collector.drain_all(sessions, progress),
             false => collector.drain(sessions, progress),
-        };
-        for state in self.gpu.take_states() {
-            sessions
-                .open
-                .iter_mut()
-                .for_each(|session| session.send(EventKind::State(state), time));
         }
-        time
     }
 
     /// Starts the thread, unless another session has.
@@ -148,7 +141,7 @@ impl Recorder {
         self.memory.prepare();
         self.is_running.store(true, Relaxed);
         let spawn = || thread::Builder::new().name("range-trace".into()).spawn(|| self.run());
-        let handle = signals::with_all_blocked(spawn);
+        let handle = range_sys::thread::with_signals_blocked(spawn);
         *thread = Some((handle.inspect_err(|_| self.is_running.store(false, Relaxed))?, 1));
         Ok(())
     }
@@ -183,7 +176,8 @@ impl Recorder {
                 continue;
             }
             if must_close {
-                self.gpu.close(Duration::from_secs(1));
+                gpu::note_if_missed(self);
+                self.gpu.close(Some(Duration::from_secs(1)));
                 self.up_to_date(|state, time| state.sessions.close(time));
                 self.is_closed.store(true, Release);
             }
@@ -203,28 +197,22 @@ impl Recorder {
                     self.flushed.store(ticks.max(flush_wanted), Relaxed);
                     last_flush = Instant::now();
                     // A busy program leaves this thread no sleep, in which it would otherwise check.
-                    self.gpu.start_if_due();
+                    gpu::start_if_due(self);
                 } else if self.memory.needs_collector() {
                     self.drain(state, false);
                 } else if self.gpu.is_attach_due() {
-                    self.gpu.start_if_due();
+                    gpu::start_if_due(self);
                 }
             });
         }
     }
 
     fn sleep(&self, rate: SampleRate) {
-        let is_watching_for_cuda = rate != SampleRate::Often && self.gpu.start_if_due();
+        let is_watching_for_cuda = rate != SampleRate::Often && gpu::start_if_due(self);
         self.backpressure.has_work.wait(match rate {
-            SampleRate::Often => until_next_sample(),
+            SampleRate::Often => SampleRate::short_pause(clock::now()),
             SampleRate::Never if !is_watching_for_cuda => FLUSH_PERIOD,
             _ => CHECK_PERIOD,
         });
     }
-}
-
-/// A fixed pause could keep in step with a pattern in the program. The clock's low bits are as good as random.
-fn until_next_sample() -> Duration {
-    let random = clock::now().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
-    Duration::from_nanos(SAMPLE_INTERVAL / 4 + random % SAMPLE_INTERVAL)
 }

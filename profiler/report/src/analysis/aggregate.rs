@@ -101,6 +101,8 @@ pub struct Aggregate {
     details: Details,
     /// How many processes have had a wall time of their own.
     pub clocks: usize,
+    /// When the first process of the latest clock began.
+    pub clock_began: Time,
 
     pub labels: Labels,
     pub tree: Tree,

@@ -42,10 +42,13 @@ mod tree;
 
 pub use query::{Details, Query, Window};
 
-use crate::event::{Event, Sink, Time};
+use crate::event::{Event, EventKind, Sink, Time};
 use crate::summary::Summary;
 use crate::tracker::Tracker;
 use aggregate::Aggregate;
+use rustc_hash::FxHashSet;
+
+const KEPT_PROCESSES: usize = 1024;
 
 /// The totals of a stream of events. The [crate documentation](crate) has an example.
 #[derive(Clone, Default)]
@@ -68,6 +71,21 @@ impl Analysis {
         summarize::summary(&self.aggregate, self.tracker.processes())
     }
 
+    /// A server may fork for each request. The totals have the calls of those processes, so only
+    /// the first few are kept, which have rows for their threads, and those that give the wall time.
+    #[cold]
+    fn forget_old_processes(&mut self) {
+        let all = self.tracker.processes();
+        if all.len() >= 2 * KEPT_PROCESSES && all.len().is_power_of_two() {
+            let clocks = all.chunk_by(|a, b| a.data.clock.zero == b.data.clock.zero);
+            let last_to_end = clocks.flat_map(|shared| shared.iter().max_by_key(|one| one.latest));
+            let last_to_end = FxHashSet::from_iter(last_to_end.map(|one| (one.pid, one.latest)));
+            self.tracker.forget_ended(|at, one| {
+                at < KEPT_PROCESSES || last_to_end.contains(&(one.pid, one.latest))
+            });
+        }
+    }
+
     /// Forgets the totals. The ranges that are still open begin again at `time`.
     pub fn reset(&mut self, time: Time) {
         let old = std::mem::take(&mut self.aggregate);
@@ -82,6 +100,9 @@ impl Analysis {
 impl Sink for Analysis {
     #[inline]
     fn event(&mut self, event: &Event<'_>) {
+        if let EventKind::Process(_) = event.kind {
+            self.forget_old_processes();
+        }
         self.tracker.event(event, &mut self.aggregate);
     }
 }

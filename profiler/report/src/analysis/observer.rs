@@ -22,8 +22,11 @@ impl Observer for Aggregate {
 
     fn process(&mut self, event: &Event<'_>, process: &Process) -> ProcessData {
         self.muted.extend(process.muted.iter().cloned());
-        self.clocks += usize::from(self.clocks == 0 || !process.shares_clock);
-        let clock = ProcessClock::new(process.clone(), event.time, self.clocks - 1, self.window);
+        if self.clocks == 0 || !process.shares_clock {
+            (self.clocks, self.clock_began) = (self.clocks + 1, event.time);
+        }
+        let began = self.clock_began.min(event.time);
+        let clock = ProcessClock::new(process.clone(), began, self.clocks - 1, self.window);
         ProcessData { clock, gpu_busy: Default::default() }
     }
 

@@ -1,0 +1,125 @@
+//! Collects the ranges of every process that Cargo starts, from a [`region`] of shared memory.
+//!
+//! One thread runs the collector, which feeds one analysis, and a [`trace`] file if one is wanted.
+//! Another beats the heartbeat, so that a program goes on waiting while a write holds the first up.
+
+#[cfg(all(test, target_os = "linux"))]
+mod damage;
+mod region;
+mod trace;
+
+pub use range_collector::WallTime;
+pub use trace::Trace;
+
+use anyhow::{Context, Result, anyhow};
+use range_collector::clock::{Clock, TickConverter};
+use range_collector::{Collector, Processes, SampleRate};
+use range_probe::Memory;
+use range_report::event::{Event, EventKind, Sink, State};
+use range_report::{Analysis, Summary};
+use range_sys::os::machine_time;
+use region::Region;
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// The longest sleep of the collector. A program can't wake it, and its logs take ten times as long
+/// to fill. This is also how precisely the end of a killed process is known.
+const POLL_PERIOD: Duration = Duration::from_millis(2);
+
+/// How often the logs are read and the trace is written, unless the logs fill sooner.
+const FLUSH_PERIOD: Duration = Duration::from_millis(50);
+
+const HEARTBEAT_PERIOD: Duration = Duration::from_millis(10);
+
+/// What the collector has found.
+pub struct Collected {
+    /// `None` if no marked program ran.
+    pub summary: Option<Summary>,
+    pub trace: Result<()>,
+}
+
+struct Sinks {
+    analysis: Analysis,
+    has_process: bool,
+    trace: Option<Trace>,
+}
+
+impl Sink for Sinks {
+    #[inline]
+    fn event(&mut self, event: &Event<'_>) {
+        self.has_process |= matches!(event.kind, EventKind::Process(_));
+        self.analysis.event(event);
+        self.trace.iter_mut().for_each(|trace| trace.event(event));
+    }
+}
+
+/// Lets `run` run the command, and collects the ranges of its descendants meanwhile. `scratch` is a
+/// folder for the region, on a system that needs a file.
+pub fn during<R>(
+    command: &mut Command,
+    scratch: &Path,
+    wall_time: WallTime,
+    trace: Option<Trace>,
+    run: impl FnOnce(&mut Command) -> R,
+) -> Result<(R, Collected)> {
+    let region =
+        Region::new(scratch).context("cannot make the memory to share with the program")?;
+    region.offer_to(command);
+    let (memory, is_done) = (region.memory, &AtomicBool::new(false));
+    let processes = Processes::new(gethostname::gethostname().to_string_lossy().into(), wall_time);
+    let converter = TickConverter::new(Clock::of_nanos(machine_time));
+    let collector = Collector::of_processes(memory, processes, converter);
+    let sinks = Sinks { analysis: Analysis::default(), has_process: false, trace };
+    memory.set_listening(true);
+    thread::scope(|scope| {
+        let collecting = scope.spawn(move || collect(memory, collector, sinks, is_done));
+        let beating = scope.spawn(move || {
+            while !collecting.is_finished() {
+                memory.beat();
+                thread::sleep(HEARTBEAT_PERIOD);
+            }
+            memory.set_listening(false);
+            collecting.join()
+        });
+        let result = run(command);
+        is_done.store(true, Relaxed);
+        let collected = beating.join().and_then(|collected| collected);
+        Ok((
+            result,
+            collected.map_err(|_| anyhow!("the collector has failed, so there is no report"))?,
+        ))
+    })
+}
+
+fn collect(
+    memory: &Memory,
+    mut collector: Collector,
+    mut sinks: Sinks,
+    is_done: &AtomicBool,
+) -> Collected {
+    let mut last_flush = Instant::now();
+    while !is_done.load(Relaxed) {
+        let rate = collector.sample();
+        if last_flush.elapsed() >= FLUSH_PERIOD {
+            let time = collector.drain(&mut sinks, || ());
+            collector.send_to_all(State::Alive, time, &mut sinks);
+            sinks.trace.iter_mut().for_each(Trace::flush);
+            last_flush = Instant::now();
+        } else if memory.needs_collector() || collector.has_ended_thread() {
+            collector.drain(&mut sinks, || ());
+        } else if rate == SampleRate::Often {
+            thread::sleep(SampleRate::short_pause(machine_time()));
+        } else {
+            thread::sleep(POLL_PERIOD);
+        }
+    }
+    // A daemon may still be running. Its open ranges end here.
+    memory.set_listening(false);
+    let time = collector.drain_all(&mut sinks, || ());
+    collector.send_to_all(State::Finished, time, &mut sinks);
+    let summary = sinks.has_process.then(|| sinks.analysis.summary());
+    Collected { summary, trace: sinks.trace.map_or(Ok(()), Trace::finish) }
+}

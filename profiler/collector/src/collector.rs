@@ -1,0 +1,296 @@
+//! Reads all the logs, and sends their events to a sink in the order of time.
+
+use crate::clock::{Clock, TickConverter};
+use crate::decoder::Decoder;
+use crate::processes::Processes;
+use crate::sampler::SampleRate;
+use crate::sites::Sites;
+use crate::thread::{Emitter, Thread};
+use range_probe::words::ticks_of_first;
+use range_probe::{Cursor, Memory};
+use range_report::event::{
+    Event, EventKind, NO_VALUES, SAMPLE_INTERVAL, Sink, State, ThreadKey, Time,
+};
+use rustc_hash::FxHashSet;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::mem;
+use std::ops::Range;
+
+/// After this many events the collector reports its progress, and samples the threads if that is due.
+const EVENTS_PER_CHECK: u32 = 512;
+
+/// The least nanoseconds between two reads of the counts. Each path with new calls costs an event, so
+/// the pause is also at least [`PAUSE_PER_COUNT`] for each such path.
+const MIN_COUNT_PAUSE: u64 = 40_000_000;
+const PAUSE_PER_COUNT: u64 = 100_000;
+
+/// Collects the events in one memory. The [crate documentation](crate) has an example.
+pub struct Collector {
+    memory: &'static Memory,
+    source: Source,
+    clock: Clock,
+    converter: TickConverter,
+    sites: Sites,
+    /// Each thread that has a log.
+    threads: Vec<Thread>,
+    /// The places of those threads in the memory.
+    indices: FxHashSet<u32>,
+    decoder: Decoder,
+    /// The words that have been read from all the logs, one thread after another.
+    batch: Vec<u64>,
+    /// The ticks up to which events have been sent.
+    drained: u64,
+    /// When the counts were last read, and how many paths had new calls then.
+    last_counts: (u64, u64),
+}
+
+/// Whose threads write to the memory.
+enum Source {
+    /// The process with this id. The caller tells the sink of its beginning and its end.
+    One(u32),
+    Many(Processes),
+}
+
+impl Collector {
+    /// A collector for the memory of one process.
+    #[must_use]
+    pub fn new(memory: &'static Memory, pid: u32, converter: TickConverter) -> Self {
+        Self::of(memory, Source::One(pid), converter)
+    }
+
+    /// A collector for shared memory.
+    #[must_use]
+    pub fn of_processes(
+        memory: &'static Memory,
+        processes: Processes,
+        converter: TickConverter,
+    ) -> Self {
+        Self::of(memory, Source::Many(processes), converter)
+    }
+
+    fn of(memory: &'static Memory, source: Source, converter: TickConverter) -> Self {
+        let (clock, sites) = (converter.clock, Sites::new(memory));
+        let (threads, indices, decoder, batch, drained, last_counts) = Default::default();
+        Self {
+            memory,
+            source,
+            clock,
+            converter,
+            sites,
+            threads,
+            indices,
+            decoder,
+            batch,
+            drained,
+            last_counts,
+        }
+    }
+
+    /// The key and the description of each thread that has had events and has not ended, for a sink
+    /// that begins now.
+    pub fn threads(&self) -> impl Iterator<Item = (ThreadKey, EventKind<'_>)> {
+        let known = self.threads.iter().filter(|thread| thread.os_id.is_some());
+        known.map(|thread| (thread.key, thread.description()))
+    }
+
+    fn add_new_threads(&mut self) {
+        // A program that has damaged the list of new threads could make it endless.
+        while let Some(cursor) = Cursor::of_new_thread(self.memory)
+            && self.indices.insert(cursor.index())
+        {
+            let pid = match &mut self.source {
+                Source::One(pid) => *pid,
+                Source::Many(processes) => processes.add_thread(&cursor),
+            };
+            self.threads.push(Thread::new(cursor, pid));
+        }
+    }
+
+    /// Whether a thread has ended, so that a drain would free its memory.
+    #[must_use]
+    pub fn has_ended_thread(&self) -> bool {
+        self.threads.iter().any(|thread| thread.cursor.has_ended())
+    }
+
+    /// Samples each thread that counts calls, and says how soon to do so again.
+    pub fn sample(&mut self) -> SampleRate {
+        self.add_new_threads();
+        sample_all(&mut self.threads, self.clock)
+    }
+
+    /// Sends every event up to now, and gives the time of that moment. An event that caused any of
+    /// those was published before that moment, so it is among them.
+    ///
+    /// It calls `progress` once the logs have room again, and every so often after that.
+    pub fn drain(&mut self, sink: &mut dyn Sink, progress: impl FnMut()) -> Time {
+        let (then, paths) = self.last_counts;
+        let passed = (self.clock.nanos)(then, (self.clock.now)());
+        self.read(passed >= MIN_COUNT_PAUSE.max(paths * PAUSE_PER_COUNT), sink, progress)
+    }
+
+    /// Does what [`drain`](Self::drain) does, and also sends the counts and the samples up to now.
+    pub fn drain_all(&mut self, sink: &mut dyn Sink, progress: impl FnMut()) -> Time {
+        self.sample();
+        self.threads.iter_mut().for_each(|thread| thread.sampler.report_slow_calls(0, self.clock));
+        self.read(true, sink, progress)
+    }
+
+    fn read(&mut self, with_counts: bool, sink: &mut dyn Sink, mut progress: impl FnMut()) -> Time {
+        // The counts are read before the clock. So any range that they belong under has begun in this
+        // batch, or before it.
+        let counting = if with_counts { &self.threads[..] } else { &[] };
+        let counts = Vec::from_iter(counting.iter().map(Thread::new_counts));
+        let (now, clock) = ((self.clock.now)(), self.clock);
+        self.add_new_threads();
+        self.batch.clear();
+        let mut broken_logs = 0;
+        let read = |thread: &mut Thread| {
+            let start = self.batch.len();
+            self.batch.extend(mem::take(&mut thread.late));
+            broken_logs += u64::from(!thread.cursor.read(&mut self.batch, clock.now));
+            start..self.batch.len()
+        };
+        let mut unread =
+            self.memory.make_room(|| Vec::from_iter(self.threads.iter_mut().map(read)));
+        if let Source::Many(processes) = &mut self.source {
+            processes.begin_new(self.memory, &self.converter, now, sink);
+        }
+        progress();
+        self.merge(&mut unread, now, sink, progress);
+
+        let out =
+            &mut Emitter { sink, sites: &mut self.sites, converter: &self.converter, ticks: now };
+        let is_shared = matches!(self.source, Source::Many(_));
+        let last_moment = |thread: &Thread| {
+            if is_shared && thread.cursor.is_at_end() { thread.alive_at } else { now }
+        };
+        for (thread, unread) in self.threads.iter_mut().zip(unread) {
+            thread.late.extend(&self.batch[unread]);
+            out.ticks = last_moment(thread);
+            thread.take_samples(out);
+        }
+        if with_counts {
+            self.last_counts = (now, counts.iter().map(Vec::len).sum::<usize>() as u64);
+        }
+        for (thread, counts) in self.threads.iter_mut().zip(counts) {
+            out.ticks = last_moment(thread);
+            counts.into_iter().for_each(|count| thread.add_count(count, out));
+            thread.sampler.review(&thread.cursor, mem::take(&mut thread.has_counted), now, clock);
+        }
+        let has_ended = |thread: &mut Thread| thread.cursor.is_at_end() && thread.late.is_empty();
+        let pid = match &self.source {
+            Source::One(pid) => Some(*pid),
+            Source::Many(_) => self.threads.first().map(|thread| thread.key.pid),
+        };
+        if let Some(process) = pid.map(ThreadKey::of_process) {
+            out.ticks = self.threads.first().map_or(now, last_moment);
+            let lost = State::Lost(self.memory.take_lost().saturating_add(broken_logs));
+            for state in [lost, State::OutOfOrder(self.memory.take_out_of_order())] {
+                if !matches!(state, State::Lost(0) | State::OutOfOrder(0)) {
+                    out.send(EventKind::State(state), process, &NO_VALUES);
+                }
+            }
+        }
+        for thread in self.threads.extract_if(.., has_ended) {
+            let (pid, alive_at) = (thread.key.pid, thread.alive_at);
+            self.indices.remove(&thread.cursor.index());
+            if let Source::Many(processes) = &mut self.source {
+                // The thread's last moment, and not this one, is when its open ranges stopped.
+                out.ticks = alive_at;
+                thread.finish(clock, out);
+                processes.remove_thread(pid, out);
+            } else {
+                thread.finish(clock, out);
+            }
+        }
+        self.drained = now;
+        self.converter.time(now)
+    }
+
+    /// Sends the events up to `now`. `unread` has each thread's part of the batch, and is left with the rest.
+    fn merge(
+        &mut self,
+        unread: &mut [Range<usize>],
+        now: u64,
+        sink: &mut dyn Sink,
+        mut progress: impl FnMut(),
+    ) {
+        let out =
+            &mut Emitter { sink, sites: &mut self.sites, converter: &self.converter, ticks: now };
+        let firsts = unread.iter().enumerate().filter_map(|(at, part)| {
+            Some(Reverse((ticks_of_first(&self.batch[part.clone()])?, at)))
+        });
+        let mut next = BinaryHeap::from_iter(firsts);
+        let (mut events, mut sampled_at) = (0_u32, now);
+        while let Some(Reverse((_, at))) = next.pop().filter(|Reverse((ticks, _))| *ticks <= now) {
+            // This thread's events go on until another thread has an earlier one.
+            let until = next.peek().map_or(now, |Reverse((ticks, _))| now.min(*ticks));
+            let mut words = &self.batch[unread[at].clone()];
+            let following = loop {
+                self.decoder.decode(&mut words, &mut self.threads, at, out);
+                events = (events + 1) % EVENTS_PER_CHECK;
+                match ticks_of_first(words) {
+                    Some(ticks) if ticks <= until && events != 0 => {}
+                    following => break following,
+                }
+            };
+            self.threads[at].alive_at = self.threads[at].alive_at.max(out.ticks);
+            unread[at].start = unread[at].end - words.len();
+            next.extend(following.map(|ticks| Reverse((ticks, at))));
+            if events == 0 {
+                progress();
+                if (self.clock.nanos)(sampled_at, (self.clock.now)()) >= SAMPLE_INTERVAL {
+                    sample_all(&mut self.threads, self.clock);
+                    sampled_at = (self.clock.now)();
+                }
+            }
+        }
+        progress();
+    }
+
+    /// Sends a state of each process in shared memory that is still running.
+    pub fn send_to_all(&self, state: State, time: Time, sink: &mut dyn Sink) {
+        if let Source::Many(processes) = &self.source {
+            for process in processes.running().map(ThreadKey::of_process) {
+                sink.event(&Event::new(EventKind::State(state), process, time));
+            }
+        }
+    }
+
+    /// The time that an event would get now.
+    pub fn now(&self) -> Time {
+        self.converter.time((self.clock.now)())
+    }
+
+    /// Sets the clock afresh. It has drifted if nothing has called [`correct_clock`](Self::correct_clock) for long.
+    pub fn set_clock(&mut self) {
+        self.converter = TickConverter::new(self.clock);
+    }
+
+    /// Keeps the times of later events close to the system's clock. Call it every so often.
+    pub fn correct_clock(&mut self) {
+        self.converter.steer(self.drained);
+    }
+
+    /// Makes the probe time the first calls of every site again, as for a recording that begins now.
+    pub fn time_again(&mut self) {
+        self.memory.restart(self.drained);
+        self.threads.iter().for_each(|thread| thread.cursor.time_again());
+    }
+
+    /// Frees the buffers, while no sink wants events.
+    pub fn shrink(&mut self) {
+        (self.batch, self.decoder) = Default::default();
+    }
+}
+
+fn sample_all(threads: &mut [Thread], clock: Clock) -> SampleRate {
+    let now = (clock.now)();
+    let rates = threads.iter_mut().filter(|thread| !thread.cursor.has_ended()).map(|thread| {
+        let rate = thread.sampler.sample(&thread.cursor, clock);
+        thread.alive_at = thread.sampler.samples.back().map_or(now, |last| last.ticks.max(now));
+        rate
+    });
+    rates.max().unwrap_or(SampleRate::Never)
+}
