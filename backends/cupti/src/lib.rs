@@ -70,5 +70,6 @@ mod waits;
 pub use attaching::{does_exit_wait_for_attach, make_exit_wait_for_attach, with_exit_held_back};
 pub use driver::{has_cuda_run, is_driver_loaded};
 pub use listener::{Listener, Work, demangle};
-pub use obstacle::{Obstacle, OtherProfilers};
+pub use obstacle::OtherProfilers;
+pub use range_sys::cuda::NoGpuTime;
 pub use subscription::{Cupti, Flush};

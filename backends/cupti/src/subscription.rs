@@ -4,10 +4,11 @@ use crate::abi::{self, Status};
 use crate::attaching::{self, HAS_CUPTI, IS_FORKED};
 use crate::library::{FUNCTIONS, Functions};
 use crate::listener::Listener;
-use crate::obstacle::{Obstacle, OtherProfilers, announced_tool};
+use crate::obstacle::{OtherProfilers, announced_tool};
 use crate::status::{self, IS_FINALIZED};
 use crate::{calls, records};
 use range_sys::cuda::CAPTURES;
+use range_sys::cuda::NoGpuTime;
 use std::sync::atomic::Ordering::Relaxed;
 
 const KINDS: [u32; 4] = [abi::KERNEL, abi::MEMCPY, abi::MEMSET, abi::PEER_COPY];
@@ -32,11 +33,11 @@ pub enum Flush {
     Forced,
 }
 
-fn check(status: Status) -> Result<(), Obstacle> {
+fn check(status: Status) -> Result<(), NoGpuTime> {
     match status {
         abi::SUCCESS => Ok(()),
-        abi::HAS_SUBSCRIBER => Err(Obstacle::OtherClient),
-        other => Err(Obstacle::Error(other)),
+        abi::HAS_SUBSCRIBER => Err(NoGpuTime::OtherClient),
+        other => Err(NoGpuTime::Error(other)),
     }
 }
 
@@ -56,11 +57,11 @@ impl Cupti {
     ///
     /// If CUPTI is missing, fails, or belongs to another profiler. The other profiler is then left
     /// undisturbed.
-    pub fn attach<L: Listener>(others: OtherProfilers) -> Result<Self, Obstacle> {
-        let forked = IS_FORKED.load(Relaxed).then_some(Obstacle::Forked);
+    pub fn attach<L: Listener>(others: OtherProfilers) -> Result<Self, NoGpuTime> {
+        let forked = IS_FORKED.load(Relaxed).then_some(NoGpuTime::Forked);
         forked.or_else(announced_tool).or_else(|| others.find()).map_or(Ok(()), Err)?;
-        let _attaching = attaching::begin().ok_or(Obstacle::Late)?;
-        let functions = FUNCTIONS.get_or_init(load).as_ref().ok_or(Obstacle::NotFound)?;
+        let _attaching = attaching::begin().ok_or(NoGpuTime::Late)?;
+        let functions = FUNCTIONS.get_or_init(load).as_ref().ok_or(NoGpuTime::NotFound)?;
         let mut subscriber = 0;
         // Subscribe first, because this is the only call that reveals another client of CUPTI.
         // SAFETY: CUPTI passes `on_call` the data that `on_call` requires.

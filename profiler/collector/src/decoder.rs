@@ -2,9 +2,7 @@
 
 use crate::thread::{Emitter, OpenRange, Thread};
 use range_backend::Payload;
-use range_probe::words::{
-    self, BOOL, FLOAT, GpuObstacle, SIGNED, TEXT, UNSIGNED, UNSIGNED_LIST, Wait,
-};
+use range_probe::words::{self, BOOL, FLOAT, SIGNED, TEXT, UNSIGNED, UNSIGNED_LIST, Wait};
 use range_report::event::{
     Ending, EventKind, GPU_WAIT, Id, NO_VALUES, NoGpuTime, Parent, Role, State, Target, ThreadKey,
     Value, Values, WAIT, Work, intern, set_field,
@@ -136,9 +134,7 @@ impl Decoder {
             tag => {
                 let state = match tag {
                     words::GPU_DROPPED => State::GpuDropped(number),
-                    words::NO_GPU_TIME => {
-                        State::NoGpuTime(reason_for(GpuObstacle::from_number(number)))
-                    }
+                    words::NO_GPU_TIME => State::NoGpuTime(NoGpuTime::from_number(number)),
                     _ if number == 0 => State::SwitchedOff,
                     _ => State::SwitchedOn,
                 };
@@ -176,18 +172,6 @@ impl Decoder {
             }
             _ => self.values.payload = read_value(words).to_payload(),
         }
-    }
-}
-
-fn reason_for(obstacle: GpuObstacle) -> NoGpuTime {
-    match obstacle {
-        GpuObstacle::NotFound => NoGpuTime::NotFound,
-        GpuObstacle::Nsight => NoGpuTime::Nsight,
-        GpuObstacle::PyTorch => NoGpuTime::PyTorch,
-        GpuObstacle::OtherClient => NoGpuTime::OtherClient,
-        GpuObstacle::Forked => NoGpuTime::Forked,
-        GpuObstacle::Late => NoGpuTime::Late,
-        GpuObstacle::Error(code) => NoGpuTime::Error(code),
     }
 }
 

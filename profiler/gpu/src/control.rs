@@ -4,7 +4,7 @@ use crate::host::GpuHost;
 use crate::thread::setting;
 use crate::{listener, serve};
 use range_backend_cupti::{OtherProfilers, has_cuda_run, is_driver_loaded};
-use range_probe::words::GpuObstacle;
+use range_sys::cuda::NoGpuTime;
 
 /// Begins to record GPU time, at once if the program has loaded CUDA, and otherwise when it does.
 pub fn watch<H: GpuHost>(host: &H) {
@@ -31,6 +31,6 @@ pub fn start_if_due<H: GpuHost>(host: &H) -> bool {
 /// before a report is made.
 pub fn note_if_missed<H: GpuHost>(host: &H) {
     if host.gpu().is_watching() && has_cuda_run() {
-        listener::report::<H>(GpuObstacle::Late);
+        listener::report::<H>(NoGpuTime::Late);
     }
 }

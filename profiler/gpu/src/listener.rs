@@ -3,8 +3,8 @@
 use crate::host::GpuHost;
 use range_backend::{Kind, Metadata};
 use range_backend_cupti::{self as cupti, Listener, Work};
-use range_probe::words::GpuObstacle;
 use range_probe::{Memory, ThisThread};
+use range_sys::cuda::NoGpuTime;
 use range_sys::guard::{ErrnoGuard, ReentrancyGuard};
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
@@ -30,7 +30,7 @@ pub fn close_at_exit<H: GpuHost>() {
     range_sys::os::at_exit(close::<H>);
 }
 
-pub fn report<H: GpuHost>(obstacle: GpuObstacle) {
+pub fn report<H: GpuHost>(obstacle: NoGpuTime) {
     with_thread::<H>(|thread| thread.add_gpu_obstacle(obstacle));
 }
 
@@ -92,12 +92,12 @@ impl<H: GpuHost> Listener for ToLogs<H> {
 
     fn found_older_context() {
         if IS_ATTACH_LATE.load(Relaxed) {
-            report::<H>(GpuObstacle::Late);
+            report::<H>(NoGpuTime::Late);
         }
     }
 
     fn failed(code: u32) {
-        report::<H>(GpuObstacle::Error(code));
+        report::<H>(NoGpuTime::Error(code));
     }
 
     fn dropped(count: u64) {

@@ -3,8 +3,7 @@
 use crate::host::GpuHost;
 use crate::listener::{IS_ATTACH_LATE, ToLogs, close_at_exit, report};
 use crate::thread::Request;
-use range_backend_cupti::{self as cupti, Cupti, Flush, Obstacle, OtherProfilers};
-use range_probe::words::GpuObstacle;
+use range_backend_cupti::{self as cupti, Cupti, Flush, NoGpuTime, OtherProfilers};
 use range_sys::cuda::CAPTURES;
 use range_sys::guard::ReentrancyGuard;
 use std::sync::atomic::Ordering::Relaxed;
@@ -29,7 +28,7 @@ pub fn start_late<H: GpuHost>(requests: Receiver<Request>) {
     });
 }
 
-fn attach<H: GpuHost>(others: OtherProfilers) -> Result<Cupti, Obstacle> {
+fn attach<H: GpuHost>(others: OtherProfilers) -> Result<Cupti, NoGpuTime> {
     let cupti = Cupti::attach::<ToLogs<H>>(others);
     if cupti.is_ok() {
         H::get().attached();
@@ -40,7 +39,7 @@ fn attach<H: GpuHost>(others: OtherProfilers) -> Result<Cupti, Obstacle> {
 
 fn spawn<H: GpuHost>(
     requests: Receiver<Request>,
-    start: impl FnOnce() -> (Result<Cupti, Obstacle>, OtherProfilers) + Send + 'static,
+    start: impl FnOnce() -> (Result<Cupti, NoGpuTime>, OtherProfilers) + Send + 'static,
 ) {
     let run = move || {
         let _guard = ReentrancyGuard::enter();
@@ -58,7 +57,7 @@ fn spawn<H: GpuHost>(
 }
 
 fn serve<H: GpuHost>(
-    mut cupti: Result<Cupti, Obstacle>,
+    mut cupti: Result<Cupti, NoGpuTime>,
     others: OtherProfilers,
     requests: &Receiver<Request>,
 ) {
@@ -81,7 +80,7 @@ fn serve<H: GpuHost>(
             (Err(obstacle), _) => {
                 has_cuda_run = has_cuda_run || cupti::has_cuda_run();
                 if has_cuda_run {
-                    report::<H>(reason_for(*obstacle));
+                    report::<H>(*obstacle);
                 }
             }
         }
@@ -89,17 +88,5 @@ fn serve<H: GpuHost>(
             // CUPTI is detached before `request` is dropped, which is the answer to it.
             return drop(cupti);
         }
-    }
-}
-
-fn reason_for(obstacle: Obstacle) -> GpuObstacle {
-    match obstacle {
-        Obstacle::NotFound => GpuObstacle::NotFound,
-        Obstacle::Nsight => GpuObstacle::Nsight,
-        Obstacle::PyTorch => GpuObstacle::PyTorch,
-        Obstacle::OtherClient => GpuObstacle::OtherClient,
-        Obstacle::Forked => GpuObstacle::Forked,
-        Obstacle::Late => GpuObstacle::Late,
-        Obstacle::Error(code) => GpuObstacle::Error(code),
     }
 }

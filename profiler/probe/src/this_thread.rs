@@ -8,11 +8,11 @@ use crate::paths::SiteKey;
 use crate::shared::ProcessId;
 use crate::token::{self, call_id, positions};
 use crate::words::{
-    Body, COUNTED, GPU_DROPPED, GpuObstacle, LAUNCH, NO_GPU_TIME, POP, PUSH, THREAD, WAIT, WORK,
-    Wait, header,
+    Body, COUNTED, GPU_DROPPED, LAUNCH, NO_GPU_TIME, POP, PUSH, THREAD, WAIT, WORK, Wait, header,
 };
 use range_backend::{Payload, Token, Values};
 use range_sys::atomic_ref::AtomicRef;
+use range_sys::cuda::NoGpuTime;
 use range_sys::guard::{self, ErrnoGuard};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
@@ -406,7 +406,7 @@ impl<H: Host> ThisThread<H> {
     }
 
     /// Logs why this process has no time on the GPU.
-    pub fn add_gpu_obstacle(self, obstacle: GpuObstacle) {
+    pub fn add_gpu_obstacle(self, obstacle: NoGpuTime) {
         self.put(&Body::default(), header(NO_GPU_TIME, obstacle.to_number()));
     }
 

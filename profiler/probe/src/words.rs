@@ -48,7 +48,7 @@ pub const WORK: u8 = 15;
 pub const OTHER_THREAD: u8 = 16;
 /// This many records of work on a GPU were dropped.
 pub const GPU_DROPPED: u8 = 17;
-/// The process has no time on the GPU. The number is that of a [`GpuObstacle`].
+/// The process has no time on the GPU. The number is that of a [reason](range_sys::cuda::NoGpuTime).
 pub const NO_GPU_TIME: u8 = 18;
 
 /// The first tag of a value. The number is the id of a start/end range or a future.
@@ -88,51 +88,6 @@ pub enum Wait {
     ForCollector,
     /// A GPU.
     ForGpu,
-}
-
-/// Why a process that uses CUDA has no time on the GPU.
-///
-/// ```
-/// use range_probe::words::GpuObstacle;
-/// assert_eq!(GpuObstacle::from_number(GpuObstacle::Error(7).to_number()), GpuObstacle::Error(7));
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum GpuObstacle {
-    /// No CUPTI library would load.
-    NotFound,
-    /// Nsight needs CUPTI for itself.
-    Nsight,
-    /// PyTorch's profiler may need CUPTI.
-    PyTorch,
-    /// Another profiler is using CUPTI.
-    OtherClient,
-    /// CUPTI was loaded before a `fork`.
-    Forked,
-    /// CUPTI was attached after CUDA had started.
-    Late,
-    /// CUPTI gave this error code.
-    Error(u32),
-}
-
-impl GpuObstacle {
-    const PLAIN: [Self; 6] =
-        [Self::NotFound, Self::Nsight, Self::PyTorch, Self::OtherClient, Self::Forked, Self::Late];
-
-    /// The number in the header of a [`NO_GPU_TIME`].
-    #[must_use]
-    pub fn to_number(self) -> u64 {
-        match self {
-            Self::Error(code) => 1 << 32 | u64::from(code),
-            _ => Self::PLAIN.iter().take_while(|&&plain| plain != self).count() as u64,
-        }
-    }
-
-    /// The reverse of [`to_number`](Self::to_number).
-    #[must_use]
-    pub fn from_number(number: u64) -> Self {
-        let plain = usize::try_from(number).ok().and_then(|at| Self::PLAIN.get(at));
-        plain.copied().unwrap_or(Self::Error(number as u32))
-    }
 }
 
 #[inline]

@@ -16,7 +16,8 @@ mod site;
 mod time;
 mod value;
 
-pub use process::{NoGpuTime, Process, State};
+pub use process::{Process, State};
+pub use range_sys::cuda::NoGpuTime;
 pub use site::{GPU_WAIT, LAUNCH, LIMIT, MUTED, OWN_DOMAIN, Site, SiteKind, SiteName, WAIT};
 pub(crate) use site::{OUTSIDE_ANY_RANGE, UNKNOWN_LAUNCH};
 pub use time::{SAMPLE_INTERVAL, Time};

@@ -1,7 +1,7 @@
 //! What events say of a whole process.
 
 use super::time::Time;
-use std::fmt::{self, Display};
+use range_sys::cuda::NoGpuTime;
 
 /// Describes one recording of one process.
 #[derive(Clone, Debug, Default)]
@@ -53,41 +53,4 @@ pub enum State {
     Finished,
     /// The events stop before the recording did, as when the process was killed.
     CutShort,
-}
-
-/// A reason that GPU time is missing. It displays as a clause.
-///
-/// ```
-/// assert_eq!(range_report::event::NoGpuTime::Nsight.to_string(), "Nsight has CUPTI");
-/// ```
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub enum NoGpuTime {
-    /// No CUPTI library that suits the driver would load.
-    NotFound,
-    /// Nsight started the process, and needs CUPTI for itself.
-    Nsight,
-    /// PyTorch is loaded, and its profiler may need CUPTI at any time.
-    PyTorch,
-    /// Another profiler is using CUPTI.
-    OtherClient,
-    /// CUPTI was loaded before a `fork`.
-    Forked,
-    /// CUPTI was attached after CUDA had started, so the first launches may be missing.
-    Late,
-    /// CUPTI gave this error code.
-    Error(u32),
-}
-
-impl Display for NoGpuTime {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::NotFound => "CUPTI was not found; install pip's nvidia-cuda-cupti (-cu12 for CUDA 12), or put its path in NVTX_RANGE_CUPTI",
-            Self::Nsight => "Nsight has CUPTI",
-            Self::PyTorch => "CUPTI is left to PyTorch's profiler; if that isn't used, set NVTX_RANGE_GPU=on",
-            Self::OtherClient => "another profiler has CUPTI",
-            Self::Forked => "CUPTI was loaded before this process was forked",
-            Self::Late => "CUDA started before CUPTI did; NVTX_RANGE_GPU=on starts that first",
-            Self::Error(code) => return write!(f, "CUPTI gave the error {code}"),
-        })
-    }
 }
