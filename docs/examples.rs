@@ -12,6 +12,7 @@ pages! {
     readme = "../README.md",
     library = "library.md",
     gpu = "gpu.md",
+    inside = "inside.md",
     server = "server.md",
     core = "range-core.md",
     trace = "range-trace.md",

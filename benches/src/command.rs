@@ -46,7 +46,7 @@ pub fn range_trace() -> PathBuf {
 
 /// `program` gives a command that does so many fifths of the usual work in each call.
 fn count_failures(range_trace: &Path, folder: &Path, program: impl Fn(usize) -> Command) -> String {
-    let mut failures = [0; 4];
+    let mut failures = [0; 6];
     for _ in 0..TRIALS {
         let record = |number| {
             [("old", 5), ("same", 5), ("slower", 6)].map(|(name, fifths)| {
@@ -57,10 +57,11 @@ fn count_failures(range_trace: &Path, folder: &Path, program: impl Fn(usize) -> 
             })
         };
         let rounds = Vec::from_iter((0..RUNS).map(record));
-        for (count, (runs, new)) in failures.iter_mut().zip([(1, 1), (1, 2), (RUNS, 1), (RUNS, 2)])
-        {
+        let ways = [(1, "time"), (RUNS, "time"), (1, "calls")];
+        let cases = ways.into_iter().flat_map(|way| [(way, 1), (way, 2)]);
+        for (count, ((runs, measure), new)) in failures.iter_mut().zip(cases) {
             let mut diff = Command::new(range_trace);
-            diff.current_dir(folder).args(["diff", "--fail-above=10%"]);
+            diff.current_dir(folder).args(["diff", "--fail-above=10%", "--measure", measure]);
             diff.arg("--old").args(rounds[..runs].iter().map(|round| &round[0]));
             diff.arg("--new").args(rounds[..runs].iter().map(|round| &round[new]));
             let code = diff.output().unwrap().status.code();
@@ -89,9 +90,10 @@ impl Builds {
         let readme = fs::read_to_string(package.join("README.md")).unwrap();
 
         println!(
-            "| Failures in {TRIALS} trials | one run, unchanged | one run, slower | {RUNS} runs, unchanged | {RUNS} runs, slower |"
+            "| Failures in {TRIALS} trials | one run, unchanged | one run, slower | {RUNS} runs, unchanged | {RUNS} runs, slower | \
+             `calls`, unchanged | `calls`, slower |"
         );
-        println!("|---|--:|--:|--:|--:|");
+        println!("|---|--:|--:|--:|--:|--:|--:|");
         let failures = count_failures(&command, &folder, |fifths| {
             let mut program = Command::new(steady.trim());
             program.arg(fifths.to_string());

@@ -4,6 +4,7 @@ mod builds;
 mod calls;
 mod command;
 mod first_build;
+mod inside;
 mod overlap;
 mod recorders;
 mod sites;
@@ -75,15 +76,18 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
 
 fn main() {
     // An argument keeps only the rows whose titles have it, and `calls`, `recorders`, `layers`, `paired`,
-    // `whole`, `overlap`, `first`, `gate`, `memory` or `sites` only those tables.
+    // `whole`, `overlap`, `inside`, `first`, `gate`, `memory` or `sites` only those tables.
     let only = std::env::args().nth(1).unwrap_or_default();
     if "overlap".contains(&only) {
         overlap::print();
     }
+    if "inside".contains(&only) {
+        inside::print();
+    }
     if "first".contains(&only) {
         first_build::print();
     }
-    if ["overlap", "first"].contains(&&*only) {
+    if ["overlap", "inside", "first"].contains(&&*only) {
         return;
     }
     let builds = Builds::new();

@@ -1,4 +1,4 @@
-//! How much of a default report's self time is where `perf` puts it in the build with no marks.
+//! How much of a default report's time is where `perf` puts it in the build with no marks.
 
 use crate::builds::{HERE, run};
 use crate::command::range_trace;
@@ -12,7 +12,7 @@ use std::process::Command;
 const ROUNDS: usize = 5;
 
 /// Each published crate, its version, and a program that gives it pulldown-cmark's README as `text`.
-const PROGRAMS: [(&str, &str, &str); 4] = [
+pub const PROGRAMS: [(&str, &str, &str); 4] = [
     (
         "pulldown-cmark",
         "0.13.0",
@@ -56,15 +56,20 @@ fn function(file: &Value, name: &str) -> Option<Function> {
     Some((Path::new(file.as_str()?).file_name()?.to_str()?.into(), name))
 }
 
-/// The self time of each function in a trace. That of a closure goes to the function around it.
-fn self_times(command: &Path, trace: &Path) -> Amounts {
-    let (json, _) =
-        run(Command::new(command).args(["report", "--format=json", "--top=10000"]).arg(trace));
+/// What `range-trace report` gives with these options, as JSON.
+pub fn report(command: &Path, trace: &Path, options: &[&str]) -> Value {
+    let mut report = Command::new(command);
+    serde_json::from_str(&run(report.args(["report", "--format=json"]).args(options).arg(trace)).0)
+        .unwrap()
+}
+
+/// The figure `key` of each function in a report. That of a closure goes to the function around it.
+fn amounts(report: &Value, key: &str) -> Amounts {
     let mut times = Amounts::new();
-    for row in serde_json::from_str::<Value>(&json).unwrap()["rows"].as_array().unwrap() {
+    for row in report["rows"].as_array().unwrap() {
         let name = row["name"].as_str().unwrap().rsplit("::").find(|part| !part.starts_with('{'));
         if let Some(function) = function(&row["file"], name.unwrap()) {
-            *times.entry(function).or_default() += row["self_ns"].as_f64().unwrap_or_default();
+            *times.entry(function).or_default() += row[key].as_f64().unwrap_or_default();
         }
     }
     times
@@ -121,6 +126,25 @@ fn perf_stacks(folder: &Path) -> Vec<Vec<Function>> {
         .collect()
 }
 
+/// The last segment of a function's path, without its generic arguments.
+fn last_segment(name: &str) -> String {
+    let mut depth = 0;
+    let outside = String::from_iter(name.chars().filter(|&char| {
+        depth += i32::from(char == '<') - i32::from(char == '>');
+        depth == 0 && char != '>'
+    }));
+    let last = outside.rsplit("::").find(|part| !part.is_empty() && !part.starts_with('{'));
+    last.unwrap_or_default().trim_start_matches("__GI_").trim_start_matches("__libc_").into()
+}
+
+/// The three symbols with the most of the samples that [`perf_stacks`] has taken.
+fn perfs_heaviest(folder: &Path) -> Vec<String> {
+    let arguments = "report --input=samples --no-children --call-graph=none --fields=overhead,symbol --no-inline --quiet --stdio";
+    let (table, _) = run(Command::new("perf").args(arguments.split(' ')).current_dir(folder));
+    let symbols = table.lines().filter_map(|line| Some(line.split_once("[.] ")?.1.trim()));
+    symbols.map(last_segment).take(3).collect()
+}
+
 /// The overlap, and the rank in the report of the function that has the most of perf's samples.
 fn compare(ours: &Amounts, stacks: &[Vec<Function>]) -> (f64, usize) {
     let mut perfs = Amounts::new();
@@ -136,11 +160,20 @@ fn compare(ours: &Amounts, stacks: &[Vec<Function>]) -> (f64, usize) {
     (shared.sum(), 1 + ours.values().filter(|&&time| time > ours[top]).count())
 }
 
-fn build(folder: &Path, name: &str, version: &str, body: &str) {
+/// Writes and builds the project `app`. With its feature `uncounted`, a dependency has the allocator,
+/// so that `cargo ranges` counts no allocations.
+pub fn build(folder: &Path, name: &str, version: &str, body: &str) {
+    fs::create_dir_all(folder.join("plain-allocator")).unwrap();
+    let manifest = "[package]\nname = 'plain-allocator'\nedition = '2024'\n[lib]\npath = 'lib.rs'";
+    fs::write(folder.join("plain-allocator/Cargo.toml"), manifest).unwrap();
+    let allocator = "#[global_allocator] static A: std::alloc::System = std::alloc::System;";
+    fs::write(folder.join("plain-allocator/lib.rs"), allocator).unwrap();
     fs::create_dir_all(folder.join("src")).unwrap();
     let manifest = format!(
         "[package]\nname = 'app'\nedition = '2024'\n[dependencies]\n{name} = '={version}'\n\
-         [profile.release]\ndebug = true\n[workspace]\n"
+         plain-allocator = {{ path = 'plain-allocator', optional = true }}\n\
+         [features]\nuncounted = ['plain-allocator']\n\
+         [profile.release]\ndebug = true\n[workspace]\nexclude = ['plain-allocator']\n"
     );
     fs::write(folder.join("Cargo.toml"), manifest).unwrap();
     fs::copy(
@@ -150,35 +183,51 @@ fn build(folder: &Path, name: &str, version: &str, body: &str) {
     .unwrap();
     let text = "let text = std::hint::black_box(String::from(include_str!(\"input.md\")));";
     let main = format!(
-        "#[allow(unused)]\nuse std::hint::black_box;\nfn work() {{\n{text}\n{body}\n}}{TIMED_MAIN}"
+        "#[cfg(feature = \"uncounted\")]\nuse plain_allocator as _;\n\
+         #[allow(unused)]\nuse std::hint::black_box;\nfn work() {{\n{text}\n{body}\n}}{TIMED_MAIN}"
     );
     fs::write(folder.join("src/main.rs"), main).unwrap();
     run(Command::new(env!("CARGO")).args(["build", "--release"]).current_dir(folder));
     fs::copy(folder.join("target/release/app"), folder.join("plain")).unwrap();
 }
 
+pub fn median<const N: usize>(mut figures: [f64; N]) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures[N / 2]
+}
+
 pub fn print() {
     let command = range_trace();
-    println!("| Against perf | overlap | rank of perf's top function | time, to the plain build |");
-    println!("|---|--:|--:|--:|");
+    println!(
+        "| Against perf | overlap of `cpu self` | of `self` | rank of perf's top function | \
+         perf's top 3 symbols in our 10 hot spots | time, to the plain build |\n|---|--:|--:|--:|--:|--:|"
+    );
     for (name, version, body) in PROGRAMS {
         let folder = Path::new(HERE).join("target/work/overlap").join(name);
         build(&folder, name, version, body);
         let (stacks, trace) = (perf_stacks(&folder), folder.join("run.pftrace"));
+        let heaviest = perfs_heaviest(&folder);
         let rounds = [(); ROUNDS].map(|()| {
             let plain = seconds(&mut Command::new(folder.join("plain")));
             let mut marked = cargo_ranges();
             marked.args(["run", "--release", "--mark", name, "--trace"]).arg(&trace);
             let marked = seconds(marked.current_dir(&folder));
-            let (overlap, rank) = compare(&self_times(&command, &trace), &stacks);
-            [overlap, rank as f64, marked / plain]
+            let rows = report(&command, &trace, &[]);
+            let (by_cpu, rank) = compare(&amounts(&rows, "cpu_self_ns"), &stacks);
+            let (by_wall, _) = compare(&amounts(&rows, "self_ns"), &stacks);
+            let spots = report(&command, &trace, &["--hot-spots", "--top=10"]);
+            let spots = spots["rows"].as_array().unwrap().iter();
+            let spots =
+                Vec::from_iter(spots.map(|spot| last_segment(spot["name"].as_str().unwrap())));
+            let found = heaviest.iter().filter(|symbol| spots.contains(symbol)).count();
+            eprintln!("{name}: perf has {heaviest:?}, and the hot spots are {spots:?}");
+            [by_cpu, by_wall, rank as f64, found as f64, marked / plain]
         });
-        let [overlap, rank, time] = [0, 1, 2].map(|column| {
-            let mut figures = rounds.map(|round| round[column]);
-            figures.sort_by(f64::total_cmp);
-            figures[ROUNDS / 2]
-        });
-        println!("| {name} {version} | {overlap:.2} | {rank} | {time:.1} |");
+        let [by_cpu, by_wall, rank, found, time] =
+            [0, 1, 2, 3, 4].map(|column| median(rounds.map(|round| round[column])));
+        println!(
+            "| {name} {version} | {by_cpu:.2} | {by_wall:.2} | {rank} | {found} | {time:.1} |"
+        );
     }
     println!();
 }

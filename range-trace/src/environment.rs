@@ -30,6 +30,7 @@ fn read_variables() {
     range_sys::os::at_exit(exit::at_exit);
     #[cfg(feature = "gpu")]
     range_gpu::make_exit_wait_for_attach();
+    range_probe::cpu::prepare_main_thread();
     let _guard = ReentrancyGuard::enter();
     let pattern = env::var_os("NVTX_RANGE_TRACE").unwrap_or_default();
     let pattern = pattern.to_str().map_or(PathBuf::from(&pattern), |text| text.trim().into());

@@ -23,6 +23,7 @@
 //! |---|---|
 //! | `files` | `record`, and `NVTX_RANGE_TRACE` |
 //! | `gpu` | Each range's time on an NVIDIA GPU |
+//! | `symbols` | The function and the line of each hot spot. Without it, a hot spot has only its file. |
 //! | `fast-clock` | Times from the processor's counter, which is quicker to read than `Instant` |
 
 #![deny(unsafe_code)]
@@ -32,6 +33,7 @@
 // analysis from range-report, a `file`, or both. `stats`, `record` and `environment` are the three
 // ways to start a session. `capture` is a small backend of its own, and uses none of this.
 mod capture;
+mod counting;
 #[cfg(any(unix, windows))]
 mod environment;
 #[cfg(feature = "files")]
@@ -45,10 +47,11 @@ mod stats;
 mod thread_number;
 
 pub use capture::{Capture, Captured, Sample, capture, capture_all};
+pub use counting::{Counting, count_allocation};
 pub use range_core::Payload;
 pub use range_core::backend::Kind;
 #[doc(inline)]
-pub use range_report::{Breakdown, Counter, Row, Summary, Value};
+pub use range_report::{Breakdown, Counter, HotSpot, Row, Summary, Value};
 #[cfg(feature = "files")]
 pub use record::{Recording, record};
 pub use stats::{Stats, stats};

@@ -17,6 +17,12 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 /// reads the reference also sees everything that was written before the store.
 pub struct AtomicRef<T: 'static>(AtomicPtr<T>, PhantomData<&'static T>);
 
+impl<T: Sync> Default for AtomicRef<T> {
+    fn default() -> Self {
+        Self::empty()
+    }
+}
+
 impl<T: Sync> AtomicRef<T> {
     /// Holds `None`.
     pub const fn empty() -> Self {

@@ -44,6 +44,14 @@ pub fn is_off(value: &str) -> bool {
     is_one_of(&OFF, value)
 }
 
+/// Whether a variable that is on by default has been switched off. It warns of a value that is
+/// neither.
+#[must_use]
+pub fn is_cleared(name: &CStr) -> bool {
+    os::variable(name)
+        .is_some_and(|value| !is_on(name.to_str().unwrap_or_default(), &value) && is_off(&value))
+}
+
 fn is_one_of(words: &[&str], value: &str) -> bool {
     words.iter().any(|word| value.trim().eq_ignore_ascii_case(word))
 }

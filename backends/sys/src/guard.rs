@@ -76,6 +76,20 @@ impl ReentrancyGuard {
     pub fn try_enter() -> Option<Self> {
         Some(Self { _guard: Guard::try_enter()? })
     }
+
+    /// The address of a number that is zero unless this thread has a guard. It is for a signal
+    /// handler on this thread, which must not look up a thread-local.
+    #[must_use]
+    pub fn counter() -> *mut u32 {
+        GUARDS.with(Cell::as_ptr)
+    }
+
+    /// Whether this thread has a guard of either kind.
+    #[inline]
+    #[must_use]
+    pub fn is_held() -> bool {
+        GUARDS.get() != 0
+    }
 }
 
 /// A variant of [`ReentrancyGuard`] that range-core holds around a backend's `begin` or `end` when

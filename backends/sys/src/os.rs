@@ -34,6 +34,13 @@ pub fn has_stderr() -> bool {
     true
 }
 
+/// Whether text for this stream should have colour. It has to be a terminal that can show that, and
+/// `NO_COLOR` must not be set.
+pub fn wants_colour(stream: &impl std::io::IsTerminal) -> bool {
+    let can_show = variable(c"TERM").is_some_and(|terminal| &*terminal != "dumb");
+    stream.is_terminal() && can_show && variable(c"NO_COLOR").is_none()
+}
+
 /// The id of this process, or 1 on a platform that has no processes.
 pub fn process_id() -> u32 {
     if cfg!(any(unix, windows)) { std::process::id() } else { 1 }

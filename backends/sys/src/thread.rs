@@ -20,7 +20,7 @@ pub fn with_name(then: impl FnOnce(Option<&str>)) {
         let mut stack: libc::stack_t = std::mem::zeroed();
         libc::sigaltstack(std::ptr::null(), &mut stack);
         libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr());
-        stack.ss_flags & libc::SS_DISABLE == 0
+        stack.ss_flags & libc::SS_DISABLE == 0 && stack.ss_size != SignalStack::SIZE
     };
     if crate::os::thread_id() == u64::from(std::process::id()) {
         then(Some("main"));
@@ -41,6 +41,56 @@ pub fn with_name(then: impl FnOnce(Option<&str>)) {
             .as_ref()
             .and_then(|thread| thread.name()),
     );
+}
+
+/// A stack for signal handlers, for one thread at a time. Its memory is made at its first use, and is
+/// never freed.
+#[cfg(target_os = "linux")]
+#[derive(Default)]
+pub struct SignalStack(core::sync::atomic::AtomicPtr<u8>);
+
+#[cfg(target_os = "linux")]
+impl SignalStack {
+    /// No stack from `std` has this size, so [`with_name`] can tell the two apart.
+    const SIZE: usize = 64 * 1024 - 16;
+
+    /// A stack that has no memory yet.
+    #[must_use]
+    pub const fn new() -> Self {
+        Self(core::sync::atomic::AtomicPtr::new(core::ptr::null_mut()))
+    }
+
+    /// Makes this the signal stack of this thread, unless that has one which is not to be replaced.
+    ///
+    /// # Safety
+    ///
+    /// No other thread may get this stack until this thread has ended.
+    pub unsafe fn install(&self, replace: Replace) {
+        // SAFETY: a `stack_t` may be all zeros, and the memory is this thread's alone.
+        unsafe {
+            let mut old: libc::stack_t = std::mem::zeroed();
+            libc::sigaltstack(std::ptr::null(), &mut old);
+            let is_replaced = replace == Replace::Smaller && old.ss_size < Self::SIZE;
+            if old.ss_flags & libc::SS_DISABLE != 0 || is_replaced {
+                if self.0.load(Relaxed).is_null() {
+                    self.0.store(crate::arena::new_chunks(Self::SIZE), Relaxed);
+                }
+                let ss_sp = self.0.load(Relaxed).cast();
+                let new = libc::stack_t { ss_sp, ss_flags: 0, ss_size: Self::SIZE };
+                libc::sigaltstack(&new, std::ptr::null_mut());
+            }
+        }
+    }
+}
+
+/// Which signal stack a [`SignalStack`] takes the place of.
+#[cfg(target_os = "linux")]
+#[derive(Clone, Copy, PartialEq)]
+pub enum Replace {
+    /// None at all.
+    Nothing,
+    /// Any that is smaller, as that of `std` is.
+    Smaller,
 }
 
 /// Has `handler` called when this thread ends, after the destructors of its thread-locals.
@@ -94,10 +144,10 @@ pub fn at_exit(handler: &'static fn()) {
 /// Runs `work` on a new thread, if one can be had. Unlike `thread::spawn`, this needs neither the global
 /// allocator nor the loader's lock.
 #[cfg(unix)]
-pub fn spawn_bare(work: &'static fn()) -> bool {
-    extern "C" fn run(work: *mut libc::c_void) -> *mut libc::c_void {
-        // SAFETY: the argument is the `&'static fn()` below.
-        unsafe { (*work.cast::<fn()>())() };
+pub fn spawn_bare<F: Fn() + Sync>(work: &'static F) -> bool {
+    extern "C" fn run<F: Fn()>(work: *mut libc::c_void) -> *mut libc::c_void {
+        // SAFETY: the argument is the `&'static F` below.
+        unsafe { (*work.cast::<F>())() };
         std::ptr::null_mut()
     }
 
@@ -105,7 +155,8 @@ pub fn spawn_bare(work: &'static fn()) -> bool {
     with_signals_blocked(|| unsafe {
         let mut thread = std::mem::zeroed();
         let argument = std::ptr::from_ref(work).cast_mut().cast();
-        let has_started = libc::pthread_create(&mut thread, std::ptr::null(), run, argument) == 0;
+        let has_started =
+            libc::pthread_create(&mut thread, std::ptr::null(), run::<F>, argument) == 0;
         if has_started {
             libc::pthread_detach(thread);
         }
@@ -115,8 +166,20 @@ pub fn spawn_bare(work: &'static fn()) -> bool {
 
 /// Runs `work` on a new thread, if one can be had.
 #[cfg(not(unix))]
-pub fn spawn_bare(work: &'static fn()) -> bool {
+pub fn spawn_bare<F: Fn() + Sync>(work: &'static F) -> bool {
     std::thread::Builder::new().spawn(work).is_ok()
+}
+
+/// Names this thread, and gives it an empty table of descriptors of its own where the kernel can. The
+/// files that it opens then take no number from the program, and the program can't close them.
+pub fn isolate(_name: &core::ffi::CStr) {
+    // SAFETY: the name is a C string. The descriptors are closed only in this thread's copy.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        const CLOSE_RANGE_UNSHARE: libc::c_uint = 2;
+        libc::prctl(libc::PR_SET_NAME, _name.as_ptr());
+        libc::syscall(libc::SYS_close_range, 0, libc::c_uint::MAX, CLOSE_RANGE_UNSHARE);
+    }
 }
 
 /// A thread that `spawn` starts has every signal blocked, so it takes none that the program waits for.

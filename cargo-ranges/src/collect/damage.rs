@@ -61,6 +61,7 @@ fn run(memory: &'static Memory) {
                 .with_parent(Some(probe.begin(&job, plain)));
             probe.end(&tagged, probe.begin(&tagged, &values));
         }
+        memory.count_allocation(24);
         probe.end(&inner, token);
     }
     probe.begin(&inner, plain);
@@ -93,7 +94,7 @@ fn calls_after_damage(seed: u64, count: usize) -> Option<u64> {
     let (mut rng, region) = (Rng::with_seed(seed), Region::new(&std::env::temp_dir()).unwrap());
     let (memory, processes) = (region.memory, Processes::new(String::new(), WallTime::Span));
     let converter = TickConverter::new(Clock::of_nanos(machine_time));
-    let mut collector = Collector::of_processes(memory, processes, converter);
+    let mut collector = Collector::of_processes(memory, processes, converter, "/".as_ref());
     memory.set_listening(true);
     std::thread::spawn(|| run(memory)).join().unwrap();
 
@@ -121,7 +122,7 @@ fn calls_after_damage(seed: u64, count: usize) -> Option<u64> {
     let time = collector.drain_all(&mut sinks, || ());
     collector.send_to_all(State::Finished, time, &mut sinks);
     let summary = sinks.0.summary();
-    range_report::tables::overview(&summary).to_string();
+    range_report::tables::Overview { summary: &summary, has_colour: false }.to_string();
     rustix::fs::fallocate(
         &file,
         rustix::fs::FallocateFlags::PUNCH_HOLE | rustix::fs::FallocateFlags::KEEP_SIZE,

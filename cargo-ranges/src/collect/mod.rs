@@ -34,6 +34,9 @@ const FLUSH_PERIOD: Duration = Duration::from_millis(50);
 
 const HEARTBEAT_PERIOD: Duration = Duration::from_millis(10);
 
+/// The longest wait for the names of hot spots. Those that take longer are reported as unknown.
+const NAMES_TIMEOUT: Duration = Duration::from_secs(60);
+
 /// What the collector has found.
 pub struct Collected {
     /// `None` if no marked program ran.
@@ -57,10 +60,11 @@ impl Sink for Sinks {
 }
 
 /// Lets `run` run the command, and collects the ranges of its descendants meanwhile. `scratch` is a
-/// folder for the region, on a system that needs a file.
+/// folder for the region, on a system that needs a file. `workspace` has the user's own packages.
 pub fn during<R>(
     command: &mut Command,
     scratch: &Path,
+    workspace: &Path,
     wall_time: WallTime,
     trace: Option<Trace>,
     run: impl FnOnce(&mut Command) -> R,
@@ -71,7 +75,7 @@ pub fn during<R>(
     let (memory, is_done) = (region.memory, &AtomicBool::new(false));
     let processes = Processes::new(gethostname::gethostname().to_string_lossy().into(), wall_time);
     let converter = TickConverter::new(Clock::of_nanos(machine_time));
-    let collector = Collector::of_processes(memory, processes, converter);
+    let collector = Collector::of_processes(memory, processes, converter, workspace);
     let sinks = Sinks { analysis: Analysis::default(), has_process: false, trace };
     memory.set_listening(true);
     thread::scope(|scope| {
@@ -119,6 +123,7 @@ fn collect(
     // A daemon may still be running. Its open ranges end here.
     memory.set_listening(false);
     let time = collector.drain_all(&mut sinks, || ());
+    collector.pending_names().wait(NAMES_TIMEOUT);
     collector.send_to_all(State::Finished, time, &mut sinks);
     let summary = sinks.has_process.then(|| sinks.analysis.summary());
     Collected { summary, trace: sinks.trace.map_or(Ok(()), Trace::finish) }

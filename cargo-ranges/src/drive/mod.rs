@@ -16,7 +16,7 @@ use cargo_metadata::Artifact;
 use options::{Action, HELP, Options, Request};
 use packages::Packages;
 use project::Project;
-use range_report::tables;
+use range_report::tables::Overview;
 use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
@@ -149,11 +149,18 @@ fn run_and_report(
     // Cargo builds doctests between the programs of `test`.
     let wall_time =
         if options.action == Action::Run { WallTime::Span } else { WallTime::WhileRunning };
-    let (status, Collected { summary, trace }) =
-        collect::during(cargo, &plan.scratch, wall_time, trace, child::run)?;
+    let (status, Collected { summary, trace }) = collect::during(
+        cargo,
+        &plan.scratch,
+        project.metadata.workspace_root.as_ref(),
+        wall_time,
+        trace,
+        child::run,
+    )?;
     if let Some(summary) = summary {
+        let has_colour = range_sys::os::wants_colour(&io::stderr());
         // The terminal may have gone, as after SIGHUP.
-        _ = writeln!(io::stderr(), "\n{}", tables::overview(&summary));
+        _ = writeln!(io::stderr(), "\n{}", Overview { summary: &summary, has_colour });
     }
     trace.and(status)
 }

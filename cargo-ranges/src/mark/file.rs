@@ -1,7 +1,7 @@
 //! One Rust file of a crate, and the edits that make its copy.
 
 use super::edit::Edit;
-use super::{mentions, tokens};
+use super::{allocator, mentions, tokens};
 use crate::files;
 use crate::runtime::RUNTIME;
 use anyhow::Result;
@@ -20,6 +20,7 @@ pub struct File {
     /// The edits that are no marks.
     edits: Vec<Edit>,
     pub marks: Vec<Marks>,
+    pub has_default_allocator: bool,
 }
 
 /// The marks in one function, which are taken off together if they break it.
@@ -35,7 +36,8 @@ impl File {
         let tokens =
             str::from_utf8(&original).ok().and_then(|text| text.parse::<TokenStream>().ok());
         let tokens = Vec::from_iter(tokens.unwrap_or_default());
-        Ok(Self { path: path.into(), original, tokens, edits: Vec::new(), marks: Vec::new() })
+        let (edits, marks, has_default_allocator) = Default::default();
+        Ok(Self { path: path.into(), original, tokens, edits, marks, has_default_allocator })
     }
 
     /// The path of the file's module, as its place beside the crate's root suggests.
@@ -56,6 +58,10 @@ impl File {
             self.edits.push(Edit::replace(literal, format!("{original:?}")));
         }
         Ok(())
+    }
+
+    pub fn count_own_allocator(&mut self) {
+        self.edits.extend(allocator::edits(&self.tokens));
     }
 
     pub fn add_runtime(&mut self, may_use_cuda: bool) {
@@ -83,6 +89,9 @@ impl File {
             copied = bytes.end;
         }
         text.extend(&self.original[copied..]);
+        if self.has_default_allocator {
+            text.extend(allocator::default_item().bytes());
+        }
         text
     }
 }

@@ -10,7 +10,9 @@
 //! yet to come. [`size`] tells which are too small to matter, by their [`calls`] and the crate's
 //! [`names`]. In each body that syn can parse, [`closures`] finds more to mark, and [`tails`] finds the
 //! calls that a range could turn from a loop into a stack overflow. [`edit`] has the text that is added.
+//! [`allocator`] has allocations counted.
 
+mod allocator;
 mod calls;
 mod closures;
 mod edit;
@@ -81,6 +83,7 @@ impl Crate {
         for file in &mut files {
             all.push(functions::find(&file.tokens, file.module(target.name, target.root)));
             file.quote_originals()?;
+            file.count_own_allocator();
             if file.path == target.root {
                 file.add_runtime(may_use_cuda);
             }
@@ -106,6 +109,12 @@ impl Crate {
         let has_tail_calls =
             all.iter().flatten().any(|one| !tail_calls.that_may_loop(one).is_empty());
         Ok(Self { files, used_skips, has_tail_calls })
+    }
+
+    /// Whether the crate gets a global allocator that counts. It must have no other, nor may its dependencies.
+    pub fn set_default_allocator(&mut self, root: &Path, is_wanted: bool) {
+        let roots = self.files.iter_mut().filter(|file| file.path == root);
+        roots.for_each(|file| file.has_default_allocator = is_wanted);
     }
 
     pub fn used_skips(&self) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! `range-trace diff`.
 
 use super::diff_output::{self, Format};
+use super::measure::{self, MeasureName};
 use crate::traces;
 use anyhow::{Result, bail};
 use range_report::diff::{self, Verdict};
@@ -9,7 +10,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::slice;
 
-/// Compares the total time of each range, between two runs or two sets of runs
+/// Compares each range between two runs or two sets of runs
 #[derive(clap::Args)]
 pub struct Options {
     #[arg(num_args = 2, value_names = ["OLD", "NEW"], required_unless_present_any = ["old", "new"])]
@@ -20,7 +21,10 @@ pub struct Options {
     /// Runs from after it
     #[arg(long, num_args = 1.., value_name = "FILE", requires = "old", conflicts_with = "pair")]
     new: Vec<PathBuf>,
-    /// Exits with 1 if a range grew by more than this, beyond its noise, and by 1% of the run
+    /// What to compare. `calls` and `allocations` are exact, so one run on each side is enough
+    #[arg(long, default_value = "time", ignore_case = true)]
+    measure: MeasureName,
+    /// Exits with 1 if a range grew by more than this. A time must also grow beyond its noise, and by 1% of the run
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     fail_above: Option<f64>,
     #[arg(long, default_value = "table", ignore_case = true)]
@@ -38,12 +42,12 @@ impl Options {
         let (old, new) =
             if self.pair.is_empty() { (&*self.old, &*self.new) } else { self.pair.split_at(1) };
         let runs = [self.read(old, false)?, self.read(new, true)?];
-        let changes = diff::compare(&runs, self.fail_above);
+        let changes = diff::compare(&runs, self.measure.into(), self.fail_above);
         if self.fail_above.is_some() && changes.iter().all(|change| change.calls.contains(&0)) {
             let [old, new] = [old, new].map(|paths| paths[0].display());
             bail!("{old} and {new} have no range in common to compare");
         }
-        diff_output::write(&changes, self.fail_above, self.format, out)?;
+        diff_output::write(&changes, self.measure.into(), self.fail_above, self.format, out)?;
         Ok(changes.iter().all(|change| change.verdict != Verdict::Failed))
     }
 
@@ -52,6 +56,7 @@ impl Options {
             let query = Query { details: Details::CumulativeTime, ..Query::default() };
             let run = traces::summary(slice::from_ref(path), query)?;
             let path = path.display();
+            measure::require(self.measure.into(), &run, &path)?;
             tables::warnings(&run)
                 .iter()
                 .for_each(|line| traces::warn(format_args!("{path}: {line}")));

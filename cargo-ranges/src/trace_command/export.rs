@@ -2,8 +2,8 @@
 
 use range_formats::JsonValue;
 use range_report::event::Value;
-use range_report::tables::{Record, Report, counter_record, row_record, summary_record};
-use range_report::{Printable, Row, Summary, is_control};
+use range_report::tables::{Record, Report, counter_record, summary_record};
+use range_report::{Printable, Summary, is_control};
 use serde_json::{Value as Json, json};
 use std::io::{self, Write};
 
@@ -56,11 +56,11 @@ pub fn write_json(json: &Json, out: &mut impl Write) -> io::Result<()> {
     })
 }
 
-/// The titles are those of the first record, or of a plain row if there is none.
-pub fn write_csv(records: &[Record], out: &mut impl Write) -> io::Result<()> {
+/// The titles are those of the first record, or of the report's kind of row if there is none.
+pub fn write_csv(records: &[Record], report: &Report<'_>, out: &mut impl Write) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record(
-        records.first().unwrap_or(&row_record(&Row::default())).iter().map(|(title, _)| title),
+        records.first().unwrap_or(&report.blank_record()).iter().map(|(title, _)| title),
     )?;
     for record in records {
         csv.write_record(record.iter().map(|(_, value)| match to_json(value) {

@@ -6,6 +6,7 @@
 mod diff;
 mod diff_output;
 mod export;
+mod measure;
 mod report;
 
 use crate::traces;

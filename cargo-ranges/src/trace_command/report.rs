@@ -1,11 +1,12 @@
 //! `range-trace report`.
 
 use super::export::{self, write_csv, write_json};
+use super::measure::{self, MeasureName};
 use crate::traces;
 use anyhow::{Result, bail, ensure};
-use range_report::tables::{self, Layout, Report, View};
-use range_report::{Details, Order, Query, Summary, Window};
-use std::io::Write;
+use range_report::tables::{self, Layout, Overview, Report, View};
+use range_report::{Details, Measure, Order, Query, Summary, Window};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -17,6 +18,12 @@ const SLOWEST_CALLS: usize = 3;
 pub struct Options {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Shows what a program prints as it exits: the heaviest rows, their hot spots, and the tree
+    #[arg(long, group = "view", conflicts_with_all = ["format", "sort", "top"])]
+    overview: bool,
+    /// Shows the functions that had the CPU, each under its range. With --lines, each of their lines
+    #[arg(long, group = "view", conflicts_with_all = ["sort", "measure"])]
+    hot_spots: bool,
     /// Shows the call tree
     #[arg(long, group = "view")]
     tree: bool,
@@ -55,6 +62,9 @@ pub struct Options {
     lines: bool,
     #[arg(long, default_value = "table", ignore_case = true)]
     format: Format,
+    /// What the numbers of --format folded are, in place of the self time
+    #[arg(long, ignore_case = true)]
+    measure: Option<MeasureName>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -64,6 +74,9 @@ enum Column {
     SelfTime,
     Calls,
     Gpu,
+    Cpu,
+    #[value(alias = "allocs")]
+    Allocations,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -71,7 +84,7 @@ enum Format {
     Table,
     Json,
     Csv,
-    /// Stacks with their self time in nanoseconds, for flame graphs
+    /// Stacks with their self time in nanoseconds or another --measure, for flame graphs
     Folded,
 }
 
@@ -84,7 +97,14 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 
 impl Options {
     pub fn run(self, out: &mut impl Write) -> Result<()> {
+        ensure!(
+            self.measure.is_none() || self.format == Format::Folded,
+            "--measure is for --format folded; to order a table, use --sort"
+        );
         let (summary, layout) = (self.summary()?, self.layout());
+        let measure = if self.hot_spots { Some(MeasureName::Cpu) } else { self.measure };
+        let measure = measure.map_or(Measure::Time, Measure::from);
+        measure::require(measure, &summary, "the trace")?;
         let is_slowest = layout.view == View::Slowest;
         // The other tables have the warnings under them.
         if self.format != Format::Table || is_slowest || self.processes {
@@ -95,12 +115,18 @@ impl Options {
         }
         let report = Report::new(&summary, layout);
         Ok(match self.format {
+            Format::Table if self.overview => {
+                let has_colour = range_sys::os::wants_colour(&io::stdout());
+                writeln!(out, "{}", Overview { summary: &summary, has_colour })
+            }
             Format::Table => writeln!(out, "{report}"),
             Format::Json if is_slowest => write_json(&export::slow_calls_to_json(&report), out),
             Format::Json => write_json(&export::report_to_json(&summary, &report), out),
-            Format::Csv if is_slowest => write_csv(&export::slow_calls_to_records(&report), out),
-            Format::Csv => write_csv(&report.records(), out),
-            Format::Folded => write!(out, "{}", report.folded()),
+            Format::Csv if is_slowest => {
+                write_csv(&export::slow_calls_to_records(&report), &report, out)
+            }
+            Format::Csv => write_csv(&report.records(), &report, out),
+            Format::Folded => write!(out, "{}", report.folded(measure)),
         }?)
     }
 
@@ -108,6 +134,7 @@ impl Options {
         let view = match &self.by {
             Some(field) => View::Field(field.clone()),
             None if self.slowest.is_some() => View::Slowest,
+            None if self.hot_spots => View::HotSpots,
             None if self.kernels => View::Kernels,
             None if self.threads => View::Threads,
             None if self.processes => View::Processes,
@@ -119,6 +146,8 @@ impl Options {
             Column::SelfTime => Order::SelfTime,
             Column::Calls => Order::Calls,
             Column::Gpu => Order::Gpu,
+            Column::Cpu => Order::Cpu,
+            Column::Allocations => Order::Allocations,
         });
         Layout { view, order, top: self.top, has_lines: self.lines }
     }

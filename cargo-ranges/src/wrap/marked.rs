@@ -51,9 +51,19 @@ pub fn compile(plain: &Rustc, selection: &Selection, plan: &Plan) -> Result<Atte
     let marked = mirror.compile(plain.with_runtime(&plan.runtime));
     let needs_passes = sources.has_tail_calls && ["1", "z"].contains(&plain.opt_level());
     let marked = marked.with(needs_passes.then_some(TAIL_CALL_PASSES));
+    let write =
+        |sources: &Crate| sources.copies().try_for_each(|(path, text)| mirror.write(path, text));
+    if plain.is_whole_program() {
+        // Only rustc knows whether there is an allocator already, after `cfg` and in any dependency. It
+        // finds a second one while it resolves names, which is quick.
+        sources.set_default_allocator(plain.root(), true);
+        write(&sources)?;
+        let resolving = marked.clone().emitting("dep-info", &folder.join("with-allocator"));
+        sources.set_default_allocator(plain.root(), resolving.output()?.status.success());
+    }
     let mut retries = RETRIES.into_iter();
     loop {
-        sources.copies().try_for_each(|(path, contents)| mirror.write(path, contents))?;
+        write(&sources)?;
         let output = marked.output()?;
         if output.status.success() {
             return Ok(Attempt { output, dep_info: Some(dep_info), notes });

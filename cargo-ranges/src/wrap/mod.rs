@@ -45,7 +45,7 @@ pub fn run(mut words: Vec<OsString>) -> Result<ExitCode> {
     let rustc = plan.as_ref().map(|plan| Rustc::recognize(&words, &plan.scratch)).transpose()?;
     let failure = match plan.zip(rustc.flatten()) {
         Some((_, rustc)) if rustc.is_for_host() => compile_for_host(rustc)?,
-        Some((plan, rustc)) => compile(&rustc, &plan)?,
+        Some((plan, rustc)) => compile(&rustc.with_debug_info(), &plan)?,
         None => failure_of(rustc::command(&words))?,
     };
     Ok(failure.unwrap_or(ExitCode::SUCCESS))

@@ -7,6 +7,9 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, Output};
 
+/// The flags that make a linker strip a program.
+const STRIPS: [&str; 4] = ["-s", "-S", "--strip-all", "--strip-debug"];
+
 /// A command line that compiles one crate.
 #[derive(Clone)]
 pub struct Rustc {
@@ -67,6 +70,36 @@ impl Rustc {
     /// Whether it is a library of any kind, and not a test or a program.
     pub fn may_be_dependency(&self) -> bool {
         self.value("--crate-type").is_some_and(|kind| kind != "bin")
+    }
+
+    /// Whether it is a program, a test or a library for another language, with its own copy of `std`.
+    pub fn is_whole_program(&self) -> bool {
+        let kinds = self.words.windows(2).filter(|pair| pair[0] == "--crate-type");
+        let has_shared_std = self.words.iter().any(|word| word == "prefer-dynamic");
+        !has_shared_std && kinds.map(|pair| &pair[1]).all(|kind| kind == "bin" || kind == "cdylib")
+    }
+
+    /// Hot spots need the symbols, and the lines and names of inlined functions, whatever the profile says.
+    pub fn with_debug_info(mut self) -> Self {
+        if !self.value("--target").is_some_and(|target| target.contains("linux")) {
+            return self;
+        }
+        let mut is_full = false;
+        for word in &mut self.words {
+            let text = word.to_str().unwrap_or_default();
+            let option = text.trim_start_matches("-C");
+            match option.split_once('=') {
+                Some(("debuginfo", level)) => is_full = ["2", "full"].contains(&level),
+                Some(("link-arg" | "link-args", flag))
+                    if STRIPS.contains(&flag.trim_start_matches("-Wl,")) =>
+                {
+                    *word = text.replace(option, "strip=none").into();
+                }
+                _ => {}
+            }
+        }
+        self.with((!is_full).then_some("-Cdebuginfo=limited"))
+            .with(["-Cstrip=none", "-Csplit-debuginfo=off"])
     }
 
     pub fn opt_level(&self) -> &str {

@@ -2,6 +2,7 @@
 
 mod command_line;
 mod gpu;
+mod inside;
 mod layouts;
 mod marking;
 mod own_marks;

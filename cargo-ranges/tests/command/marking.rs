@@ -332,13 +332,14 @@ fn work_that_a_scope_or_rayon_hands_out_has_its_parent() {
         fn main() { scoped(); joined(); mapped(); quick(); halves(15); rayon::scope(|_| for _ in 0..50_000 { often() }) }",
     );
     let printed = project.ranges("run --release --trace a.json");
+    let tree = project.whole_tree("a.json");
     for (name, calls) in [("scoped", 2), ("joined", 1), ("mapped", 8)] {
         for row in [
             format!("    pools::{name}::{{{{parallel}}}} 1"),
             format!("      pools::{name}::{{{{closure}}}} {calls}"),
             format!("        pools::leaf {calls}"),
         ] {
-            assert!(printed.tree().contains(&row), "{row}\n{}", printed.err);
+            assert!(tree.contains(&row), "{row}\n{tree:#?}");
         }
     }
     let rows = flat_rows(&project);

@@ -66,6 +66,12 @@ impl Project {
         Printed::of(&mut self.command(arguments), 0)
     }
 
+    /// What [`Printed::tree`] gives, but for a trace, and with the small rows too.
+    pub fn whole_tree(&self, trace: &str) -> Vec<String> {
+        let mut report = self.run(env!("CARGO_BIN_EXE_range-trace"), "report --tree");
+        outline(Printed::of(report.arg(trace), 0).out.lines())
+    }
+
     /// Every file, with its contents.
     pub fn snapshot(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         let entries = fs::read_dir(&self.0).unwrap().map(|entry| entry.unwrap().path());
@@ -95,14 +101,7 @@ impl Printed {
 
     /// Each row of the report's tree as its indented name and its calls, in the order of the names.
     pub fn tree(&self) -> Vec<String> {
-        let mut lines = self.err.lines().skip_while(|line| !line.starts_with("    calls"));
-        let column = lines.next().map_or(0, |titles| titles.len() - "range".len());
-        let mut rows = Vec::from_iter(lines.take_while(|line| !line.is_empty()).map(|line| {
-            let name = String::from_iter(line.chars().skip(column));
-            format!("{} {}", name.split(" (").next().unwrap(), line[..9].trim())
-        }));
-        rows.sort_by_key(|row| row.trim().to_owned());
-        rows
+        outline(self.err.lines().skip_while(|line| *line != "the call tree:").skip(1))
     }
 
     /// The last word of each name in the tree.
@@ -130,6 +129,18 @@ impl Printed {
             .filter(|(name, _)| name.ends_with(end));
         rows.map(|(_, calls)| calls.parse::<u64>().unwrap()).sum()
     }
+}
+
+/// The rows of the table that these lines begin with.
+fn outline<'a>(mut lines: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let column = lines.next().map_or(0, |titles| titles.len() - "range".len());
+    let mut rows = Vec::from_iter(lines.take_while(|line| !line.is_empty()).map(|line| {
+        assert!(!line.starts_with("and "), "the tree is too long to be printed whole");
+        let name = String::from_iter(line.chars().skip(column));
+        format!("{} {}", name.split(" (").next().unwrap(), line[..9].trim())
+    }));
+    rows.sort_by_key(|row| row.trim().to_owned());
+    rows
 }
 
 impl From<Output> for Printed {

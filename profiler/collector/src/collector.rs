@@ -1,6 +1,7 @@
 //! Reads all the logs, and sends their events to a sink in the order of time.
 
 use crate::clock::{Clock, TickConverter};
+use crate::cpu::{CpuReader, Found, PendingNames};
 use crate::decoder::Decoder;
 use crate::processes::Processes;
 use crate::sampler::SampleRate;
@@ -9,13 +10,15 @@ use crate::thread::{Emitter, Thread};
 use range_probe::words::ticks_of_first;
 use range_probe::{Cursor, Memory};
 use range_report::event::{
-    Event, EventKind, NO_VALUES, SAMPLE_INTERVAL, Sink, State, ThreadKey, Time,
+    Allocations, Amount, Event, EventKind, NO_VALUES, SAMPLE_INTERVAL, Sink, State, ThreadKey,
+    Time, Usage,
 };
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::mem;
 use std::ops::Range;
+use std::path::Path;
 
 /// After this many events the collector reports its progress, and samples the threads if that is due.
 const EVENTS_PER_CHECK: u32 = 512;
@@ -43,6 +46,11 @@ pub struct Collector {
     drained: u64,
     /// When the counts were last read, and how many paths had new calls then.
     last_counts: (u64, u64),
+    cpu: CpuReader,
+    /// The CPU time of threads that have had no range, with their processes and its ticks.
+    cpu_outside: Vec<(u32, u64, Amount)>,
+    /// The allocations outside any range that the sink has had, and the sum of their sizes.
+    allocated_outside: (u64, u64),
 }
 
 /// Whose threads write to the memory.
@@ -56,20 +64,31 @@ impl Collector {
     /// A collector for the memory of one process.
     #[must_use]
     pub fn new(memory: &'static Memory, pid: u32, converter: TickConverter) -> Self {
-        Self::of(memory, Source::One(pid), converter)
+        let mut collector = Self::of(memory, Source::One(pid), converter, "");
+        collector.cpu.add_process(0, pid, pid);
+        collector
     }
 
-    /// A collector for shared memory.
+    /// A collector for shared memory. `workspace` is the folder of the user's own packages.
     #[must_use]
     pub fn of_processes(
         memory: &'static Memory,
         processes: Processes,
         converter: TickConverter,
+        workspace: &Path,
     ) -> Self {
-        Self::of(memory, Source::Many(processes), converter)
+        let marker = range_probe::shared::MEMFD.0;
+        let mut collector = Self::of(memory, Source::Many(processes), converter, marker);
+        collector.cpu.names.workspace = Some(workspace.into());
+        collector
     }
 
-    fn of(memory: &'static Memory, source: Source, converter: TickConverter) -> Self {
+    fn of(
+        memory: &'static Memory,
+        source: Source,
+        converter: TickConverter,
+        marker: &'static str,
+    ) -> Self {
         let (clock, sites) = (converter.clock, Sites::new(memory));
         let (threads, indices, decoder, batch, drained, last_counts) = Default::default();
         Self {
@@ -84,6 +103,9 @@ impl Collector {
             batch,
             drained,
             last_counts,
+            cpu: CpuReader::new(memory, marker),
+            cpu_outside: Vec::new(),
+            allocated_outside: (0, 0),
         }
     }
 
@@ -94,6 +116,37 @@ impl Collector {
         known.map(|thread| (thread.key, thread.description()))
     }
 
+    /// The names of code that are still being looked up. Wait for them before the last use of a sink.
+    #[must_use]
+    pub fn pending_names(&self) -> PendingNames {
+        self.cpu.names.pending.clone()
+    }
+
+    /// Finds the new threads, and hands each CPU sample to its thread.
+    fn look_around(&mut self) {
+        // The samples are taken first, so that the thread of each is known afterwards.
+        let samples = Vec::from_iter(self.memory.take_cpu_samples());
+        self.add_new_threads();
+        for Found { pid, os_thread, sample, amount } in self.cpu.read(samples) {
+            let now = (self.clock.now)();
+            let ticks = sample.map_or(now, |(.., ticks)| ticks.min(now));
+            let thread = self.threads.iter_mut().find(|thread| match sample {
+                Some((number, ..)) => thread.key == ThreadKey { pid, number },
+                None => (thread.key.pid, thread.os_id) == (pid, Some(os_thread)),
+            });
+            match (thread, sample) {
+                (Some(thread), _) => {
+                    let position = sample.map_or(thread.cursor.position().0, |sample| sample.1);
+                    thread.sampler.add_cpu(position, ticks, amount);
+                    thread.alive_at = thread.alive_at.max(ticks);
+                }
+                (None, None | Some((0, ..))) => self.cpu_outside.push((pid, ticks, amount)),
+                // The thread has ended, and its ranges are no longer known.
+                (None, Some(_)) => {}
+            }
+        }
+    }
+
     fn add_new_threads(&mut self) {
         // A program that has damaged the list of new threads could make it endless.
         while let Some(cursor) = Cursor::of_new_thread(self.memory)
@@ -101,7 +154,11 @@ impl Collector {
         {
             let pid = match &mut self.source {
                 Source::One(pid) => *pid,
-                Source::Many(processes) => processes.add_thread(&cursor),
+                Source::Many(processes) => {
+                    let (pid, id) = (processes.add_thread(&cursor), cursor.origin().0);
+                    self.cpu.add_process(id.serial, id.pid, pid);
+                    pid
+                }
             };
             self.threads.push(Thread::new(cursor, pid));
         }
@@ -115,7 +172,7 @@ impl Collector {
 
     /// Samples each thread that counts calls, and says how soon to do so again.
     pub fn sample(&mut self) -> SampleRate {
-        self.add_new_threads();
+        self.look_around();
         sample_all(&mut self.threads, self.clock)
     }
 
@@ -142,7 +199,7 @@ impl Collector {
         let counting = if with_counts { &self.threads[..] } else { &[] };
         let counts = Vec::from_iter(counting.iter().map(Thread::new_counts));
         let (now, clock) = ((self.clock.now)(), self.clock);
-        self.add_new_threads();
+        self.look_around();
         self.batch.clear();
         let mut broken_logs = 0;
         let read = |thread: &mut Thread| {
@@ -183,13 +240,27 @@ impl Collector {
             Source::One(pid) => Some(*pid),
             Source::Many(_) => self.threads.first().map(|thread| thread.key.pid),
         };
+        let outside = |amount| Usage { path: &[], inner: 0, amount };
+        for (pid, ticks, amount) in self.cpu_outside.drain(..) {
+            out.ticks = ticks.min(now);
+            out.send(EventKind::Usage(&outside(amount)), ThreadKey::of_process(pid), &NO_VALUES);
+        }
         if let Some(process) = pid.map(ThreadKey::of_process) {
             out.ticks = self.threads.first().map_or(now, last_moment);
             let lost = State::Lost(self.memory.take_lost().saturating_add(broken_logs));
-            for state in [lost, State::OutOfOrder(self.memory.take_out_of_order())] {
+            let allocated = self.memory.allocated_outside();
+            let states = [lost, State::OutOfOrder(self.memory.take_out_of_order())].into_iter();
+            let counted = allocated.map(|_| State::AllocationsCounted);
+            for state in states.chain(self.cpu.states()).chain(counted) {
                 if !matches!(state, State::Lost(0) | State::OutOfOrder(0)) {
                     out.send(EventKind::State(state), process, &NO_VALUES);
                 }
+            }
+            if let Some(all) = allocated.filter(|all| all.0 > self.allocated_outside.0) {
+                let known = mem::replace(&mut self.allocated_outside, all);
+                let new =
+                    Allocations { count: all.0 - known.0, bytes: all.1.saturating_sub(known.1) };
+                out.send(EventKind::Usage(&outside(Amount::Allocations(new))), process, &NO_VALUES);
             }
         }
         for thread in self.threads.extract_if(.., has_ended) {
@@ -199,7 +270,9 @@ impl Collector {
                 // The thread's last moment, and not this one, is when its open ranges stopped.
                 out.ticks = alive_at;
                 thread.finish(clock, out);
-                processes.remove_thread(pid, out);
+                if processes.remove_thread(pid, out) {
+                    self.cpu.remove_process(pid);
+                }
             } else {
                 thread.finish(clock, out);
             }
@@ -279,8 +352,9 @@ impl Collector {
         self.threads.iter().for_each(|thread| thread.cursor.time_again());
     }
 
-    /// Frees the buffers, while no sink wants events.
+    /// Frees the buffers and ends the helper threads, while no sink wants events.
     pub fn shrink(&mut self) {
+        self.cpu.stop();
         (self.batch, self.decoder) = Default::default();
     }
 }

@@ -1,6 +1,6 @@
 //! Turns the [words] of a log back into events.
 
-use crate::thread::{Emitter, OpenRange, Thread};
+use crate::thread::{Counts, Emitter, OpenRange, Thread};
 use range_backend::Payload;
 use range_probe::words::{self, BOOL, FLOAT, SIGNED, TEXT, UNSIGNED, UNSIGNED_LIST, Wait};
 use range_report::event::{
@@ -16,7 +16,7 @@ struct Extras {
     parent: Option<Id>,
     /// The path of the counted call that the event is inside, or zero.
     caller: u32,
-    counted: (u64, f64),
+    counted: Counts,
 }
 
 #[derive(Default)]
@@ -83,7 +83,7 @@ impl Decoder {
         Some(match header as u8 {
             words::PUSH => {
                 let node = thread.cursor.memory().node(words::node_of(number))?;
-                // If the thread has never counted a call, the open ranges are all the callers anyway.
+                // If the thread has never counted anything, the open ranges are all the callers anyway.
                 let is_detached =
                     node.is_detached() && thread.cursor.counted_nodes().next().is_some();
                 let role = match (id, parent) {
@@ -160,7 +160,11 @@ impl Decoder {
             words::ID => extras.id = number(),
             words::PARENT => extras.parent = Some(number()),
             words::CALLER => extras.caller = number() as u32,
-            words::CALLS => extras.counted = (number(), f64::from_bits(take(words, 1)[0])),
+            words::CALLS => extras.counted.calls = (number(), f64::from_bits(take(words, 1)[0])),
+            words::ALLOCATED => {
+                let data = take(words, 3);
+                extras.counted.allocated = (data[1], data[2]);
+            }
             words::WORK_DATA => {
                 let count = number();
                 self.work.copy_from_slice(take(words, count));

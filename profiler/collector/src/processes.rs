@@ -106,15 +106,17 @@ impl Processes {
         }
     }
 
-    /// A thread of this process has ended. If it was the last, so has the process.
-    pub(crate) fn remove_thread(&mut self, pid: u32, out: &mut Emitter<'_>) {
-        let Some(process) = self.running.get_mut(&pid) else { return };
+    /// A thread of this process has ended. Returns `true` if it was the last, so that the process has too.
+    pub(crate) fn remove_thread(&mut self, pid: u32, out: &mut Emitter<'_>) -> bool {
+        let Some(process) = self.running.get_mut(&pid) else { return false };
         process.threads -= 1;
-        if process.threads == 0 {
+        let is_last = process.threads == 0;
+        if is_last {
             self.pids.remove(&process.id);
             self.running.remove(&pid);
             out.send(EventKind::State(State::Finished), ThreadKey::of_process(pid), &NO_VALUES);
         }
+        is_last
     }
 
     /// The ids of the processes that the sink has heard of, and that have not ended.

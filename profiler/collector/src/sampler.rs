@@ -5,8 +5,8 @@
 //! wall time.
 
 use crate::clock::Clock;
-use range_probe::{Cursor, Node, SHORT};
-use range_report::event::SAMPLE_INTERVAL;
+use range_probe::{Cursor, Node, Position, SHORT};
+use range_report::event::{Amount, SAMPLE_INTERVAL};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -45,6 +45,8 @@ pub enum Observation {
     Time { nanos: u64, is_new_call: bool },
     /// One call has lasted at least this long.
     SlowCall { nanos: u64 },
+    /// The thread was on a core. The path is zero unless the innermost call was a counted one.
+    Cpu(Amount),
 }
 
 pub struct Sample {
@@ -128,6 +130,13 @@ impl Sampler {
             None if position.is_counted() => SampleRate::Seldom,
             None => SampleRate::Never,
         }
+    }
+
+    /// Adds a CPU sample to the others, in the order of time.
+    pub fn add_cpu(&mut self, position: Position, ticks: u64, amount: Amount) {
+        let node = if position.is_counted() { position.node() } else { 0 };
+        let at = self.samples.partition_point(|sample| sample.ticks <= ticks);
+        self.samples.insert(at, Sample { ticks, node, observation: Observation::Cpu(amount) });
     }
 
     /// Reports the open calls from this depth on that are slow, with their lengths up to the last

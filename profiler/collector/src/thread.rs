@@ -8,11 +8,12 @@ use crate::sampler::{Observation, Sample, Sampler};
 use crate::sites::Sites;
 use range_probe::{Cursor, Node};
 use range_report::event::{
-    Counted, Ending, Event, EventKind, NO_VALUES, Parent, PathStep, Role, Sink, Target, ThreadKey,
-    Values,
+    Allocations, Amount, Counted, Ending, Event, EventKind, NO_VALUES, Parent, PathStep, Role,
+    Sink, Target, ThreadKey, Usage, Values,
 };
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::mem::replace;
 
 /// The id of a [`Role::CountedCaller`], which no event in the log has.
 const COUNTED_CALLER: u64 = u64::MAX;
@@ -46,8 +47,17 @@ pub struct OpenRange {
     pub callers: usize,
 }
 
-/// The index of a path, with all the calls that it has counted and the sum of their payloads.
-pub type Count = (u32, (u64, f64));
+/// All that a path has ever counted.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    /// The calls, and the sum of their payloads.
+    pub calls: (u64, f64),
+    /// The allocations, and the sum of their sizes.
+    pub allocated: (u64, u64),
+}
+
+/// The index of a path, with its counts.
+pub type Count = (u32, Counts);
 
 pub struct Thread {
     pub cursor: Cursor,
@@ -60,7 +70,7 @@ pub struct Thread {
     /// The innermost call is last.
     pub open: Vec<OpenRange>,
     /// By the index of the path, the counts that the sink has had.
-    counts: FxHashMap<u32, (u64, f64)>,
+    counts: FxHashMap<u32, Counts>,
     /// Whether it has counted calls since its paths were last reviewed.
     pub has_counted: bool,
     /// The last ticks at which it was seen to be alive.
@@ -160,13 +170,28 @@ impl Thread {
     }
 
     fn send_counted(&self, nodes: &[&Node], counted: Counted<'_>, out: &mut Emitter<'_>) {
-        let step = |node: &&Node| {
-            Some(PathStep { site: out.sites.get(node.site())?, is_detached: node.is_detached() })
-        };
-        if let Some(path @ [_, ..]) = nodes.iter().map(step).collect::<Option<Vec<_>>>().as_deref()
-        {
+        if let Some(path @ [_, ..]) = steps(nodes, out.sites).as_deref() {
             out.send(EventKind::Counted(&Counted { path, ..counted }), self.key, &NO_VALUES);
         }
+    }
+
+    fn send_usage(&self, nodes: &[&Node], inner: usize, amount: Amount, out: &mut Emitter<'_>) {
+        if let Some(path) = &steps(nodes, out.sites) {
+            let usage = &Usage { path, inner: inner as u32, amount };
+            out.send(EventKind::Usage(usage), self.key, &NO_VALUES);
+        }
+    }
+
+    /// Allocations go to the open range of their path if there is one, as it may have a formatted name.
+    fn send_allocations(&self, node: u32, allocations: Allocations, out: &mut Emitter<'_>) {
+        let (inner, nodes) = match self.open.iter().rev().position(|open| open.node == node) {
+            Some(inner) => (inner, Vec::new()),
+            None => match self.cursor.memory().node(node) {
+                Some(node) => self.locate(node),
+                None => return,
+            },
+        };
+        self.send_usage(&nodes, inner, Amount::Allocations(allocations), out);
     }
 
     /// Sends news of a path that takes no time from any range, such as a count. So it may go under an
@@ -180,18 +205,33 @@ impl Thread {
 
     /// The paths whose counts are beyond what the sink has had.
     pub fn new_counts(&self) -> Vec<Count> {
-        let known = |node: &u32| self.counts.get(node).map_or(0, |known| known.0);
-        let all = self.cursor.counted_nodes().map(|node| (node.index(), node.counts()));
-        all.filter(|(node, (calls, _))| *calls > known(node)).collect()
+        let is_new = |(node, now): &Count| {
+            let known = self.counts.get(node).copied().unwrap_or_default();
+            now.calls.0 > known.calls.0 || now.allocated.0 > known.allocated.0
+        };
+        let counts = |node: &Node| Counts { calls: node.counts(), allocated: node.allocated() };
+        self.cursor
+            .counted_nodes()
+            .map(|node| (node.index(), counts(node)))
+            .filter(is_new)
+            .collect()
     }
 
     /// Sends the part of a count that the sink has not had.
-    pub fn add_count(&mut self, (node, count): Count, out: &mut Emitter<'_>) {
+    pub fn add_count(&mut self, (node, Counts { calls, allocated }): Count, out: &mut Emitter<'_>) {
         let known = self.counts.entry(node).or_default();
-        if count.0 > known.0 && count.0 < MAX_CALLS {
-            let (calls, payload) = (count.0 - known.0, count.1 - known.1);
-            (*known, self.has_counted) = (count, true);
+        let is_new = |count, known| count > known && count < MAX_CALLS;
+        let old_calls = is_new(calls.0, known.calls.0).then(|| replace(&mut known.calls, calls));
+        let old_allocated = is_new(allocated.0, known.allocated.0)
+            .then(|| replace(&mut known.allocated, allocated));
+        if let Some(old) = old_calls {
+            let (calls, payload) = (calls.0 - old.0, calls.1 - old.1);
+            self.has_counted = true;
             self.send_untimed(node, Counted { calls, payload, ..Counted::default() }, out);
+        }
+        if let Some(old) = old_allocated {
+            let (count, bytes) = (allocated.0 - old.0, allocated.1.saturating_sub(old.1));
+            self.send_allocations(node, Allocations { count, bytes }, out);
         }
     }
 
@@ -207,11 +247,17 @@ impl Thread {
     fn send_samples(&mut self, out: &mut Emitter<'_>) {
         let count = self.sampler.samples.partition_point(|sample| sample.ticks <= out.ticks);
         let mut sampled = BTreeMap::<u32, (u64, f64)>::new();
-        for Sample { node, observation, .. } in Vec::from_iter(self.sampler.samples.drain(..count))
+        for Sample { node, observation, ticks } in
+            Vec::from_iter(self.sampler.samples.drain(..count))
         {
             match observation {
                 Observation::SlowCall { nanos } => {
                     self.send_untimed(node, Counted { longest: nanos, ..Counted::default() }, out);
+                }
+                Observation::Cpu(amount) => {
+                    let now = replace(&mut out.ticks, ticks);
+                    self.send_usage(&self.counted_calls(node), 0, amount, out);
+                    out.ticks = now;
                 }
                 Observation::Time { nanos, is_new_call } => {
                     let (sum, variance) = sampled.entry(node).or_default();
@@ -238,4 +284,11 @@ impl Thread {
         out.send(EventKind::ThreadEnd, self.key, &NO_VALUES);
         self.cursor.release();
     }
+}
+
+fn steps(nodes: &[&Node], sites: &mut Sites) -> Option<Vec<PathStep>> {
+    let step = |node: &&Node| {
+        Some(PathStep { site: sites.get(node.site())?, is_detached: node.is_detached() })
+    };
+    nodes.iter().map(step).collect()
 }

@@ -4,7 +4,7 @@ use range_report::event::{Process, Time};
 use serde::{Deserialize, Serialize};
 
 /// Counts the changes in what the events of a file mean. The reader upgrades earlier revisions.
-pub const REVISION: u32 = 2;
+pub const REVISION: u32 = 3;
 
 /// Most fields are those of [`Process`].
 #[derive(Default, Deserialize, Serialize)]

@@ -66,6 +66,19 @@ pub enum Tag {
     SamplingError,
     /// The totals of the path's callers include those nanoseconds already.
     InCallers,
+    /// On a note: the nanoseconds that a CPU sample stands for.
+    CpuTime,
+    /// The id of the code that a sample has found, or that a note gives the name of.
+    Code,
+    /// The operating system's id for the thread of a sample.
+    OsThread,
+    /// The function of some code, the kind of its owner, and the name of that package or library.
+    Function,
+    Owner,
+    OwnerName,
+    /// On a note: a number of allocations, and the sum of their sizes.
+    Allocations,
+    AllocatedBytes,
 }
 
 impl Tag {
@@ -75,7 +88,7 @@ impl Tag {
 }
 
 /// In the order of the enum.
-pub const TAGS: [(Tag, &str); 26] = [
+pub const TAGS: [(Tag, &str); 34] = [
     (Tag::Id, "range id"),
     (Tag::Parent, "parent range"),
     (Tag::PollOf, "poll of"),
@@ -102,6 +115,14 @@ pub const TAGS: [(Tag, &str); 26] = [
     (Tag::Sampled, "sampled ns"),
     (Tag::SamplingError, "sampling error ns"),
     (Tag::InCallers, "in callers already"),
+    (Tag::CpuTime, "cpu sample ns"),
+    (Tag::Code, "code id"),
+    (Tag::OsThread, "sampled thread"),
+    (Tag::Function, "code function"),
+    (Tag::Owner, "code owner"),
+    (Tag::OwnerName, "code owner name"),
+    (Tag::Allocations, "own allocations"),
+    (Tag::AllocatedBytes, "own allocated bytes"),
 ];
 
 /// Whether `name` is that of one of the format's own args, with any number of escapes before it.

@@ -35,6 +35,7 @@ mod about;
 mod args;
 mod format;
 mod json_text;
+mod location;
 mod message;
 mod path;
 mod peek;

@@ -34,6 +34,7 @@ messages! {
         implicit uint32 clock = 58: u32;
         optional message defaults = 59: Option<Box<PacketDefaults>>;
         optional message track = 60: Option<Box<TrackDescriptor>>;
+        optional message sample = 66: Option<Box<PerfSample>>;
         /// A field of our own, which Perfetto skips.
         optional message note = 2000: Option<Box<TrackEvent>>;
     }
@@ -77,7 +78,33 @@ messages! {
         repeated message categories = 1: Vec<Interned>;
         repeated message names = 2: Vec<Interned>;
         repeated message annotation_names = 3: Vec<Interned>;
+        repeated message function_names = 5: Vec<Interned>;
+        repeated message frames = 6: Vec<Frame>;
+        repeated message callstacks = 7: Vec<Callstack>;
+        repeated message mappings = 19: Vec<Mapping>;
         repeated message annotation_texts = 29: Vec<Interned>;
+    }
+
+    message PerfSample {
+        required uint32 pid = 2: u32;
+        required uint64 tid = 3: u64;
+        required uint64 callstack_iid = 4: u64;
+    }
+
+    /// Its frames are the outermost first.
+    message Callstack {
+        required uint64 iid = 1: u64;
+        repeated uint64 frame_iids = 2: Vec<u64>;
+    }
+
+    message Frame {
+        required uint64 iid = 1: u64;
+        required uint64 function_name_iid = 2: u64;
+        required uint64 mapping_iid = 3: u64;
+    }
+
+    message Mapping {
+        required uint64 iid = 1: u64;
     }
 
     message Interned {

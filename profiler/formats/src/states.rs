@@ -15,6 +15,10 @@ pub fn name_of(state: State) -> Option<String> {
         State::NoGpuTime(reason) => {
             format!("no_gpu_time {}", REASONS.iter().find(|(own, _)| *own == reason)?.1)
         }
+        State::CpuSampled(period) => format!("cpu_sampled {period}"),
+        State::CpuStoodDown => "cpu_stood_down".into(),
+        State::Descheduled(nanos) => format!("descheduled {nanos}"),
+        State::AllocationsCounted => "allocations_counted".into(),
         State::Finished => "finish".into(),
         State::CutShort => return None,
     };
@@ -33,10 +37,20 @@ const REASONS: [(NoGpuTime, &str); 6] = [
 /// The reverse of [`name_of`].
 pub fn named(name: &str) -> Option<State> {
     let number = name.rsplit(' ').next().and_then(|last| last.parse().ok()).unwrap_or(0);
-    let plain = [State::Alive, State::SwitchedOff, State::SwitchedOn, State::Finished];
-    let counts = [State::Lost, State::OutOfOrder, State::GpuDropped].map(|state| state(number));
+    let plain = [
+        State::Alive,
+        State::SwitchedOff,
+        State::SwitchedOn,
+        State::Finished,
+        State::CpuStoodDown,
+        State::AllocationsCounted,
+    ];
+    let counts = [State::Lost, State::OutOfOrder, State::GpuDropped, State::Descheduled]
+        .map(|state| state(number));
+    // No kernel's tick is as long as a second, so a greater period is damage.
+    let sampled = (1..1_000_000_000).contains(&number).then_some(State::CpuSampled(number));
     let reasons = REASONS.into_iter().map(|(reason, _)| reason);
     let reasons = reasons.chain([NoGpuTime::Error(number as u32)]).map(State::NoGpuTime);
-    let mut all = plain.into_iter().chain(counts).chain(reasons);
+    let mut all = plain.into_iter().chain(counts).chain(sampled).chain(reasons);
     all.find(|&state| name_of(state).is_some_and(|own| own == name))
 }

@@ -1,6 +1,8 @@
 //! The probe as a backend.
 
+use crate::cpu;
 use crate::host::Host;
+use crate::local::{self, LOCAL, Local};
 use crate::paths::SiteKey;
 use crate::this_thread::{self, ThisThread};
 use crate::timing::FIRST_CALLS;
@@ -115,10 +117,9 @@ impl<H: Host> ProbeSite<H> {
     fn end(&self, token: Token) {
         match self.kind {
             Kind::StartEnd => self.finish(words::END, token.0, &Body::default()),
-            _ if token.0 == 0 || this_thread::registered_thread().is_none() => {}
+            _ if token.0 == 0 || local::registered_thread().is_none() => {}
             _ => {
-                let now = self.host.now();
-                ThisThread::with(self.host, |thread| thread.pop(token, now, || self.add_call()));
+                ThisThread::with(self.host, |thread| thread.pop(token, || self.add_call()));
             }
         }
     }
@@ -178,7 +179,7 @@ impl<H: Host> Backend for Probe<H> {
     /// The engine refuses a range that begins inside a backend. The probe calls no marked code, so
     /// such a range is in a signal handler that has interrupted the probe, and counts as lost.
     fn refused(&self, site: &Self::Site) {
-        let is_lost = BackendGuard::is_only_guard() || this_thread::is_busy();
+        let is_lost = BackendGuard::is_only_guard() || LOCAL.with(Local::is_busy);
         site.host.memory().header.lost.fetch_add(is_lost.into(), Relaxed);
     }
 
@@ -239,7 +240,8 @@ impl<H: Host> Backend for Probe<H> {
     }
 
     fn forked(&self) {
-        this_thread::forget();
+        local::forget();
+        cpu::forked();
         H::forked();
     }
 

@@ -83,7 +83,7 @@ impl Cursor {
         Some(self.thread.counts_since.load(Relaxed)).filter(|&ticks| ticks != 0)
     }
 
-    /// The paths that have ever been counted, the latest first.
+    /// The paths that have ever counted a call or an allocation, the latest first.
     pub fn counted_nodes(&self) -> impl Iterator<Item = &'static Node> + use<> {
         self.thread.paths.counted_nodes(&self.memory.nodes)
     }

@@ -17,8 +17,9 @@
 //! assert!(key == Key::UNKNOWN && key.count().is_none() && key.count_slowly().is_none());
 //! ```
 
+use crate::local::{registered_thread, slow_paths};
 use crate::paths::SiteKey;
-use crate::this_thread::{registered_thread, slow_paths, try_count, try_end_counted};
+use crate::this_thread::{try_count, try_end_counted};
 use range_backend::Token;
 use std::num::NonZeroU64;
 

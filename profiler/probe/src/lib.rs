@@ -15,10 +15,11 @@
 //!
 //! `backend` has the entry points, and `this_thread` has what they do. [`words`] is the format of a
 //! log, and a [`Cursor`] is how the collector reads one thread. [`inline`] is a quicker way in, for
-//! the marks of `cargo ranges`.
+//! the marks of `cargo ranges`. [`cpu`] samples the program counter, and `allocations` adds each
+//! allocation to its path.
 //!
 //! The probe never calls the allocator and takes no lock, so a range may run in a signal handler or
-//! inside an allocator. Whatever needs the operating system is left to a [`Host`].
+//! inside an allocator. The clock, and any waiting, are left to a [`Host`].
 //!
 //! ```
 //! use range_backend::{Backend, Kind, Metadata, Values};
@@ -47,10 +48,14 @@
 //! assert_eq!(tags, [words::THREAD, words::PUSH, words::POP]);
 //! ```
 
+mod allocations;
 mod backend;
+pub mod cpu;
+mod cpu_sample;
 mod cursor;
 mod host;
 pub mod inline;
+mod local;
 mod log;
 mod memory;
 mod node;

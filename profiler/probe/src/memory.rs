@@ -47,6 +47,28 @@ unsafe impl Item for Thread {
     }
 }
 
+/// The place of one [CPU sample](crate::cpu::Sample), until the collector has read it.
+#[repr(C)]
+pub struct SampleSlot {
+    next: AtomicU32,
+    pub words: [AtomicU64; 6],
+}
+
+// SAFETY: it is made of integers.
+unsafe impl Item for SampleSlot {
+    fn link(&self) -> &AtomicU32 {
+        &self.next
+    }
+}
+
+/// Some of the allocations outside any range. There are many of these, so that threads seldom share
+/// a cache line.
+#[repr(C, align(128))]
+pub struct Allocated {
+    pub count: AtomicU64,
+    pub bytes: AtomicU64,
+}
+
 /// What a memory has besides the items of its tables. All zeros is that of a new memory.
 #[repr(C, align(4096))]
 pub struct Header {
@@ -60,14 +82,21 @@ pub struct Header {
     pub heartbeat: AtomicU32,
     /// How many processes have used the memory.
     pub processes: AtomicU32,
-    /// That of the threads, the nodes, the chunks and the sites.
-    pub usage: [Usage; 4],
+    /// That of the threads, the nodes, the chunks, the sites and the samples.
+    pub usage: [Usage; 5],
     /// The threads that the collector has not seen yet.
     pub new_threads: List,
     /// How many chunks have been filled since the collector last read the logs.
     backlog: AtomicU32,
     pub lost: AtomicU64,
     pub out_of_order: AtomicU64,
+    /// A [`Status`](crate::cpu::Status), the samples that the collector has not read yet, and the
+    /// threads for which it has asked for a timer.
+    pub cpu_status: AtomicU32,
+    pub new_samples: List,
+    pub timer_requests: [AtomicU32; 64],
+    pub counts_allocations: AtomicBool,
+    pub outside: [Allocated; 64],
     site_buckets: Buckets,
 }
 
@@ -85,6 +114,7 @@ pub struct Memory {
     pub(crate) nodes: Table<Node>,
     pub(crate) chunks: Table<Chunk>,
     pub(crate) sites: Table<Block>,
+    pub(crate) samples: Table<SampleSlot>,
 }
 
 impl Default for Memory {
@@ -99,7 +129,7 @@ impl Memory {
     pub fn new() -> Self {
         // SAFETY: the chunks are zeroed, aligned and never freed.
         let header = unsafe { &*arena::new_chunks(size_of::<Header>()).cast::<Header>() };
-        let [threads, nodes, chunks, sites] = &header.usage;
+        let [threads, nodes, chunks, sites, samples] = &header.usage;
         Self {
             header,
             is_shared: false,
@@ -107,6 +137,7 @@ impl Memory {
             nodes: Table::growing(nodes),
             chunks: Table::growing(chunks),
             sites: Table::growing(sites),
+            samples: Table::growing(samples),
         }
     }
 

@@ -61,6 +61,9 @@ pub struct Node {
     pub(crate) calls: AtomicU64,
     /// The bits of the sum of the counted calls' payloads.
     pub(crate) payload: AtomicU64,
+    /// How many allocations have been made in the path itself, and the sum of their sizes.
+    allocations: AtomicU64,
+    allocated_bytes: AtomicU64,
     pub(crate) index: AtomicU32,
     pub(crate) mode: AtomicU8,
     pub(crate) depth: AtomicU8,
@@ -130,6 +133,20 @@ impl Node {
         (self.calls.load(Acquire), f64::from_bits(self.payload.load(Relaxed)))
     }
 
+    /// How many allocations have been made in the path, ever, and the sum of their sizes. Those of
+    /// the paths below it are left out.
+    pub fn allocated(&self) -> (u64, u64) {
+        (self.allocations.load(Acquire), self.allocated_bytes.load(Relaxed))
+    }
+
+    /// Only the node's own thread may call this.
+    #[inline]
+    pub(crate) fn count_allocation(&self, bytes: usize) {
+        let sum = self.allocated_bytes.load(Relaxed).wrapping_add(bytes as u64);
+        self.allocated_bytes.store(sum, Relaxed);
+        self.allocations.store(self.allocations.load(Relaxed) + 1, Release);
+    }
+
     /// Whether its next call will only be counted.
     pub fn is_counted(&self) -> bool {
         self.mode.load(Relaxed) >= COUNT_LOGGED
@@ -165,8 +182,9 @@ impl Node {
         self.site.store(site, Relaxed);
         self.is_detached.store(is_detached, Relaxed);
         self.mode.store(TIMED, Relaxed);
-        self.calls.store(0, Relaxed);
-        self.payload.store(0, Relaxed);
+        for sum in [&self.calls, &self.payload, &self.allocations, &self.allocated_bytes] {
+            sum.store(0, Relaxed);
+        }
         self.has_been_counted.store(false, Relaxed);
         self.is_unlogged.store(false, Relaxed);
         self.batch.calls.store(0, Relaxed);

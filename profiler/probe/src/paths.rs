@@ -204,14 +204,20 @@ impl Paths {
 
     /// Makes the node's calls counted from now on.
     pub fn begin_counting(&self, node: &Node) {
-        if !node.has_been_counted.swap(true, Relaxed) {
-            node.next_counted.store(self.counted.load(Relaxed), Relaxed);
-            self.counted.store(node.index(), Release);
-        }
+        self.add_to_counted(node);
         node.mode.store(COUNT_LOGGED, Relaxed);
     }
 
-    /// Notes that the node is about to count a call, so that a later
+    /// Makes the node one of the [`counted_nodes`](Self::counted_nodes).
+    pub fn add_to_counted(&self, node: &Node) {
+        if !node.has_been_counted.load(Relaxed) {
+            node.has_been_counted.store(true, Relaxed);
+            node.next_counted.store(self.counted.load(Relaxed), Relaxed);
+            self.counted.store(node.index(), Release);
+        }
+    }
+
+    /// Notes that the node has new counts, so that a later
     /// [`take_unlogged`](Self::take_unlogged) finds it.
     pub fn set_unlogged(&self, node: &Node) {
         if !node.is_unlogged.swap(true, Relaxed) {
@@ -220,7 +226,7 @@ impl Paths {
         _ = node.mode.compare_exchange(COUNT_LOGGED, COUNT_UNLOGGED, Relaxed, Relaxed);
     }
 
-    /// One of the nodes that have counted calls since they were last taken.
+    /// One of the nodes that have had new counts since they were last taken.
     #[inline]
     pub fn take_unlogged(&self, nodes: &Table<Node>) -> Option<&'static Node> {
         let first = self.unlogged.load(Relaxed);
@@ -231,7 +237,7 @@ impl Paths {
         Some(node)
     }
 
-    /// The nodes that have ever been counted, the latest first.
+    /// The nodes that have ever counted a call or an allocation, the latest first.
     pub fn counted_nodes<'a>(
         &self,
         nodes: &'a Table<Node>,

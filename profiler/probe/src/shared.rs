@@ -20,7 +20,7 @@
 //! ```
 
 use crate::log::Chunk;
-use crate::memory::{Header, Memory, Thread};
+use crate::memory::{Header, Memory, SampleSlot, Thread};
 use crate::node::Node;
 use crate::sites::Block;
 use crate::table::Table;
@@ -36,16 +36,18 @@ pub const VARIABLE: &CStr = c"CARGO_RANGES_MEMORY";
 pub const MEMFD: (&str, i32) = ("cargo-ranges", 200);
 
 // The segments of each table. They hold about 2 million paths, 65,000 chunks, a million blocks of
-// sites, and 16,000 threads.
+// sites, 65,000 samples, and 16,000 threads.
 const NODES: u32 = 17;
 const CHUNKS: u32 = 12;
 const SITES: u32 = 16;
+const SAMPLES: u32 = 12;
 const THREADS: u32 = 10;
 
 const WITHOUT_THREADS: usize = size_of::<Header>()
     + Table::<Chunk>::size(CHUNKS)
     + Table::<Node>::size(NODES)
-    + Table::<Block>::size(SITES);
+    + Table::<Block>::size(SITES)
+    + Table::<SampleSlot>::size(SAMPLES);
 
 /// The size of a region.
 pub const SIZE: usize = WITHOUT_THREADS + Table::<Thread>::size(THREADS);
@@ -108,13 +110,14 @@ impl Memory {
         // SAFETY: the parts don't overlap, and the size of each keeps those after it aligned.
         unsafe {
             let header = &*region.cast::<Header>();
-            let [threads, nodes, chunks, sites] = &header.usage;
+            let [threads, nodes, chunks, sites, samples] = &header.usage;
             Self {
                 header,
                 is_shared: true,
                 chunks: Table::fixed(chunks, CHUNKS, rest),
                 nodes: Table::fixed(nodes, NODES, rest),
                 sites: Table::fixed(sites, SITES, rest),
+                samples: Table::fixed(samples, SAMPLES, rest),
                 threads: Table::fixed(threads, THREADS, rest),
             }
         }

@@ -1,6 +1,8 @@
 //! What a thread does as its ranges begin and end.
 
+use crate::cpu;
 use crate::host::Host;
+use crate::local::{LOCAL, Local, SlowPaths, forget, thread_unless_busy, while_busy};
 use crate::log::{Chunk, ChunkSource, NOWHERE};
 use crate::memory::Thread;
 use crate::node::{ALWAYS_TIMED, Node, Position, TIMED};
@@ -11,70 +13,10 @@ use crate::words::{
     Body, COUNTED, GPU_DROPPED, LAUNCH, NO_GPU_TIME, POP, PUSH, THREAD, WAIT, WORK, Wait, header,
 };
 use range_backend::{Payload, Token, Values};
-use range_sys::atomic_ref::AtomicRef;
 use range_sys::cuda::NoGpuTime;
 use range_sys::guard::{self, ErrnoGuard};
-use std::cell::Cell;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, compiler_fence};
-
-struct Local {
-    thread: Cell<Option<&'static Thread>>,
-    /// The same as `thread`, but `None` while the probe is at work on this thread. A range that
-    /// begins then is in a signal handler, and is lost.
-    thread_unless_busy: AtomicRef<Thread>,
-    is_registering: AtomicBool,
-    slow_paths: AtomicRef<SlowPaths>,
-}
-
-/// What an [inline](crate::inline) mark does when its fast path fails. Such a mark doesn't know the
-/// type of the host, so it finds these through its thread.
-pub struct SlowPaths {
-    pub count: fn(SiteKey) -> Option<Token>,
-    pub end: fn(Token),
-    /// The number of the site of the path with this index.
-    pub site_of: fn(u32) -> Option<u32>,
-}
-
-pub fn slow_paths() -> Option<&'static SlowPaths> {
-    registered_thread().and(LOCAL.with(|local| local.slow_paths.get()))
-}
-
-thread_local! {
-    /// It has no destructor, so it is usable for as long as the thread runs.
-    static LOCAL: Local = const {
-        Local { thread: Cell::new(None), thread_unless_busy: AtomicRef::empty(), is_registering: AtomicBool::new(false), slow_paths: AtomicRef::empty() }
-    };
-}
-
-#[inline(always)]
-fn thread_unless_busy() -> Option<&'static Thread> {
-    LOCAL.with(|local| local.thread_unless_busy.get())
-}
-
-/// Whether the caller is a signal handler that has interrupted the probe.
-pub fn is_busy() -> bool {
-    match thread_unless_busy() {
-        Some(thread) => thread.paths.is_entering(),
-        None => {
-            registered_thread().is_some() || LOCAL.with(|local| local.is_registering.load(Relaxed))
-        }
-    }
-}
-
-#[inline(always)]
-pub fn registered_thread() -> Option<&'static Thread> {
-    LOCAL.with(|local| local.thread.get())
-}
-
-/// Detaches this thread from its log. The ends of the ranges that it has open are not written.
-pub fn forget() -> Option<&'static Thread> {
-    LOCAL.with(|local| {
-        local.thread_unless_busy.set(None);
-        compiler_fence(SeqCst);
-        local.thread.take()
-    })
-}
+use std::sync::atomic::compiler_fence;
 
 /// Counts a call, if its path is in the cache and is being counted.
 #[inline(always)]
@@ -125,13 +67,10 @@ impl<H: Host> ThisThread<H> {
         let thread = thread_unless_busy()
             .filter(|thread| !thread.paths.is_entering())
             .or_else(|| Self::join(host))?;
-        LOCAL.with(|local| local.thread_unless_busy.set(None));
-        compiler_fence(SeqCst);
-        let result = work(Self { host, thread });
-        compiler_fence(SeqCst);
-        // A signal handler may have forked meanwhile.
-        LOCAL.with(|local| local.thread_unless_busy.set(local.thread.get()));
-        Some(result)
+        Some(while_busy(
+            #[inline(always)]
+            || work(Self { host, thread }),
+        ))
     }
 
     /// Gives a thread its log and its table of paths, at its first range.
@@ -144,7 +83,7 @@ impl<H: Host> ThisThread<H> {
             }
         }
 
-        if is_busy() {
+        if LOCAL.with(Local::is_busy) {
             host.memory().header.lost.fetch_add(1, Relaxed);
             return None;
         }
@@ -183,6 +122,7 @@ impl<H: Host> ThisThread<H> {
                 Self { host, thread }.put(&Body { name, ..Body::default() }, header);
             },
         );
+        LOCAL.with(|local| cpu::watch_this_thread(local, true));
         Some(thread)
     }
 
@@ -196,7 +136,7 @@ impl<H: Host> ThisThread<H> {
     }
 
     fn end_slowly(token: Token) {
-        Self::with(H::current(), |thread| thread.pop(token, thread.host.now(), || false));
+        Self::with(H::current(), |thread| thread.pop(token, || false));
     }
 
     /// Begins a call of a path that is counted.
@@ -304,12 +244,11 @@ impl<H: Host> ThisThread<H> {
         token
     }
 
-    /// Ends a push/pop range at `now`. `may_count` says whether its site has had its first calls.
+    /// Ends a push/pop range. `may_count` says whether its site has had its first calls.
     #[inline(always)]
-    pub(crate) fn pop(self, token: Token, now: u64, may_count: impl FnOnce() -> bool) {
+    pub(crate) fn pop(self, token: Token, may_count: impl FnOnce() -> bool) {
+        let now = self.host.now();
         let ([own, from], memory) = (positions(token), self.host.memory());
-        // A signal handler may have had a range since the clock was read.
-        let now = now.max(self.thread.log.latest.load(Relaxed));
         let node = memory.node(own.node()).filter(|_| self.thread.paths.position() == own);
         let Some(node) = node else { return self.pop_out_of_order(token, now) };
         let began = node.began.load(Relaxed);
@@ -370,11 +309,12 @@ impl<H: Host> ThisThread<H> {
         }
     }
 
-    /// Logs the count of each path that has had calls since it was last logged.
+    /// Logs the counts of each path that has had calls or allocations since it was last logged.
     #[inline]
     fn log_counts(self, now: u64) {
         while let Some(node) = self.thread.paths.take_unlogged(&self.host.memory().nodes) {
-            let body = Body { counted: Some(node.counts()), ..Body::default() };
+            let (counted, allocated) = (Some(node.counts()), Some(node.allocated()));
+            let body = Body { counted, allocated, ..Body::default() };
             self.thread.log.put_with(&body, header(COUNTED, node.index().into()), || now, self);
         }
     }

@@ -20,7 +20,7 @@ pub const WAIT: u8 = 1;
 pub const POP: u8 = 2;
 /// The call with this id gets more fields.
 pub const RECORD_PUSHED: u8 = 3;
-/// The path with this index has counted [`CALLS`].
+/// The path with this index has counted [`CALLS`], and perhaps [`ALLOCATED`].
 pub const COUNTED: u8 = 4;
 /// A start/end range of this site begins.
 pub const START: u8 = 5;
@@ -80,6 +80,8 @@ pub const SIGNED_LIST: u8 = 44;
 /// The five words of a [`WORK`] follow: its launch above a bit that says whether it has bytes, its
 /// device above its stream, the ticks when it began, its nanoseconds, and its bytes.
 pub const WORK_DATA: u8 = 45;
+/// Two words follow: how many allocations the path has ever had, and the sum of their sizes.
+pub const ALLOCATED: u8 = 46;
 
 /// What a thread waits for.
 #[derive(Clone, Copy)]
@@ -133,6 +135,7 @@ pub(crate) fn whole_events(words: &[u64], now: u64) -> usize {
             ..=NO_GPU_TIME => words.get(at + 1).is_some_and(|&ticks| ticks <= now),
             UNSIGNED..=BOOL => number == 1,
             WORK_DATA => number == 5,
+            ALLOCATED => number == 2,
             _ => matches!(tag, ID..=SIGNED_LIST),
         };
         let length = if tag < ID { 2 } else { 1 + data_after(header) };
@@ -152,6 +155,7 @@ pub(crate) struct Body<'a> {
     pub parent: u64,
     pub caller: u64,
     pub counted: Option<(u64, f64)>,
+    pub allocated: Option<(u64, u64)>,
     pub work: Option<[u64; 5]>,
     pub name: Option<&'a str>,
     pub values: Option<&'a Values<'a>>,
@@ -175,6 +179,9 @@ impl<'a> Body<'a> {
         if let Some((calls, payload)) = self.counted {
             put(header(CALLS, calls));
             put(payload.to_bits());
+        }
+        if let Some((count @ 1.., bytes)) = self.allocated {
+            [header(ALLOCATED, 2), count, bytes].into_iter().for_each(&mut *put);
         }
         if let Some(work) = self.work {
             put(header(WORK_DATA, work.len() as u64));

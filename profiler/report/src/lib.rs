@@ -41,4 +41,4 @@ pub mod tracker;
 pub use analysis::{Analysis, Details, Query, Window};
 pub use event::Value;
 pub use printable::{Printable, is_control};
-pub use summary::{Breakdown, Counter, Order, Row, Summary};
+pub use summary::{Breakdown, Counter, HotSpot, Measure, Order, Row, Summary};

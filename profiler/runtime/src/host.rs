@@ -3,7 +3,7 @@
 use crate::region;
 use range_core::backend::{self, Backend};
 use range_gpu::{GpuHost, GpuThread};
-use range_probe::{Host, Memory, Probe, ProcessId, SHORT, ThisThread};
+use range_probe::{Host, Memory, Probe, ProcessId, SHORT, ThisThread, cpu};
 use range_sys::atomic_ref::AtomicRef;
 use range_sys::once::Once;
 use range_sys::{arena, guard, os, text, thread};
@@ -74,6 +74,13 @@ pub fn connect() -> bool {
     connection.is_some()
 }
 
+#[inline]
+pub fn count_allocation(bytes: usize) {
+    if let Some(Some(connection)) = CONNECTION.get() {
+        connection.memory.count_allocation(bytes);
+    }
+}
+
 pub fn watch_for_cuda() {
     fn watch() {
         let _guard = guard::ReentrancyGuard::enter();
@@ -130,6 +137,7 @@ impl Host for Process {
                 CONNECTION.get().and_then(Option::as_ref).expect("the probe is installed");
             connection.has_own_host.store(true, Relaxed);
             let id = connection.memory.add_process(connection.program, connection.filter);
+            cpu::start(&connection.memory, id, os::machine_time);
             let (threads, gpu, checked_at, stopped_at): (_, GpuThread, _, _) = Default::default();
             gpu.watch_lazily();
             Self { connection, id, threads, gpu, checked_at, stopped_at }

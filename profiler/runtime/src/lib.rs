@@ -3,7 +3,8 @@
 //! An `async fn` gets range-core's attribute, which this crate re-exports. Other functions and
 //! closures get an *automatic mark*, which is the statement `let guard = mark!(..);`. `marks` has
 //! that. `future` is for async blocks, `parallel` gives a parent to the closures that other threads
-//! run, and `tail_call` keeps a loop of calls from filling the stack.
+//! run, and `tail_call` keeps a loop of calls from filling the stack. `allocator` counts
+//! allocations.
 //!
 //! With the feature `shared-memory`, the ranges go to a probe whose memory the command reads.
 //! `region` finds that memory, and `host` connects the probe to it. With `standalone`, range-trace
@@ -16,6 +17,7 @@
 //! load();
 //! ```
 
+mod allocator;
 mod future;
 #[cfg(feature = "shared-memory")]
 mod host;
@@ -32,7 +34,10 @@ pub use range_core::*;
 pub use tail_call::{TailCall, TailGuard};
 
 #[doc(hidden)]
-pub use {core as __core, ctor::declarative::ctor};
+pub use {
+    allocator::count_allocation, core as __core, ctor::declarative::ctor,
+    range_probe::counting_allocator, std::alloc::System,
+};
 
 use range_sys::os::variable;
 use range_sys::profilers::is_any_announced;

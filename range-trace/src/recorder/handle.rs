@@ -3,7 +3,7 @@
 use super::gpu;
 use super::host::PROBE;
 use super::session::{Session, SessionFile};
-use super::shared::{Locked, Recorder};
+use super::shared::{Locked, NAMES_TIMEOUT, Recorder};
 use crate::os;
 use range_collector::clock;
 use range_core::backend::{self, Installed, ReentrancyGuard};
@@ -121,8 +121,14 @@ impl Handle {
             self.recorder.gpu.flush(false);
         }
         // The slow part works on a copy, so that it holds no thread up.
-        let copy = self.with(|session, time| (session.without_file(), time));
-        copy.and_then(|(copy, time)| copy.finish(time).ok()).unwrap_or_default().summary()
+        let copy = self.with_state(|state, time| {
+            Some((self.session(state)?.without_file(), state.collector.pending_names(), time))
+        });
+        let finished = copy.and_then(|(copy, names, time)| {
+            names.wait(NAMES_TIMEOUT);
+            copy.finish(time).ok()
+        });
+        finished.unwrap_or_default().summary()
     }
 
     pub fn reset(&self) {
@@ -142,6 +148,9 @@ impl Handle {
         }
         let result = self.with_state(|Locked { collector, sessions }, time| {
             let open = sessions.open.extract_if(.., |session| session.id == self.id).next();
+            if open.as_ref().is_some_and(|session| session.file.is_some()) {
+                collector.pending_names().wait(NAMES_TIMEOUT);
+            }
             if sessions.open.is_empty() {
                 collector.shrink();
             }

@@ -25,5 +25,6 @@ mod wakeup;
 pub use handle::Handle;
 #[cfg(any(unix, windows))]
 pub use host::start_in_forked_children;
+pub use shared::count_allocation;
 #[cfg(feature = "files")]
 pub use {exclusive::Exclusive, session::SessionFile};

@@ -3,7 +3,8 @@
 use crate::os;
 use range_collector::clock;
 use range_report::event::{Event, EventKind, LIMIT, Sink, State, ThreadKey, Time};
-use range_report::{Analysis, Printable, tables};
+use range_report::tables::Overview;
+use range_report::{Analysis, Printable};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{io, process};
 
@@ -116,9 +117,10 @@ impl Sessions {
             let summary = session.finish(time).unwrap_or_default().summary();
             let title =
                 format!("range-trace: {} (pid {})", Printable(&os::program_name()), process::id());
+            let has_colour = range_sys::os::wants_colour(&io::stderr());
             os::print_error(&match summary.rows() {
                 [] => format!("{title}: {summary}\n"),
-                _ => format!("\n{title}\n\n{}\n", tables::overview(&summary)),
+                _ => format!("\n{title}\n\n{}\n", Overview { summary: &summary, has_colour }),
             });
         }
     }

@@ -8,7 +8,7 @@ use crate::os::signals;
 use range_collector::clock::{self, CLOCK, TickConverter};
 use range_collector::{Collector, SampleRate};
 use range_core::backend::is_throttle_set;
-use range_probe::Memory;
+use range_probe::{Memory, ProcessId, cpu};
 use range_report::event::Time;
 use range_sys::atomic_ref::AtomicRef;
 use range_sys::guard::{ErrnoGuard, ReentrancyGuard};
@@ -28,7 +28,21 @@ const FLUSH_PERIOD: Duration = Duration::from_millis(50);
 /// CUDA. Creating a CUDA context takes several times as long, so the first launch comes later.
 const CHECK_PERIOD: Duration = Duration::from_millis(10);
 
+/// The longest wait for the names of hot spots. Those that take longer are reported as unknown.
+pub const NAMES_TIMEOUT: Duration = Duration::from_secs(10);
+
 static RECORDER: AtomicRef<Recorder> = AtomicRef::empty();
+
+/// Whether the program has ever had an allocation counted, recorded or not.
+static COUNTS_ALLOCATIONS: AtomicBool = AtomicBool::new(false);
+
+#[inline]
+pub fn count_allocation(bytes: usize) {
+    if !COUNTS_ALLOCATIONS.load(Relaxed) {
+        COUNTS_ALLOCATIONS.store(true, Relaxed);
+    }
+    RECORDER.get().inspect(|recorder| recorder.memory.count_allocation(bytes));
+}
 
 /// There is one for each process, and it is never freed.
 #[derive(Default)]
@@ -133,12 +147,16 @@ impl Recorder {
 
     /// Starts the thread, unless another session has.
     pub fn acquire_thread(&'static self) -> io::Result<()> {
+        if COUNTS_ALLOCATIONS.load(Relaxed) {
+            self.memory.expect_allocations();
+        }
         let mut thread = lock(&self.thread);
         if let Some((_, sessions)) = &mut *thread {
             *sessions += 1;
             return Ok(());
         }
         self.memory.prepare();
+        cpu::start(&self.memory, ProcessId::default(), clock::now);
         self.is_running.store(true, Relaxed);
         let spawn = || thread::Builder::new().name("range-trace".into()).spawn(|| self.run());
         let handle = range_sys::thread::with_signals_blocked(spawn);
@@ -158,6 +176,7 @@ impl Recorder {
             self.backpressure.has_work.wake();
             _ = handle.join();
             self.gpu.stop();
+            cpu::stop();
         }
     }
 
@@ -178,7 +197,13 @@ impl Recorder {
             if must_close {
                 gpu::note_if_missed(self);
                 self.gpu.close(Some(Duration::from_secs(1)));
-                self.up_to_date(|state, time| state.sessions.close(time));
+                // A fatal signal leaves little time.
+                let is_urgent = self.closing.load(Relaxed) > 0;
+                self.up_to_date(|state, time| {
+                    let timeout = if is_urgent { NAMES_TIMEOUT / 10 } else { NAMES_TIMEOUT };
+                    state.collector.pending_names().wait(timeout);
+                    state.sessions.close(time);
+                });
                 self.is_closed.store(true, Release);
             }
             if self.closing.load(Relaxed) > 0 && self.is_closed.load(Relaxed) {

@@ -148,22 +148,35 @@ fn a_sampled_range_is_in_doubt_by_its_sampling_error() {
 fn the_table_and_markdown_say_what_failed() {
     write_ranges("old", [("step", 0, 100), ("step", 200, 100), ("gone", 400, 1)]);
     write_ranges("new", [("step", 0, 115), ("step", 200, 115), ("`a` | <b> @c", 400, 1)]);
-    let table = "old calls new calls old time new time   change    noise  range
-        2         2   200 µs   230 µs   +15.0%     0.0%  step (too slow)
-        0         1        -  1.00 µs      new        -  `a` | <b> @c (under 1% of the run)
-        1         0  1.00 µs        -     gone        -  gone
+    let table = "old calls new calls old time new time   change    noise own growth  range
+        2         2   200 µs   230 µs   +15.0%     0.0%   +30.0 µs  step (too slow)
+        0         1        -  1.00 µs      new        -   +1.00 µs  `a` | <b> @c (under 1% of the run)
+        1         0  1.00 µs        -     gone        -   -1.00 µs  gone
 
 1 of these grew by more than 10%, beyond the noise and by 1% of the run
 ";
     assert_eq!(range_trace("diff old new --fail-above 10%").ends(false).out, table);
-    let markdown = "| range | old calls | new calls | old time | new time | change | noise |
-|---|--:|--:|--:|--:|--:|--:|
-| `step` | 2 | 2 | 200 µs | 230 µs | +15.0% | 0.0% |
-| `` `a` \\| <b> @c `` | 0 | 1 | - | 1.00 µs | new | - |
-| `gone` | 1 | 0 | 1.00 µs | - | gone | - |
+    let markdown =
+        "| range | old calls | new calls | old time | new time | change | noise | own growth |
+|---|--:|--:|--:|--:|--:|--:|--:|
+| `step` | 2 | 2 | 200 µs | 230 µs | +15.0% | 0.0% | +30.0 µs |
+| `` `a` \\| <b> @c `` | 0 | 1 | - | 1.00 µs | new | - | +1.00 µs |
+| `gone` | 1 | 0 | 1.00 µs | - | gone | - | -1.00 µs |
 ";
     assert_eq!(range_trace("diff old new --format markdown").succeeds().out, markdown);
     range_trace("diff old new --fail-above 15").succeeds();
+}
+
+#[test]
+fn the_range_that_grew_comes_before_its_callers_and_vast_noise_is_a_time() {
+    let steps =
+        |slow| (0..32).map(move |at| ("step", 100 + 1000 * at, if at == 5 { slow } else { 100 }));
+    write_ranges("old", [("main", 0, 40_000), ("tiny", 1, 1)].into_iter().chain(steps(100)));
+    write_ranges("new", [("main", 0, 40_800), ("tiny", 1, 1)].into_iter().chain(steps(900)));
+    let printed = range_trace("diff old new").succeeds().out;
+    let line = |name| printed.lines().position(|line| line.ends_with(name)).unwrap();
+    assert!(line("step") == 1 && line("main") > 1, "{printed}");
+    assert!(printed.lines().nth(line("tiny")).unwrap().contains("+0.0%   750 µs"), "{printed}");
 }
 
 #[test]

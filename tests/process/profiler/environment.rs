@@ -11,9 +11,10 @@ fn the_report_comes_at_exit_and_leads_to_the_slow_layer() {
     let profiled = profiled();
     for value in ["1", " True\r"] {
         let printed = profiled("model exit").env("NVTX_RANGE_REPORT", value).succeeds().err;
-        let ranges = printed.lines().skip_while(|line| !line.ends_with("  range")).skip(1);
+        let mut tree = printed.lines().skip_while(|line| *line != "the call tree:").skip(1);
+        let column = tree.next().unwrap().len() - "range".len();
         let first =
-            Vec::from_iter(ranges.take(3).map(|line| line.chars().skip(73).collect::<String>()));
+            Vec::from_iter(tree.take(3).map(|line| String::from_iter(line.chars().skip(column))));
         assert!(
             first[0] == "model" && first[1].starts_with("  layer 2 (payload 100, "),
             "{printed}"

@@ -132,11 +132,11 @@ fn the_default_report_blames_the_launcher_also_after_a_signal() {
     let machine = Machine::new(13);
     for (cases, succeeds) in [("start steps", true), ("start steps interrupt", false)] {
         let printed = machine.reporting(cases).ends(succeeds).err;
-        let heaviest = printed.split("the most self time:\n").nth(1).unwrap().lines();
+        let heaviest = printed.split("where the time went:\n").nth(1).unwrap().lines();
         let [titles, first] = Vec::from_iter(heaviest.take(2))[..] else { panic!("{printed}") };
         assert!(
-            titles.contains("gpu gpu self")
-                && first.contains(" 160 ms   160 ms ")
+            titles.contains("gpu self")
+                && first.contains(" 160 ms ")
                 && first.contains("  matmul  "),
             "{printed}"
         );
@@ -466,7 +466,7 @@ fn memory_is_bounded_over_ten_million_launches() {
     let machine = Machine::new(13);
     let printed = machine.reporting("start 10000000").succeeds();
     assert!(
-        printed.err.contains("   1.00 s   1.00 s ") && !printed.err.contains("in no row"),
+        printed.err.contains("   1.00 s 10000000  flood") && !printed.err.contains("in no row"),
         "{}",
         printed.err
     );

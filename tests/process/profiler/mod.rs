@@ -5,6 +5,7 @@ mod diff;
 mod environment;
 mod gpu;
 mod harm;
+mod inside;
 mod merge;
 mod other_tools;
 mod perfetto;

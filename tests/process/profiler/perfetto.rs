@@ -20,7 +20,8 @@ fn it_agrees_with_the_summary_and_values_arrive_typed() {
             "SELECT sum(dur) || '' FROM slice WHERE name IN ('matmul', 'request') GROUP BY name ORDER BY name",
             "SELECT substr(key, instr(key, '.') + 1) || ' ' || replace(value_type, 'uint', 'int') || ' ' || display_value AS row
              FROM slice JOIN args USING (arg_set_id) WHERE name IN ('typed', 'mark') AND key GLOB '[ad][re]*.*' ORDER BY row",
-            "SELECT substr(name, 1, 4) || ' ' || value FROM counter JOIN counter_track t ON t.id = track_id ORDER BY ts",
+            "SELECT substr(name, 1, 4) || ' ' || value FROM counter JOIN counter_track t ON t.id = track_id
+             WHERE name != 'cpu-clock' ORDER BY ts",
             "SELECT DISTINCT thread.name FROM slice JOIN thread_track t ON t.id = track_id JOIN thread USING (utid) ORDER BY 1",
             "SELECT name || ' ' || max(depth) FROM slice WHERE name IN ('matmul', 'recurse', 'request') GROUP BY name",
         ]);

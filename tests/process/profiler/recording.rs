@@ -34,7 +34,7 @@ fn the_file_has_every_detail_as_text() {
 
     let lines = Vec::from_iter(printed.out.lines());
     assert_eq!(
-        Vec::from_iter(lines[0].split_whitespace()),
+        Vec::from_iter(lines[0].replace("cpu self", "").replace("cpu", "").split_whitespace()),
         ["calls", "time", "wall", "self", "mean", "p50", "p99", "max", "range"]
     );
     assert!(lines[4].is_empty() && lines[1].contains("  outer [io] (payload -2, "), "{lines:?}");

@@ -29,7 +29,7 @@ fn calls_and_payloads_are_exact_and_most_are_off_the_timeline() {
         );
         assert!(outline(&report(&format!("{name} --tree"))).contains(&"  len 3000000".into()));
         let [scan, len] = ["scan", "len"].map(|name| row(&flat, name));
-        assert!(scan["time_ns"] == scan["total_ns"] && flat["overhead_ns"].is_null(), "{flat}");
+        assert!(scan["time_ns"] == scan["total_ns"], "{flat}");
         assert!(len["p50_ns"].is_null() && len["p99_ns"].is_null() && scan["p50_ns"].is_u64());
         assert!(name.ends_with("pftrace") || names(&events(&file)).len() < 330_000);
     }

@@ -179,7 +179,7 @@ fn ranges_under_an_allocators_lock_are_recorded_or_counted() {
         program.args(["allocator", &ranges.to_string()]).env("NVTX_RANGE_REPORT", "1");
         let printed = program.succeeds().err;
         let number = |ending: &str| {
-            let line = printed.lines().find(|line| line.contains(ending));
+            let line = printed.lines().rfind(|line| line.contains(ending));
             line.map_or(0, |line| line.split_whitespace().next().unwrap().parse::<u64>().unwrap())
         };
         let lost = number("could not be recorded");

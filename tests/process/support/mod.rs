@@ -39,6 +39,7 @@ pub fn command(program: impl AsRef<Path>) -> Command {
         "NVTX_RANGE_TRACE",
         "NVTX_RANGE_TRACE_LIMIT",
         "NVTX_RANGE_REPORT",
+        "NVTX_RANGE_CPU",
         "NVTX_RANGE_GPU",
         "NVTX_RANGE_CUPTI",
         "ROCPROF_MARKER_API_TRACE",

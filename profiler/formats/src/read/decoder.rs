@@ -6,9 +6,10 @@ use super::sites::Sites;
 use super::upgrade::Upgrade;
 use crate::about::About;
 use crate::args::Tag;
+use crate::location;
 use range_report::event::{
-    Counted, Ending, Event, EventKind, Id, NO_VALUES, Parent, PathStep, Role, Sink, Site, State,
-    Target, ThreadKey, Time, Value, Values, intern,
+    Allocations, Amount, Code, Counted, Ending, Event, EventKind, Id, NO_VALUES, Parent, PathStep,
+    Role, Sink, Site, State, Target, ThreadKey, Time, Usage, Value, Values, intern,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -52,6 +53,9 @@ struct ProcessState {
     /// By the link of its slice, the id of each open start/end range or future.
     links: FxHashMap<u64, Id>,
     made_up_ids: u64,
+    codes: FxHashMap<u64, &'static Code>,
+    /// What to add to the ids that the operating system has given its threads.
+    shift: u64,
 }
 
 impl<'a> Decoder<'a> {
@@ -124,7 +128,7 @@ impl<'a> Decoder<'a> {
         if self.is_one_of_several && !process.name.ends_with(&process.host) {
             process.name += &on_host;
         }
-        let (paths, links) = Default::default();
+        let (paths, links, codes) = Default::default();
         let mut state = ProcessState {
             pid,
             is_ours,
@@ -133,6 +137,8 @@ impl<'a> Decoder<'a> {
             paths,
             links,
             made_up_ids: 0,
+            codes,
+            shift: pid.wrapping_sub(own_pid).into(),
         };
         state.send(EventKind::Process(&process), 0, began, &NO_VALUES, self.sink);
         self.processes.insert(own_pid, state);
@@ -141,7 +147,7 @@ impl<'a> Decoder<'a> {
     pub fn thread(&mut self, key: ThreadKey, os_id: Option<u64>, name: Option<&str>) {
         let Some(process) = self.processes.get_mut(&key.pid) else { return };
         // Perfetto takes threads with the same id to be one, even in different processes.
-        let os_id = os_id.map(|id| id.wrapping_add(process.pid.wrapping_sub(key.pid).into()));
+        let os_id = os_id.map(|id| id.wrapping_add(process.shift));
         process.send(EventKind::Thread { os_id, name }, key.number, 0, &NO_VALUES, self.sink);
     }
 
@@ -171,6 +177,9 @@ impl<'a> Decoder<'a> {
             let ending = if tags.has(Tag::StillOpen) { Ending::Unfinished } else { Ending::Now };
             let values = record.into_values(None, true);
             return process.send(EventKind::End(target, ending), number, time, &values, self.sink);
+        }
+        if phase == Phase::Note && (tags.has(Tag::Code) || tags.has(Tag::Allocations)) {
+            return process.usage(&tags, number, time, self.sink);
         }
 
         let (site, name) = self.sites.find(&record, process.is_ours && !tags.has(Tag::NotOurs));
@@ -219,6 +228,32 @@ impl ProcessState {
     fn path(&mut self, id: u64, site: &'static Site, tags: &Tags) -> Vec<PathStep> {
         let step = PathStep { site, is_detached: tags.has(Tag::Detached) };
         self.paths.insert(id, (tags.number(Tag::ParentPath), step));
+        self.steps(id)
+    }
+
+    /// Takes a note of a CPU sample, of the name of a sample's code, or of allocations.
+    fn usage(&mut self, tags: &Tags, thread: u64, time: Time, sink: &mut dyn Sink) {
+        let number = |tag| tags.number(tag).unwrap_or_default();
+        let code =
+            tags.number(Tag::Code).map(|id| *self.codes.entry(id).or_insert_with(Code::leak));
+        let amount = match (code, location::from_tags(|tag| tags.get(tag))) {
+            (Some(code), Some(location)) => return code.location.set(location).unwrap_or_default(),
+            (Some(code), None) => {
+                let os_thread = number(Tag::OsThread).wrapping_add(self.shift);
+                Amount::Cpu { nanos: number(Tag::CpuTime).min(1 << 48), code, os_thread }
+            }
+            (None, _) => Amount::Allocations(Allocations {
+                count: number(Tag::Allocations),
+                bytes: number(Tag::AllocatedBytes),
+            }),
+        };
+        let (path, inner) = (&self.steps(number(Tag::ParentPath)), number(Tag::Inner));
+        let usage = &Usage { path, inner: inner.try_into().unwrap_or(u32::MAX), amount };
+        self.send(EventKind::Usage(usage), thread, time, &NO_VALUES, sink);
+    }
+
+    /// The calls of the path with this id, the outermost first.
+    fn steps(&self, id: u64) -> Vec<PathStep> {
         let upwards = successors(self.paths.get(&id), |(parent, _)| self.paths.get(&(*parent)?));
         let mut path = Vec::from_iter(upwards.take(MAX_PATH_DEPTH).map(|(_, step)| *step));
         path.reverse();

@@ -90,6 +90,15 @@ pub enum Arrow {
     Head,
 }
 
+/// A CPU sample, as a viewer shows it.
+pub struct Sample {
+    pub thread: ThreadKey,
+    pub os_thread: u64,
+    pub time: Time,
+    /// The names of the ranges, the outermost first, and then that of the function.
+    pub stack: Vec<&'static str>,
+}
+
 pub trait Encoder: Send {
     fn process(&mut self, about: &About, began: Time, out: &mut Buffer);
 
@@ -101,6 +110,8 @@ pub trait Encoder: Send {
     fn end(&mut self, end: &End<'_>, out: &mut Buffer);
 
     fn arrow(&mut self, end: Arrow, future: Id, thread: ThreadKey, time: Time, out: &mut Buffer);
+
+    fn cpu_sample(&mut self, sample: &Sample, out: &mut Buffer);
 
     /// `name` is what [`states`](crate::states) calls the state.
     fn state(&mut self, pid: u32, name: &str, time: Time, out: &mut Buffer);

@@ -4,7 +4,8 @@
 //! The file of a killed process then lacks only the closing bracket, which the format makes
 //! optional.
 
-use super::encoder::{self, Arrow, Buffer, End, Entry, Shape, arrow_id};
+use super::encoder::{self, Arrow, Buffer, End, Entry, Sample, Shape, arrow_id};
+use super::v8_profile::Profiles;
 use crate::about::About;
 use crate::args::{self, Arg};
 use crate::json_text;
@@ -25,6 +26,7 @@ pub const FIRST_STREAM: u64 = 1 << 30;
 pub struct Encoder {
     /// When the first process began, which is the zero of `ts`.
     origin: Option<Time>,
+    profiles: Profiles,
 }
 
 /// Any event that has a site. The field names are the keys of the format.
@@ -264,6 +266,11 @@ impl encoder::Encoder for Encoder {
         let ThreadKey { pid, number: tid } = thread;
         let (name, cat) = ("future", "flow");
         add(&Line { ph, name, cat, ts, pid, tid, extra, template: None, args }, out);
+    }
+
+    fn cpu_sample(&mut self, sample: &Sample, out: &mut Buffer) {
+        let micros = self.micros(sample.time) as i64;
+        self.profiles.add(sample, micros, |event| add(event, out));
     }
 
     fn state(&mut self, pid: u32, name: &str, time: Time, out: &mut Buffer) {

@@ -1,15 +1,19 @@
 //! Writes events to a trace file.
 //!
 //! [`slices`] observes the open ranges, and decides what the file gets: slices, instants, notes and
-//! arrows. [`timeline`] keeps the file within its size limit. An [`encoder`], which is [`json`] or
-//! [`perfetto`], turns each of those into bytes.
+//! arrows. [`usage`] does that for CPU samples and allocations. [`timeline`] keeps the file within
+//! its size limit. An [`encoder`], which is [`json`] or [`perfetto`], turns each of those into
+//! bytes.
 
 mod encoder;
 pub mod json;
 pub mod perfetto;
 mod slices;
+mod stacks;
 mod streams;
 mod timeline;
+mod usage;
+mod v8_profile;
 
 use crate::format::{Format, compress};
 use range_report::event::{Event, EventKind, Sink};
@@ -45,6 +49,7 @@ impl<W: Write> Writer<W> {
 
     /// Writes out the events so far.
     pub fn flush(&mut self) {
+        self.timeline.write_named_samples();
         if self.has_reached_limit() {
             let processes = self.tracker.processes_mut().iter_mut();
             processes.for_each(|open| slices::end_all(open, &mut self.timeline));

@@ -5,7 +5,7 @@
 //! | A push/pop range, or a poll | A slice of its thread |
 //! | A start/end range | A slice of its process |
 //! | A future | A note where it is created, and a slice of its process from its first poll on |
-//! | Counted calls | A note |
+//! | Counted calls, CPU samples and allocations | A note |
 //! | A launch and its work | An instant, with an arrow to a slice on the track of the stream |
 
 use super::encoder::{Arrow, End, Entry, Shape, Slice, arrow_id};
@@ -14,11 +14,11 @@ use crate::about::About;
 use crate::args::Tag;
 use range_backend::Payload;
 use range_report::event::{
-    Counted, Event, EventKind, Id, LAUNCH, NO_VALUES, NoGpuTime, Parent, Process, Role, Site,
-    State, ThreadKey, Time, Value, Values, Work,
+    Counted, Event, EventKind, Id, LAUNCH, NO_VALUES, Parent, PathStep, Process, Role, Site, State,
+    ThreadKey, Time, Value, Values, Work,
 };
 use range_report::tracker::{Launch, Observer, OpenRanges, Range, Task};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem;
 
 type Open = OpenRanges<Timeline>;
@@ -51,8 +51,10 @@ pub struct ProcessData {
     /// The id of each path of counted calls that the file has named. The key is the id of its parent,
     /// the index of its site, and whether it is detached.
     paths: FxHashMap<(u64, usize, bool), u64>,
-    /// The reasons for missing GPU time that the file has given.
-    no_gpu_time: Vec<NoGpuTime>,
+    /// The states that the file has given, of those that hold for the whole recording.
+    lasting_states: Vec<State>,
+    /// The index of each code that the file has had a sample of.
+    pub codes: FxHashSet<usize>,
 }
 
 #[derive(Clone, Default)]
@@ -180,10 +182,12 @@ impl Observer for Timeline {
         let Event { kind, thread, time, values } = *event;
         match kind {
             EventKind::State(State::Alive) if open.is_idle() => {}
-            EventKind::State(State::NoGpuTime(why)) if open.data.no_gpu_time.contains(&why) => {}
+            EventKind::State(state) if open.data.lasting_states.contains(&state) => {}
             EventKind::State(state) => {
-                if let State::NoGpuTime(why) = state {
-                    open.data.no_gpu_time.push(why);
+                use State::{AllocationsCounted, CpuSampled, CpuStoodDown, NoGpuTime};
+                if matches!(state, NoGpuTime(_) | CpuSampled(_) | CpuStoodDown | AllocationsCounted)
+                {
+                    open.data.lasting_states.push(state);
                 }
                 self.state(thread.pid, state, time);
             }
@@ -206,7 +210,10 @@ impl Observer for Timeline {
                     _ => self.instant(&mark),
                 };
             }
-            EventKind::Counted(counted) => self.counted(open, counted, time),
+            EventKind::Counted(counted) => {
+                _ = self.name_path(open, counted.path, Some(counted), time)
+            }
+            EventKind::Usage(usage) => self.usage(open, usage, time),
             _ => {}
         }
     }
@@ -277,15 +284,23 @@ impl Timeline {
         }
     }
 
-    /// Writes a note for the path, after a note for each of its callers that the file has not named.
-    fn counted(&mut self, open: &mut Open, counted: &Counted<'_>, time: Time) {
-        let (thread, paths, mut parent) = (self.thread_of(open), &mut open.data.paths, 0);
-        for (at, step) in counted.path.iter().enumerate() {
+    /// Writes a note for each call of a path that the file has not named, and one for the whole path if
+    /// there is `news` of it. Gives the path's id, which is zero for an empty path.
+    pub fn name_path(
+        &mut self,
+        open: &mut Open,
+        path: &[PathStep],
+        news: Option<&Counted<'_>>,
+        time: Time,
+    ) -> u64 {
+        let mut parent = 0;
+        for (at, step) in path.iter().enumerate() {
+            let (thread, paths) = (self.thread_of(open), &mut open.data.paths);
             let new = paths.len() as u64 + 1;
             let id = *paths.entry((parent, step.site.index, step.is_detached)).or_insert(new);
-            let is_last = at + 1 == counted.path.len();
-            if id == new || is_last {
-                let news = if is_last { *counted } else { Counted::default() };
+            let news = news.filter(|_| at + 1 == path.len());
+            if id == new || news.is_some() {
+                let news = news.copied().unwrap_or_default();
                 let tags = &tags_of_path(id, parent, step.is_detached, news);
                 let note = &Entry { tags, ..Entry::new(Shape::Note, step.site, thread, time) };
                 self.locate(note);
@@ -293,6 +308,7 @@ impl Timeline {
             }
             parent = id;
         }
+        parent
     }
 }
 

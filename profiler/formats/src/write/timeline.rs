@@ -3,11 +3,12 @@
 //! Each slice that begins reserves the bytes for its end. So a file that stops at its limit can
 //! still end every slice that it has begun.
 
-use super::encoder::{Buffer, Encoder, End, Entry, Shape, Slice};
+use super::encoder::{Buffer, Encoder, End, Entry, Sample, Shape, Slice};
 use super::streams::Streams;
 use crate::args::Tag;
 use crate::states;
-use range_report::event::{Fields, LIMIT, NO_VALUES, Site, State, ThreadKey, Time, Value};
+use range_report::event::{Code, Fields, LIMIT, NO_VALUES, Site, State, ThreadKey, Time, Value};
+use std::collections::VecDeque;
 
 /// No event is longer than this in either format, apart from its text and its fields.
 const EVENT_BYTES: u64 = 600;
@@ -15,10 +16,19 @@ const EVENT_BYTES: u64 = 600;
 /// A file has to be quiet for at least this many nanoseconds before it says that its process is alive.
 const MIN_QUIET: u64 = 100_000_000;
 
+/// A CPU sample whose code may have no name yet.
+pub struct Unnamed {
+    pub sample: Sample,
+    pub code: &'static Code,
+    /// Whether it is the first sample of this code in its process.
+    pub is_first: bool,
+}
+
 pub struct Timeline {
     pub encoder: Box<dyn Encoder>,
     pub buffer: Buffer,
     pub streams: Streams,
+    pub unnamed: VecDeque<Unnamed>,
     /// By each site's index, whether the file has given its place in the source.
     is_located: Vec<bool>,
     limit: Option<u64>,
@@ -37,6 +47,7 @@ impl Timeline {
             encoder,
             buffer: Buffer::default(),
             streams: Streams::default(),
+            unnamed: VecDeque::new(),
             is_located: Vec::new(),
             limit,
             reserved: 2 * EVENT_BYTES,
@@ -102,10 +113,27 @@ impl Timeline {
         self.is_located.resize(self.is_located.len().max(site.index + 1), false);
         self.is_located[site.index] = true;
         let Some(&(file, line)) = site.source.get() else { return };
+        let tags =
+            &[(Tag::File, Value::Text(file.into())), (Tag::Line, Value::Unsigned(line.into()))];
         if self.has_room(thread, || 2 * EVENT_BYTES + max_bytes(file) + max_bytes_of_entry(entry)) {
-            let line = Value::Unsigned(line.into());
-            let tags = &[(Tag::File, Value::Text(file.into())), (Tag::Line, line)];
             self.instant(&Entry { tags, ..Entry::new(Shape::Note, site, thread, time) });
+        }
+    }
+
+    /// Writes a note whose tags may be long.
+    pub fn note_with_text(&mut self, note: &Entry<'_>) {
+        let of_tags = || note.tags.iter().map(|(_, value)| max_bytes_of_value(value)).sum::<u64>();
+        if self.has_room(note.thread, || of_tags() + max_bytes_of_entry(note)) {
+            self.instant(note);
+        }
+    }
+
+    pub fn sample(&mut self, sample: &Sample) {
+        // In Perfetto's format, each new frame also defines the stack that ends in it.
+        let per_frame = 200 + 5 * sample.stack.len() as u64;
+        let of_frames = || sample.stack.iter().map(|name| per_frame + max_bytes(name)).sum::<u64>();
+        if self.has_room(sample.thread, || 3 * EVENT_BYTES + of_frames()) {
+            self.encoder.cpu_sample(sample, &mut self.buffer);
         }
     }
 
@@ -117,7 +145,10 @@ impl Timeline {
         let pause = MIN_QUIET.max(time.saturating_sub(self.latest) / 20);
         let is_quiet = time >= self.latest.max(self.said_alive).saturating_add(pause);
         match state {
-            State::Finished => time = self.stopped_at().unwrap_or(time),
+            State::Finished => {
+                self.write_named_samples();
+                time = self.stopped_at().unwrap_or(time);
+            }
             _ if !has_room => return,
             State::Alive if is_quiet => self.said_alive = time,
             State::Alive => return,
@@ -160,14 +191,17 @@ fn max_bytes_of_end(site: &Site, name: Option<&str>) -> u64 {
     EVENT_BYTES + max_bytes(name.unwrap_or(site.name)) + site.domain.map_or(0, max_bytes)
 }
 
-fn max_bytes_of_fields(fields: &Fields) -> u64 {
-    let of_value = |value: &Value| match value {
+fn max_bytes_of_value(value: &Value) -> u64 {
+    match value {
         Value::Text(text) => max_bytes(text),
         Value::UnsignedList(all) => 50 * all.len() as u64,
         Value::SignedList(all) => 50 * all.len() as u64,
         _ => 0,
-    };
-    fields.iter().map(|(name, value)| 80 + max_bytes(name) + of_value(value)).sum()
+    }
+}
+
+fn max_bytes_of_fields(fields: &Fields) -> u64 {
+    fields.iter().map(|(name, value)| 80 + max_bytes(name) + max_bytes_of_value(value)).sum()
 }
 
 fn max_bytes_of_entry(Entry { site, values, .. }: &Entry<'_>) -> u64 {

@@ -6,8 +6,8 @@ use super::labels::{LabelId, Labels};
 use super::query::{Details, Query, Window};
 use super::slowest::{InSlowCall, Slowest};
 use super::totals::Totals;
-use super::tree::{Placement, Tree};
-use crate::event::{Fields, NoGpuTime, Site, ThreadKey, Time, Values};
+use super::tree::{PathId, Placement, Tree};
+use crate::event::{Fields, Location, NoGpuTime, Site, ThreadKey, Time, Values};
 use crate::summary::{Counter, CumulativeTime, Unfinished};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -94,6 +94,20 @@ impl Attribution {
     }
 }
 
+/// What is known of CPU time and allocations, besides the totals of the ranges.
+#[derive(Clone, Default)]
+pub struct Usages {
+    /// The nanoseconds between two samples, if any process was sampled.
+    pub cpu_period: Option<u64>,
+    pub has_stood_down: bool,
+    pub descheduled: u64,
+    pub has_allocations: bool,
+    /// What was used outside any range.
+    pub outside: Totals,
+    /// The CPU time at each location, in each path or outside any range.
+    pub hot_spots: FxHashMap<(Option<PathId>, Location), u64>,
+}
+
 #[derive(Clone, Default)]
 pub struct Aggregate {
     pub window: Window,
@@ -117,6 +131,7 @@ pub struct Aggregate {
     /// By their row. Each has the time of its latest sample.
     pub counters: BTreeMap<LabelId, (Counter, Time)>,
     pub slowest: Option<Slowest>,
+    pub usages: Usages,
     /// For [`Details::ByProcess`], by the row and the process.
     pub by_process: FxHashMap<LabelId, FxHashMap<u32, i64>>,
     /// For [`Details::CumulativeTime`], by the row.

@@ -4,7 +4,7 @@
 //! has the value already, the inner one adds no time. But the outer range may get the value only
 //! later, by `nvtx_record!`. So the inner one leaves it a [`Credit`].
 
-use super::call::Contribution;
+use super::call::{Contribution, Cost};
 use super::labels::LabelId;
 use super::totals::Totals;
 use crate::event::{Fields, Value};
@@ -89,7 +89,7 @@ impl Field {
     #[cold]
     fn keep_heavier_half(&mut self) {
         let mut values = Vec::from_iter(self.values.drain());
-        let weight = |value: &ValueTotals| value.all.time.max(value.all.gpu);
+        let weight = |value: &ValueTotals| value.all.time.max(value.all.gpu());
         values.sort_unstable_by(|a, b| (weight(&a.1), &b.0).cmp(&(weight(&b.1), &a.0)));
         self.evicted.resize(EVICTED_BITS / 64, 0);
         self.bytes = 0;
@@ -156,18 +156,18 @@ impl ByField {
         }
     }
 
-    /// Adds work on a GPU to the totals of a value, and to those of one row under it. `is_new` says
-    /// of each whether it has yet to get this work.
-    pub fn add_gpu(
+    /// Adds a cost to the totals of a value, and to those of one row under it. `is_new` says
+    /// of each whether it has yet to get this cost.
+    pub fn add_cost(
         &mut self,
         (name, value): &(&'static str, Value),
         row: LabelId,
         is_new: [bool; 2],
-        nanos: u64,
+        cost: Cost,
         is_own: bool,
     ) {
         for (totals, is_new) in self.totals(name, value, row).into_iter().zip(is_new) {
-            totals.add_gpu(if is_new { nanos } else { 0 }, is_own);
+            totals.add_cost(if is_new { cost } else { Cost::default() }, is_own);
         }
     }
 

@@ -1,5 +1,18 @@
 //! A range that has ended, in the form that the totals take. All times are in nanoseconds.
 
+use crate::event::Allocations;
+
+/// Time that is charged to a call and to all its callers, apart from the time that they last.
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    /// On a GPU.
+    pub gpu: u64,
+    /// On a core, in the program's code.
+    pub cpu: u64,
+    /// On a core, in the profiler's code.
+    pub overhead: u64,
+}
+
 /// Time within a call that was not the program's own work.
 #[derive(Clone, Copy, Default)]
 pub struct Stalls {
@@ -59,6 +72,7 @@ pub struct Contribution {
     pub interval: Option<(u64, u64)>,
     pub payload: Option<f64>,
     pub task: Option<TaskTimes>,
+    pub allocations: Allocations,
 }
 
 impl Contribution {
@@ -84,4 +98,6 @@ pub struct TaskTimes {
     pub busy_outermost: i64,
     /// The time in which it was not polled, and none of its children ran.
     pub waiting: u64,
+    /// Whether it is a future that was dropped before it had completed.
+    pub is_cancelled: bool,
 }

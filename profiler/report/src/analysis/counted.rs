@@ -8,7 +8,7 @@ use super::call::Contribution;
 use super::clock::ProcessClock;
 use super::open::Stack;
 use super::pushed;
-use crate::event::{Counted, SAMPLE_INTERVAL, Time};
+use crate::event::{Counted, PathStep, SAMPLE_INTERVAL, Time};
 
 pub fn add(
     stack: &mut Stack,
@@ -20,7 +20,7 @@ pub fn add(
     let around = &stack.ranges[..stack.ranges.len().saturating_sub(counted.inner as usize)];
     let owner_at = around.iter().rposition(|range| range.data.attribution.is_some());
     let owner = pushed::enclosing(around).cloned();
-    let path = attribute(stack, counted, owner.as_ref(), aggregate);
+    let path = attribute(stack, counted.path, owner.as_ref(), aggregate);
     let Some((last, callers)) = path.split_last() else { return };
 
     let Counted { calls, payload, longest, .. } = *counted;
@@ -76,15 +76,15 @@ pub fn add(
 }
 
 /// The attribution of each call in the path, as if they had all begun inside `owner`.
-fn attribute(
+pub fn attribute(
     stack: &mut Stack,
-    counted: &Counted<'_>,
+    steps: &[PathStep],
     owner: Option<&Attribution>,
     aggregate: &mut Aggregate,
 ) -> Vec<Attribution> {
     let thread = stack.data.reference(stack.thread, aggregate);
     let mut path = Vec::new();
-    for step in counted.path {
+    for step in steps {
         let label = aggregate.labels.find(step.site, None, false);
         let mut own = aggregate.attribute(label, thread, path.last().or(owner), step.is_detached);
         stack.data.enter(&mut own, path.last().or(pushed::enclosing(&stack.ranges)));

@@ -9,15 +9,17 @@
 //! | [`tasks`] | Start/end ranges and futures |
 //! | [`counted`] | Calls that were counted and not timed |
 //! | [`gpu`] | Work on a GPU, which is reported long after the range that launched it |
+//! | [`usage`] | CPU samples. It also adds up the allocations. |
 //!
 //! As a range begins, it gets an *attribution*, which lists the totals that it will be added to:
 //! those of its *row* (all ranges of its name), its call path in the [`tree`], its thread and its
 //! category. As it ends, it becomes a [`call`], which [`aggregate`] adds to each of those
 //! [`totals`]. At the end, [`summarize`] turns the totals into rows.
 //!
-//! [`open`] has what is stored with each open range, and [`labels`] numbers the names. The
-//! [`clock`] of a process stands still while ranges are switched off, so its readings differ from
-//! the times of events. [`sampled`] keeps account of the time that samples have moved between rows.
+//! [`open`] has what is stored with each open range, an [`origin`] remembers those ranges for
+//! later, and [`labels`] numbers the names. The [`clock`] of a process stands still while ranges
+//! are switched off, so its readings differ from the times of events. [`sampled`] keeps account of
+//! the time that samples have moved between rows.
 
 mod aggregate;
 mod busy;
@@ -31,6 +33,7 @@ mod histogram;
 mod labels;
 mod observer;
 mod open;
+mod origin;
 mod pushed;
 mod query;
 mod sampled;
@@ -39,6 +42,7 @@ mod summarize;
 mod tasks;
 mod totals;
 mod tree;
+mod usage;
 
 pub use query::{Details, Query, Window};
 
@@ -47,6 +51,7 @@ use crate::summary::Summary;
 use crate::tracker::Tracker;
 use aggregate::Aggregate;
 use rustc_hash::FxHashSet;
+use std::borrow::Cow;
 
 const KEPT_PROCESSES: usize = 1024;
 
@@ -68,7 +73,11 @@ impl Analysis {
     /// on, clone the analysis and send the clone [`State::Finished`](crate::event::State::Finished).
     #[must_use]
     pub fn summary(&self) -> Summary {
-        summarize::summary(&self.aggregate, self.tracker.processes())
+        let mut aggregate = Cow::Borrowed(&self.aggregate);
+        for process in self.tracker.processes().iter().filter(|one| !one.data.samples.is_empty()) {
+            process.data.samples.add_all_to(aggregate.to_mut());
+        }
+        summarize::summary(&aggregate, self.tracker.processes())
     }
 
     /// A server may fork for each request. The totals have the calls of those processes, so only
@@ -80,6 +89,9 @@ impl Analysis {
             let clocks = all.chunk_by(|a, b| a.data.clock.zero == b.data.clock.zero);
             let last_to_end = clocks.flat_map(|shared| shared.iter().max_by_key(|one| one.latest));
             let last_to_end = FxHashSet::from_iter(last_to_end.map(|one| (one.pid, one.latest)));
+            for one in self.tracker.processes_mut().iter_mut().filter(|one| one.has_ended()) {
+                std::mem::take(&mut one.data.samples).add_all_to(&mut self.aggregate);
+            }
             self.tracker.forget_ended(|at, one| {
                 at < KEPT_PROCESSES || last_to_end.contains(&(one.pid, one.latest))
             });
@@ -90,6 +102,7 @@ impl Analysis {
     pub fn reset(&mut self, time: Time) {
         let old = std::mem::take(&mut self.aggregate);
         self.aggregate.muted.clone_from(&old.muted);
+        self.aggregate.usages.has_stood_down = old.usages.has_stood_down;
         for open in self.tracker.processes_mut() {
             open.restart(time);
             observer::move_open_ranges(open, &old, &mut self.aggregate);

@@ -1,11 +1,12 @@
 //! Hands what the tracker reports to the module that deals with it.
 
 use super::aggregate::{Aggregate, Attribution, OTHER_THREADS, ThreadRef};
+use super::busy::Busy;
 use super::call::Stalls;
 use super::clock::ProcessClock;
 use super::gpu::{self, LaunchOrigin};
-use super::open::{OpenCall, ProcessData, Task, ThreadData};
-use super::{counted, pushed, tasks};
+use super::open::{OpenCall, Task, ThreadData};
+use super::{counted, pushed, tasks, usage};
 use crate::event::{
     Event, EventKind, Fields, Parent, Process, Role, Site, SiteKind, State, ThreadKey, Time, Work,
 };
@@ -13,6 +14,13 @@ use crate::tracker::{Launch, Observer, OpenRanges, Range};
 use std::mem;
 
 type Open = OpenRanges<Aggregate>;
+
+#[derive(Clone)]
+pub struct ProcessData {
+    pub clock: ProcessClock,
+    gpu_busy: Busy,
+    pub samples: usage::Waiting,
+}
 
 impl Observer for Aggregate {
     type Process = ProcessData;
@@ -27,7 +35,7 @@ impl Observer for Aggregate {
         }
         let began = self.clock_began.min(event.time);
         let clock = ProcessClock::new(process.clone(), began, self.clocks - 1, self.window);
-        ProcessData { clock, gpu_busy: Default::default() }
+        ProcessData { clock, gpu_busy: Busy::default(), samples: Default::default() }
     }
 
     #[inline]
@@ -69,6 +77,7 @@ impl Observer for Aggregate {
         let call = pushed::end(&mut open.stack, depth, time, &open.data.clock, self);
         open.stack.data.has_ended_wanted_call = call.calls > 0;
         let range = &open.stack.ranges[depth];
+        open.stack.data.just_polled = if let Role::Poll(id) = range.role { Some(id) } else { None };
         let is_out_of_order = depth + 1 < open.stack.ranges.len();
         self.out_of_order += u64::from(is_out_of_order && range.role != Role::CountedCaller);
         self.note_if_unfinished(range, open);
@@ -99,7 +108,7 @@ impl Observer for Aggregate {
         work: Work,
         launch: Option<&mut Launch<LaunchOrigin>>,
     ) {
-        if launch.as_ref().is_none_or(|launch| launch.data.is_wanted) {
+        if launch.as_ref().is_none_or(|launch| launch.data.origin.is_wanted) {
             process.gpu_busy.add(event.time, event.time.saturating_add(work.nanos));
             gpu::add_work(event, site, work, launch.map(|launch| &mut launch.data), self);
         }
@@ -138,6 +147,7 @@ impl Observer for Aggregate {
             EventKind::Counted(counted) if is_in_window => {
                 counted::add(stack, counted, time, clock, self);
             }
+            EventKind::Usage(used) if is_in_window => usage::add(open, used, time, self),
             // The overhead of a call comes just after its end.
             EventKind::Overhead(overhead)
                 if mem::take(&mut stack.data.has_ended_wanted_call) || is_wanted =>
@@ -169,9 +179,15 @@ impl Aggregate {
             State::OutOfOrder(count) => add(&mut self.out_of_order, count),
             State::GpuDropped(count) => add(&mut self.gpu_dropped, count),
             State::NoGpuTime(reason) => _ = self.no_gpu_time.insert(reason),
+            State::CpuSampled(period) => self.usages.cpu_period = Some(period),
+            State::CpuStoodDown => self.usages.has_stood_down = true,
+            State::Descheduled(_) if process.clock.is_outside(time, time) => {}
+            State::Descheduled(nanos) => add(&mut self.usages.descheduled, nanos),
+            State::AllocationsCounted => self.usages.has_allocations = true,
             State::Finished | State::CutShort => {
                 self.unfinished.was_killed |= state == State::CutShort;
                 add(&mut self.gpu_busy, mem::take(&mut process.gpu_busy).total());
+                process.samples.settle_named(0, self);
             }
         }
     }
@@ -194,7 +210,7 @@ fn attribute(open: &mut Open, range: &Range<()>, aggregate: &mut Aggregate) -> A
 /// Attributes the open ranges to `new` in place of `old`, after the tracker has restarted them.
 pub fn move_open_ranges(open: &mut Open, old: &Aggregate, new: &mut Aggregate) {
     open.data.clock.restart(open.latest);
-    open.data.gpu_busy = Default::default();
+    (open.data.gpu_busy, open.data.samples) = Default::default();
     let now = open.data.clock.read(open.latest);
     let restart = |call: &mut OpenCall, thread: ThreadRef, new: &mut Aggregate| {
         let attribution = call.attribution.as_ref().map(|known| new.adopt(old, known, thread));

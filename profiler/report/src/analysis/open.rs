@@ -1,25 +1,17 @@
-//! What the analysis has the tracker store with each process, thread and open range.
+//! What the analysis has the tracker store with each thread and open range.
 
 use super::aggregate::{Aggregate, Attribution, GroupId, Nesting, ThreadName, ThreadRef};
-use super::busy::Busy;
 use super::by_field::{Credit, Enclosing};
 use super::call::{Stalls, TaskTimes};
-use super::clock::ProcessClock;
 use super::labels::LabelId;
 use super::sampled::SampleLedger;
-use crate::event::{Fields, ThreadKey, Value, set_field};
+use crate::event::{Allocations, Fields, Id, ThreadKey, Value, set_field};
 use crate::tracker::{self, Range};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub type Stack = tracker::Stack<OpenCall, ThreadData>;
 pub type Task = tracker::Task<OpenCall>;
-
-#[derive(Clone)]
-pub struct ProcessData {
-    pub clock: ProcessClock,
-    pub gpu_busy: Busy,
-}
 
 #[derive(Clone, Default)]
 pub struct ThreadData {
@@ -34,6 +26,8 @@ pub struct ThreadData {
     pub sampled: SampleLedger,
     /// Whether the last call that ended was one that the query wants.
     pub has_ended_wanted_call: bool,
+    /// The future whose poll has just ended, until another range ends.
+    pub just_polled: Option<Id>,
 }
 
 impl ThreadData {
@@ -74,7 +68,7 @@ impl ThreadData {
 pub struct OpenCall {
     /// `None` for a wait for the collector, which is in no row.
     pub attribution: Option<Attribution>,
-    /// When it began, by the [`ProcessClock`].
+    /// When it began, by the [clock](super::clock).
     pub began_at: u64,
     /// The time of the push/pop ranges that have ended directly inside it.
     pub in_children: i64,
@@ -84,8 +78,10 @@ pub struct OpenCall {
     pub stalls: Stalls,
     /// What the ranges inside it have added to the totals of field values.
     pub credits: Vec<Credit>,
-    /// It gets this when it first launches work on a GPU.
-    pub scope: Option<Arc<LaunchScope>>,
+    /// It gets this with its first launch on a GPU, or its first CPU sample.
+    pub scope: Option<Arc<Scope>>,
+    /// Its own allocations, as far as they were reported while it was open.
+    pub allocations: Allocations,
     /// Only a task uses this.
     pub activity: Activity,
 }
@@ -114,7 +110,7 @@ impl Enclosing for Range<OpenCall> {
 pub struct Activity {
     /// How many of its polls and children are running.
     running: u32,
-    /// When the last of them ended, by the [`ProcessClock`].
+    /// When the last of them ended, by the [clock](super::clock).
     idle_since: u64,
     pub times: TaskTimes,
     /// The sum of the self times of its polls.
@@ -150,18 +146,18 @@ impl OpenCall {
 /// Calls that are deeper than this share the scope of the call at this depth.
 const MAX_SCOPE_DEPTH: usize = 128;
 
-/// The row and the fields of a call that has launched work on a GPU, and those of its callers.
+/// The row and the fields of a call, and those of its callers.
 ///
-/// Launches share it with the open call, because the call may get more fields after a launch, and
-/// may have ended when the work is reported.
-pub struct LaunchScope {
+/// An `Origin` shares it with the open call, because the call may get more fields later, and may
+/// have ended when it is charged.
+pub struct Scope {
     pub row: LabelId,
     fields: Mutex<Fields>,
-    pub outer: Option<Arc<LaunchScope>>,
+    pub outer: Option<Arc<Scope>>,
     depth: usize,
 }
 
-impl LaunchScope {
+impl Scope {
     pub fn new(row: LabelId, fields: Fields, outer: Option<Arc<Self>>) -> Arc<Self> {
         let depth = outer.as_ref().map_or(0, |outer| outer.depth + 1);
         match outer {

@@ -127,11 +127,14 @@ pub fn add_to_fields_and_slowest(
     clock: &ProcessClock,
     aggregate: &mut Aggregate,
 ) {
-    let OpenCall { attribution: Some(attribution), credits, .. } = &range.data else { return };
+    let OpenCall { attribution: Some(attribution), credits, allocations, .. } = &range.data else {
+        return;
+    };
     let start = range.began.saturating_sub(clock.began);
     aggregate.add_to_slowest(attribution, call, || (range.fields().into_owned(), start));
     if !(range.values().fields.is_empty() && range.recorded.is_empty() && credits.is_empty()) {
         let row = (attribution.groups.row, aggregate.labels[attribution.placement.label].row);
+        let call = &Contribution { allocations: *allocations, ..*call };
         aggregate.by_field.add(&range.fields(), row, call, credits.clone(), outer);
     }
 }

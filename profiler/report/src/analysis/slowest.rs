@@ -3,7 +3,7 @@
 //! Every call of that range has a tree while it is open. Only the trees of the slowest are kept
 //! after that.
 
-use super::call::Contribution;
+use super::call::{Contribution, Cost};
 use super::labels::{LabelId, Labels};
 use super::tree::{Placement, Tree};
 use crate::event::Fields;
@@ -40,8 +40,8 @@ impl InSlowCall {
 }
 
 impl WeakSlowCall {
-    pub fn add_gpu(&self, nanos: u64) {
-        self.0.upgrade().inspect(|tree| tree.lock().add_gpu(self.1.path, nanos));
+    pub fn add_cost(&self, cost: Cost) {
+        self.0.upgrade().inspect(|tree| tree.lock().add_cost(self.1.path, cost));
     }
 }
 

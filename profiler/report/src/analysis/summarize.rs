@@ -4,14 +4,19 @@ use super::aggregate::{Aggregate, Group, ThreadIndex, ThreadName};
 use super::clock::ProcessClock;
 use super::labels::LabelId;
 use super::totals::Totals;
-use super::tree::Tree;
+use super::tree::{PathId, Tree};
 use crate::event::{SiteKind, Time};
-use crate::summary::{Breakdown, GpuNotes, Notes, Outline, Row, SlowCall, Spread, Summary};
+use crate::summary::{
+    Breakdown, CpuNotes, GpuNotes, Notes, Outline, Row, Samples, SlowCall, Spread, Summary,
+};
 use crate::tracker::OpenRanges;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
+
+/// The name of the row for what was used outside any range.
+const OUTSIDE: &str = "(outside any range)";
 
 type Process = OpenRanges<Aggregate>;
 
@@ -24,6 +29,8 @@ struct Summarizer<'a> {
     knows_overlaps: bool,
     /// Whether the recorder of any process measured its own cost.
     has_overhead: bool,
+    /// The time between two CPU samples, if those cover the run.
+    cpu_period: Option<Duration>,
     /// How many rows have each name. Rows that share one are shown with their modules.
     name_counts: FxHashMap<&'a str, usize>,
 }
@@ -39,7 +46,10 @@ pub fn summary(aggregate: &Aggregate, processes: &[Process]) -> Summary {
             .sum()
     };
     let described = processes.iter().map(|process| (process.pid, &process.data.clock.process));
+    let usages = &aggregate.usages;
+    let cpu_period = usages.cpu_period.filter(|_| !usages.has_stood_down).map(Duration::from_nanos);
     let mut summarizer = Summarizer {
+        cpu_period,
         aggregate,
         processes: described.clone().collect(),
         groups: aggregate.groups.iter().map(|(group, totals)| (*group, totals)).collect(),
@@ -48,7 +58,27 @@ pub fn summary(aggregate: &Aggregate, processes: &[Process]) -> Summary {
         has_overhead: described.clone().any(|(_, process)| process.range_cost.is_some()),
         name_counts: FxHashMap::default(),
     };
-    let rows = summarizer.rows();
+    let mut rows = summarizer.rows();
+    let mut tree = summarizer.tree(&aggregate.tree);
+    let mut outside = summarizer.heading(OUTSIDE.into(), &usages.outside);
+    for (path, samples) in summarizer.samples() {
+        let Some(path) = path else {
+            outside.samples = samples;
+            continue;
+        };
+        if let Some(at) = find(&rows, aggregate.labels[aggregate.tree[path].label].row) {
+            let row = &mut rows[at].1;
+            samples.iter().for_each(|(&at, &time)| *row.samples.entry(at).or_default() += time);
+        }
+        tree[path as usize + 1].1.samples = samples;
+    }
+    let all = || rows.iter().map(|(_, row)| row).chain([&outside]);
+    let cpu = cpu_period.map(|period| CpuNotes {
+        period,
+        time: all().map(|row| row.cpu_self_time).sum(),
+        overhead: all().map(|row| row.own_overhead).sum(),
+        descheduled: Duration::from_nanos(usages.descheduled),
+    });
     let notes = Notes {
         wall: summarizer.wall,
         switched_off: sum(ProcessClock::switched_off),
@@ -56,11 +86,13 @@ pub fn summary(aggregate: &Aggregate, processes: &[Process]) -> Summary {
         waited: Duration::from_nanos(aggregate.waited),
         overhead: summarizer.has_overhead.then(|| Duration::from_nanos(aggregate.overhead)),
         knows_overlaps: summarizer.knows_overlaps,
+        cpu,
+        has_stood_down: usages.has_stood_down,
         out_of_order: aggregate.out_of_order,
         lost: aggregate.lost,
         gpu: GpuNotes {
             busy: Duration::from_nanos(aggregate.gpu_busy),
-            waited: rows.values().filter(|row| row.is_gpu_wait).map(|row| row.summed).sum(),
+            waited: all().filter(|row| row.is_gpu_wait).map(|row| row.summed).sum(),
             dropped: aggregate.gpu_dropped,
             launches_without_work: aggregate.launches_without_work,
             missing: aggregate.no_gpu_time.iter().copied().collect(),
@@ -77,7 +109,8 @@ pub fn summary(aggregate: &Aggregate, processes: &[Process]) -> Summary {
     rows.sort_by_key(|row| Reverse(row.rank(row.total)));
     Summary {
         rows,
-        tree: breakdown(summarizer.tree(&aggregate.tree)),
+        outside,
+        tree: breakdown(tree),
         threads: breakdown(threads),
         fields: fields.into_iter().map(|(name, outline)| (name, breakdown(outline))).collect(),
         kernels,
@@ -87,9 +120,13 @@ pub fn summary(aggregate: &Aggregate, processes: &[Process]) -> Summary {
     }
 }
 
+fn find(rows: &[(LabelId, Row)], label: LabelId) -> Option<usize> {
+    rows.binary_search_by_key(&label, |(own, _)| *own).ok()
+}
+
 impl Summarizer<'_> {
-    /// A row for each name that has had a call. This also fills `name_counts`.
-    fn rows(&mut self) -> BTreeMap<LabelId, Row> {
+    /// A row for each name that has had a call, in the order of their labels. This also fills `name_counts`.
+    fn rows(&mut self) -> Vec<(LabelId, Row)> {
         let rows = Vec::from_iter(self.groups.iter().filter_map(|(group, totals)| match *group {
             Group::Row(label) if totals.calls > 0 => Some((label, *totals)),
             _ => None,
@@ -103,7 +140,27 @@ impl Summarizer<'_> {
     /// A row with no name.
     fn numbers(&self, totals: &Totals) -> Row {
         let wall = self.knows_overlaps.then_some(self.wall);
-        Row { has_overhead: self.has_overhead, ..totals.row(wall) }
+        let mut row = Row {
+            has_overhead: self.has_overhead,
+            cpu_period: self.cpu_period,
+            has_allocations: self.aggregate.usages.has_allocations,
+            ..totals.row(wall)
+        };
+        if self.aggregate.usages.has_stood_down {
+            (row.cpu_time, row.cpu_self_time, row.overhead, row.own_overhead) = Default::default();
+        }
+        row
+    }
+
+    /// The CPU samples of each path, and those outside any range.
+    fn samples(&self) -> BTreeMap<Option<PathId>, Samples> {
+        let mut all = BTreeMap::<_, Samples>::new();
+        let hot_spots =
+            self.aggregate.usages.hot_spots.iter().filter(|_| self.cpu_period.is_some());
+        for (&(path, location), &nanos) in hot_spots {
+            all.entry(path).or_default().insert(location, Duration::from_nanos(nanos));
+        }
+        all
     }
 
     fn row(&self, label: LabelId, totals: &Totals) -> Row {
@@ -177,24 +234,24 @@ impl Summarizer<'_> {
         all: &Totals,
         rows: impl Iterator<Item = (LabelId, &'a Totals)>,
     ) {
-        let parent = Some(outline.len());
-        let rows = Vec::from_iter(rows.map(|(label, totals)| self.row(label, totals)));
-        let is_start_end = rows.iter().any(|row| row.is_start_end);
-        outline.push((None, Row { is_start_end, ..self.heading(heading, all) }));
-        outline.extend(rows.into_iter().map(|row| (parent, row)));
+        let at = outline.len();
+        outline.push((None, self.heading(heading, all)));
+        outline.extend(rows.map(|(label, totals)| (Some(at), self.row(label, totals))));
+        outline[at].1.is_start_end = outline[at..].iter().any(|(_, row)| row.is_start_end);
     }
 
     /// The rows that have launched work themselves, each with its kernels under it.
-    fn kernels(&self, rows: &BTreeMap<LabelId, Row>) -> Outline {
+    fn kernels(&self, rows: &[(LabelId, Row)]) -> Outline {
         let (mut outline, mut parents) = (Outline::new(), FxHashMap::default());
         for (&(label, name), totals) in &self.aggregate.kernels {
-            let Some(range) = rows.get(&label) else { continue };
+            let Some((_, range)) = find(rows, label).map(|at| &rows[at]) else { continue };
             let parent = *parents.entry(label).or_insert_with(|| {
                 outline.push((None, range.clone()));
                 outline.len() - 1
             });
             let mut kernel = Row { name: name.into(), is_kernel: true, ..self.numbers(totals) };
             kernel.limit_time(Duration::ZERO);
+            (kernel.cpu_period, kernel.has_allocations) = (None, false);
             outline.push((Some(parent), kernel));
         }
         outline
@@ -208,6 +265,7 @@ impl Summarizer<'_> {
         let mut heading = self.heading("(too deep or too varied for the tree)".into(), &detached);
         heading.limit_time(heading.self_time);
         heading.gpu_time = heading.gpu_self_time;
+        heading.cpu_time = heading.cpu_self_time;
         let rows = paths.map(|path| {
             let parent = path.parent.map(|parent| parent as usize + 1);
             (parent.or(path.is_detached.then_some(0)), self.row(path.label, &path.totals))
@@ -222,7 +280,9 @@ impl Summarizer<'_> {
             let time = Duration::from_nanos(nanos);
             // Counts come in bulk, so they can't be shared out among the calls around them.
             let mut outline = self.tree(&call.tree.lock());
-            outline.iter_mut().for_each(|(_, row)| row.lacks_calls = row.is_estimated);
+            for (_, row) in &mut outline {
+                (row.lacks_calls, row.has_allocations) = (row.is_estimated, false);
+            }
             SlowCall {
                 time,
                 start: Duration::from_nanos(call.start),

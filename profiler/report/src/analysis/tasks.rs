@@ -4,7 +4,7 @@
 //! neither one of its polls nor one of its children is running.
 
 use super::aggregate::{Aggregate, Attribution};
-use super::call::{Contribution, Stalls};
+use super::call::{Contribution, Stalls, TaskTimes};
 use super::open::{OpenCall, Task};
 use super::pushed;
 use crate::event::{Id, Role, ThreadKey, Time};
@@ -59,10 +59,24 @@ pub fn add_poll(future: &mut OpenCall, ranges: &[Range<OpenCall>], call: &Contri
     activity.self_time = activity.self_time.saturating_add(call.self_time);
     future.sampled = future.sampled.saturating_add(poll.data.sampled);
     future.stalls += call.stalls;
+    future.allocations += poll.data.allocations;
+}
+
+/// A future that completes ends with its last poll. So if another range has ended since that poll,
+/// the future was dropped, as the losing arm of a `select!` is.
+fn is_cancelled(open: &Open, task: &Task, time: Time) -> bool {
+    let (Role::Future(id), Some(last_poll_ended)) = (task.range.role, task.last_poll_ended) else {
+        return false;
+    };
+    let is_in_poll = open.stack.ranges.last().is_some_and(|range| range.role == Role::Poll(id));
+    let has_completed =
+        time == last_poll_ended || is_in_poll || open.stack.data.just_polled == Some(id);
+    !has_completed && !task.range.is_unfinished
 }
 
 /// Adds a task that this thread has ended to its totals.
 pub fn end(open: &mut Open, task: Task, thread: ThreadKey, time: Time, aggregate: &mut Aggregate) {
+    let is_cancelled = is_cancelled(open, &task, time);
     let (mut range, clock) = (task.range, &open.data.clock);
     let parent = range.task.filter(|_| task.has_begun).and_then(|id| open.tasks.get_mut(&id));
     if let Some(parent) = parent {
@@ -102,7 +116,7 @@ pub fn end(open: &mut Open, task: Task, thread: ThreadKey, time: Time, aggregate
         stalls,
         interval: clock.interval(began_at, ended_at),
         payload: range.values().payload.map(Payload::to_f64),
-        task: Some(times),
+        task: Some(TaskTimes { is_cancelled, ..times }),
         ..Contribution::default()
     };
     aggregate.add(&attribution, &call);

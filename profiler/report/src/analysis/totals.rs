@@ -1,9 +1,9 @@
 //! The sums over some calls, in nanoseconds.
 
-use super::call::Contribution;
+use super::call::{Contribution, Cost};
 use super::coverage::Coverage;
 use super::histogram::Histogram;
-use crate::event::SAMPLE_INTERVAL;
+use crate::event::{Allocations, SAMPLE_INTERVAL};
 use crate::summary::Row;
 use std::time::Duration;
 
@@ -37,9 +37,37 @@ pub struct Totals {
     busy: i128,
     busy_outermost: i128,
     waiting: i128,
-    pub gpu: i128,
-    gpu_self: i128,
+    waiting_cancelled: i128,
+    /// Most totals of a program with many rows have no costs.
+    costs: Option<Box<Costs>>,
     waited_for_gpu: i128,
+    allocations: Allocations,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Costs {
+    gpu: Charged,
+    cpu: Charged,
+    overhead: Charged,
+}
+
+/// One kind of [`Cost`].
+#[derive(Clone, Copy, Default)]
+struct Charged {
+    all: i128,
+    /// The part that no range inside the calls has caused.
+    own: i128,
+}
+
+impl Charged {
+    fn add(&mut self, nanos: u64, is_own: bool) {
+        self.merge(Self { all: nanos.into(), own: i128::from(nanos) * i128::from(is_own) });
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.all += other.all;
+        self.own += other.own;
+    }
 }
 
 impl Totals {
@@ -72,6 +100,10 @@ impl Totals {
             self.busy += i128::from(task.busy);
             self.busy_outermost += i128::from(task.busy_outermost);
             self.waiting += i128::from(task.waiting);
+            self.waiting_cancelled += i128::from(task.waiting) * i128::from(task.is_cancelled);
+        }
+        if call.allocations.count > 0 {
+            self.allocations += call.allocations;
         }
         self.add_payload(call.payload.map(|payload| (payload, call.time.into())));
     }
@@ -98,10 +130,17 @@ impl Totals {
         call.time - twice
     }
 
-    /// `is_own` says that no range inside these calls launched the work.
-    pub fn add_gpu(&mut self, nanos: u64, is_own: bool) {
-        self.gpu += i128::from(nanos);
-        self.gpu_self += i128::from(nanos) * i128::from(is_own);
+    /// `is_own` says that no range inside these calls has caused the cost.
+    pub fn add_cost(&mut self, cost: Cost, is_own: bool) {
+        let costs = self.costs.get_or_insert_default();
+        costs.gpu.add(cost.gpu, is_own);
+        costs.cpu.add(cost.cpu, is_own);
+        costs.overhead.add(cost.overhead, is_own);
+    }
+
+    /// The time on a GPU of the work that the calls have launched.
+    pub fn gpu(&self) -> i128 {
+        self.costs.as_ref().map_or(0, |costs| costs.gpu.all)
     }
 
     /// Adds the calls of `other`. They are taken not to overlap the calls that are here.
@@ -123,8 +162,14 @@ impl Totals {
         self.busy += other.busy;
         self.busy_outermost += other.busy_outermost;
         self.waiting += other.waiting;
-        self.gpu += other.gpu;
-        self.gpu_self += other.gpu_self;
+        self.waiting_cancelled += other.waiting_cancelled;
+        if let Some(more) = &other.costs {
+            let costs = self.costs.get_or_insert_default();
+            costs.gpu.merge(more.gpu);
+            costs.cpu.merge(more.cpu);
+            costs.overhead.merge(more.overhead);
+        }
+        self.allocations += other.allocations;
         self.waited_for_gpu += other.waited_for_gpu;
         self.add_payload(other.payload);
     }
@@ -165,6 +210,7 @@ impl Totals {
         let of_polls = if self.polls > 0 { self_time } else { Duration::ZERO };
         let on_threads = duration(self.busy_outermost).max(of_polls);
         let overhead = if wall.is_some() { self.overhead } else { self.overhead.min(self.time) };
+        let costs = self.costs.as_deref().copied().unwrap_or_default();
         Row {
             calls: self.calls,
             total: duration(self.total),
@@ -175,7 +221,8 @@ impl Totals {
             time: if self.has_tasks { on_wall.max(on_threads) } else { summed },
             summed,
             on_wall,
-            overhead: duration(overhead),
+            overhead: duration(overhead + costs.overhead.all),
+            own_overhead: duration(costs.overhead.own),
             p50: Duration::from_nanos(percentile(50)),
             p99: Duration::from_nanos(percentile(99)),
             max: Duration::from_nanos(if self.has_counted { self.max.max(mean) } else { self.max }),
@@ -186,8 +233,13 @@ impl Totals {
             polls: self.polls,
             busy: duration(self.busy),
             waiting: duration(self.waiting),
-            gpu_time: duration(self.gpu),
-            gpu_self_time: duration(self.gpu_self),
+            waiting_cancelled: duration(self.waiting_cancelled),
+            gpu_time: duration(costs.gpu.all),
+            gpu_self_time: duration(costs.gpu.own),
+            cpu_time: duration(costs.cpu.all),
+            cpu_self_time: duration(costs.cpu.own),
+            allocations: self.allocations.count,
+            allocated_bytes: self.allocations.bytes,
             waited_for_gpu: duration(self.waited_for_gpu),
             ..Row::default()
         }

@@ -1,5 +1,6 @@
 //! A call tree, with totals for each of its paths.
 
+use super::call::Cost;
 use super::labels::{LabelId, Labels};
 use super::totals::Totals;
 use rustc_hash::FxHashMap;
@@ -94,12 +95,12 @@ impl Tree {
         })
     }
 
-    /// Adds work on the GPU to the path that launched it, and to those above.
-    pub fn add_gpu(&mut self, path: PathId, nanos: u64) {
+    /// Adds a cost to the path that caused it, and to those above.
+    pub fn add_cost(&mut self, path: PathId, cost: Cost) {
         let mut next = Some(path);
         while let Some(id) = next {
             let above = &mut self.paths[id as usize];
-            above.totals.add_gpu(nanos, id == path);
+            above.totals.add_cost(cost, id == path);
             next = above.parent;
         }
     }

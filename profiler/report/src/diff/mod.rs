@@ -1,11 +1,11 @@
-//! Compares the time of each range between old runs and new runs.
+//! Compares each range between old runs and new runs, by one [`Measure`].
 //!
-//! A range *fails* if it grew by more than the limit, by more than its *noise* (what chance could
-//! explain), and by at least 1% of the old run.
+//! A range *fails* if it grew by more than the limit. A time also has to grow by more than its
+//! *noise* (what chance could explain), and by at least 1% of the old run. A count has no noise.
 
 mod noise;
 
-use crate::summary::{Row, Summary};
+use crate::summary::{Measure, Row, Summary};
 use noise::{Key, Runs, key, on_host};
 use std::collections::BTreeMap;
 
@@ -18,18 +18,22 @@ pub struct Change<'a> {
     pub row: &'a Row,
     /// The number of calls in a run.
     pub calls: [u64; 2],
-    /// The time on the host, without the waits for a GPU.
-    pub host: Times,
-    /// `None` if the runs have no GPU time to compare.
-    pub gpu: Option<Times>,
-    /// The worse of the verdicts on the two times.
+    /// The amount of the measure. Wall time is that on the host, without the waits for a GPU.
+    pub amounts: Amounts,
+    /// How much of the growth is the range's own, and not that of the ranges inside it.
+    pub own_growth: f64,
+    /// `None` unless the measure is wall time, and the runs have GPU time to compare.
+    pub gpu: Option<Amounts>,
+    /// `None` unless the measure is allocations. The bytes decide no verdict.
+    pub bytes: Option<Amounts>,
+    /// The worse of the verdicts on `amounts` and `gpu`.
     pub verdict: Verdict,
 }
 
-/// An old and a new time, in nanoseconds.
+/// An old and a new count, or time in nanoseconds.
 #[derive(Clone, Copy)]
-pub struct Times {
-    /// The time in an old run, and in a new run.
+pub struct Amounts {
+    /// The amount in an old run, and in a new run.
     pub totals: [f64; 2],
     /// How large a difference chance could explain.
     pub noise: f64,
@@ -51,40 +55,43 @@ pub enum Verdict {
 /// A range's row in each old run, and in each new run. A run may lack it.
 type Sides<'a> = [Vec<Option<&'a Row>>; 2];
 
-fn runs_of(sides: &Sides<'_>, measure: fn(&Row) -> f64) -> [Runs; 2] {
-    sides.each_ref().map(|rows| Runs::of(rows.iter().map(|row| row.map_or(0.0, measure)).collect()))
+fn runs_of(sides: &Sides<'_>, measure: impl Fn(&Row) -> f64) -> [Runs; 2] {
+    sides
+        .each_ref()
+        .map(|rows| Runs::of(rows.iter().map(|row| row.map_or(0.0, &measure)).collect()))
 }
 
-impl Times {
-    fn of(sides: &Sides<'_>, measure: fn(&Row) -> f64) -> Self {
+impl Amounts {
+    fn of(sides: &Sides<'_>, measure: impl Fn(&Row) -> f64) -> Self {
         let runs = runs_of(sides, measure);
         Self { noise: noise::between_runs(&runs), totals: runs.map(|runs| runs.mean) }
     }
 
-    /// The new time, less the old.
+    /// The new amount, less the old.
     #[must_use]
     pub fn growth(&self) -> f64 {
         self.totals[1] - self.totals[0]
     }
 
-    /// The growth as a percentage, or `None` if the old time is zero.
+    /// The growth as a percentage, or `None` if the old amount is zero.
     #[must_use]
     pub fn percent(&self) -> Option<f64> {
         (self.totals[0] > 0.0).then(|| 100.0 * self.growth() / self.totals[0])
     }
 
-    fn judge(&self, limit: f64, wall: f64) -> Verdict {
+    /// `whole` is the amount of the whole old run, or zero if even the least growth counts.
+    fn judge(&self, limit: f64, whole: f64) -> Verdict {
         match self.growth() {
             growth if 100.0 * growth <= limit * self.totals[0] => Verdict::Passed,
-            growth if growth < MIN_SHARE_OF_RUN * wall => Verdict::TooSmall,
+            growth if growth < MIN_SHARE_OF_RUN * whole => Verdict::TooSmall,
             growth if growth <= self.noise => Verdict::Noise,
             _ => Verdict::Failed,
         }
     }
 }
 
-/// Compares old runs with new ones. `limit` is the growth in percent that is allowed. The greatest
-/// change comes first.
+/// Compares old runs with new ones. `limit` is the growth in percent that is allowed. The range
+/// whose own amount grew most comes first, so a cause comes before its callers.
 ///
 /// A single run shows its noise only if it was analysed with
 /// [`Details::CumulativeTime`](crate::Details::CumulativeTime).
@@ -95,18 +102,20 @@ impl Times {
 ///     (0..calls).for_each(|_| range_core::nvtx_block!("step", {}));
 ///     vec![stats.summary()]
 /// };
-/// assert_eq!(range_report::diff::compare(&[run(2), run(3)], None)[0].calls, [2, 3]);
+/// let runs = [run(2), run(3)];
+/// assert_eq!(range_report::diff::compare(&runs, range_report::Measure::Calls, None)[0].calls, [2, 3]);
 /// ```
 ///
 /// # Panics
 ///
 /// If either side has no run.
 #[must_use]
-pub fn compare(runs: &[Vec<Summary>; 2], limit: Option<f64>) -> Vec<Change<'_>> {
+pub fn compare(runs: &[Vec<Summary>; 2], measure: Measure, limit: Option<f64>) -> Vec<Change<'_>> {
     let mut ranges = BTreeMap::<Key<'_>, Sides<'_>>::new();
     for (side, all) in runs.iter().enumerate() {
         for (at, run) in all.iter().enumerate() {
-            for row in run.rows().iter().filter(|row| !row.is_gpu_wait) {
+            let outside = Some(&run.outside).filter(|row| measure.own(row) > 0);
+            for row in run.rows().iter().filter(|row| !row.is_gpu_wait).chain(outside) {
                 let blank = || runs.each_ref().map(|all| vec![None; all.len()]);
                 ranges.entry(key(row)).or_insert_with(blank)[side][at] = Some(row);
             }
@@ -115,35 +124,51 @@ pub fn compare(runs: &[Vec<Summary>; 2], limit: Option<f64>) -> Vec<Change<'_>> 
     let fastest = runs
         .each_ref()
         .map(|all| all.iter().min_by_key(|run| run.wall_time()).expect("each side has a run"));
-    let wall = fastest[0].wall_time().as_nanos() as f64;
+    let whole = match measure {
+        Measure::Time => fastest[0].wall_time(),
+        Measure::Cpu => fastest[0].notes.cpu.map(|cpu| cpu.time).unwrap_or_default(),
+        Measure::Calls | Measure::Allocations => Default::default(),
+    };
     let has_single_run = runs.iter().any(|all| all.len() == 1);
-    let within_runs = if has_single_run {
+    let within_runs = if has_single_run && !measure.is_exact() {
         noise::within_runs(fastest[0], fastest[1])
     } else {
         Default::default()
     };
     // A run whose GPU time is missing would pass for a run that needed none.
     let mut gpus = runs.iter().flatten().map(|run| &run.notes.gpu);
-    let has_gpu = gpus.clone().any(|gpu| !gpu.busy.is_zero())
+    let has_gpu = measure == Measure::Time
+        && gpus.clone().any(|gpu| !gpu.busy.is_zero())
         && gpus.all(|gpu| !gpu.busy.is_zero() || gpu.missing.is_empty());
 
     let mut changes = Vec::from_iter(ranges.into_iter().map(|(key, sides)| {
-        let mut host = Times::of(&sides, on_host);
-        host.noise = host.noise.max(within_runs.get(&key).copied().unwrap_or_default());
-        let gpu = has_gpu.then(|| Times::of(&sides, |row| row.gpu_time.as_nanos() as f64));
-        let verdicts =
-            [host].into_iter().chain(gpu).filter_map(|times| Some(times.judge(limit?, wall)));
+        let row = *sides.iter().flatten().flatten().next_back().expect("some run has it");
+        let own = Amounts::of(&sides, |row| measure.own(row) as f64);
+        let mut amounts = match measure {
+            Measure::Time => Amounts::of(&sides, on_host),
+            Measure::Cpu => Amounts::of(&sides, |row| row.cpu_time.as_nanos() as f64),
+            Measure::Calls | Measure::Allocations => own,
+        };
+        amounts.noise = amounts.noise.max(within_runs.get(&key).copied().unwrap_or_default());
+        if measure == Measure::Cpu {
+            let counts = runs.each_ref().map(Vec::len);
+            amounts.noise = amounts.noise.max(noise::of_samples(row, amounts.totals, counts));
+        }
+        let gpu = has_gpu.then(|| Amounts::of(&sides, |row| row.gpu_time.as_nanos() as f64));
+        let own_gpu = Amounts::of(&sides, |row| row.gpu_self_time.as_nanos() as f64);
+        let judged = [amounts].into_iter().chain(gpu);
+        let verdicts = judged.filter_map(|own| Some(own.judge(limit?, whole.as_nanos() as f64)));
         Change {
-            row: sides.iter().flatten().flatten().next_back().expect("some run has it"),
+            row,
             calls: runs_of(&sides, |row| row.calls as f64).map(|runs| runs.mean.ceil() as u64),
-            host,
+            amounts,
+            own_growth: own.growth() + if has_gpu { own_gpu.growth() } else { 0.0 },
             gpu,
+            bytes: (measure == Measure::Allocations)
+                .then(|| Amounts::of(&sides, |row| row.allocated_bytes as f64)),
             verdict: verdicts.max().unwrap_or(Verdict::Passed),
         }
     }));
-    let size = |change: &Change<'_>| {
-        change.host.growth().abs().max(change.gpu.map_or(0.0, |gpu| gpu.growth().abs()))
-    };
-    changes.sort_by(|a, b| size(b).total_cmp(&size(a)));
+    changes.sort_by(|a, b| b.own_growth.total_cmp(&a.own_growth));
     changes
 }

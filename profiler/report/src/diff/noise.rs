@@ -66,6 +66,14 @@ pub fn between_runs([old, new]: &[Runs; 2]) -> f64 {
     ERRORS_BETWEEN_RUNS * error(old, new).hypot(error(new, old))
 }
 
+/// The noise that sampling gives the difference of two CPU times, each the mean of so many runs.
+pub fn of_samples(row: &Row, nanos: [f64; 2], runs: [usize; 2]) -> f64 {
+    let period = row.cpu_period.unwrap_or_default().as_nanos() as f64;
+    // A side with no sample is still uncertain by one.
+    let variance = |side: usize| nanos[side].max(period) * period / runs[side] as f64;
+    ERRORS_WITHIN_RUNS * (variance(0) + variance(1)).sqrt()
+}
+
 /// Splits the calls into parts, and gives how far each new part is from the old part scaled by the
 /// change of the whole.
 fn residuals(old: &Row, new: &Row) -> Vec<f64> {

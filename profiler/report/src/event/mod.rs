@@ -7,20 +7,24 @@
 //! - A *future* has an [`Id`] too. Each of its polls is a push/pop range.
 //!
 //! Calls that are too short to time have no events of their own. They are *counted*, and come in
-//! bulk as [`Counted`].
+//! bulk as [`Counted`]. CPU time and allocations come as [`Usage`].
 //!
 //! The events of a process come in the order of their times, or very nearly so.
 
 mod process;
 mod site;
 mod time;
+mod usage;
 mod value;
 
 pub use process::{Process, State};
 pub use range_sys::cuda::NoGpuTime;
-pub use site::{GPU_WAIT, LAUNCH, LIMIT, MUTED, OWN_DOMAIN, Site, SiteKind, SiteName, WAIT};
+pub use site::{
+    GPU_WAIT, LAUNCH, LIMIT, MUTED, OWN_DOMAIN, PathStep, Site, SiteKind, SiteName, USAGE, WAIT,
+};
 pub(crate) use site::{OUTSIDE_ANY_RANGE, UNKNOWN_LAUNCH};
 pub use time::{SAMPLE_INTERVAL, Time};
+pub use usage::{Allocations, Amount, Code, Location, Owner, Usage};
 pub use value::{Fields, NO_VALUES, Value, Values, intern, set_field};
 
 /// Tells a start/end range or a future from the others of its process.
@@ -106,6 +110,8 @@ pub enum EventKind<'a> {
     Counter(&'static Site),
     /// Calls that were counted and not timed, or time that samples have found in such calls.
     Counted(&'a Counted<'a>),
+    /// CPU time or allocations. Those of threads that have had no range belong to the process.
+    Usage(&'a Usage<'a>),
     /// Recording has cost the thread this many nanoseconds, inside the ranges that it has open.
     Overhead(u64),
     /// The thread has launched work on a GPU.
@@ -209,15 +215,6 @@ pub struct Counted<'a> {
     pub is_in_callers: bool,
     /// How many nanoseconds one of the calls was seen to last, or zero.
     pub longest: u64,
-}
-
-/// One call in the path of a [`Counted`].
-#[derive(Clone, Copy)]
-pub struct PathStep {
-    /// What was called.
-    pub site: &'static Site,
-    /// Whether callers are missing just above this call, as for [`Role::Detached`].
-    pub is_detached: bool,
 }
 
 /// A kernel, a copy or a memset on a GPU.

@@ -49,6 +49,14 @@ pub enum State {
     GpuDropped(u64),
     /// The process has used CUDA, but its time on the GPU could not be recorded.
     NoGpuTime(NoGpuTime),
+    /// Threads are sampled while they are on a core, once in this many nanoseconds.
+    CpuSampled(u64),
+    /// The program uses a signal that sampling would disturb, so its CPU time is not known.
+    CpuStoodDown,
+    /// Threads were ready to run, but waited for a core, for this many more nanoseconds.
+    Descheduled(u64),
+    /// The program's allocations are counted.
+    AllocationsCounted,
     /// The recording has ended. The ranges that are still open end with it.
     Finished,
     /// The events stop before the recording did, as when the process was killed.

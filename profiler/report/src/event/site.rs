@@ -39,6 +39,15 @@ pub struct SiteName<'a> {
     pub module: Option<&'a str>,
 }
 
+/// One call in a call path.
+#[derive(Clone, Copy)]
+pub struct PathStep {
+    /// What was called.
+    pub site: &'static Site,
+    /// Whether callers are missing just above this call, because the path was too deep or was one too many.
+    pub is_detached: bool,
+}
+
 /// Some ranges and marks are about the recording, and not about the program.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum SiteKind {
@@ -77,8 +86,11 @@ pub static OUTSIDE_ANY_RANGE: Site =
 pub static UNKNOWN_LAUNCH: Site =
     Site::builtin(5, "GPU work whose launch is not known", SiteKind::Profiler);
 
-static BUILTIN: [&Site; 6] =
-    [&WAIT, &LIMIT, &GPU_WAIT, &LAUNCH, &OUTSIDE_ANY_RANGE, &UNKNOWN_LAUNCH];
+/// The site under which a file notes CPU time and allocations.
+pub static USAGE: Site = Site::builtin(6, "usage", SiteKind::Profiler);
+
+static BUILTIN: [&Site; 7] =
+    [&WAIT, &LIMIT, &GPU_WAIT, &LAUNCH, &OUTSIDE_ANY_RANGE, &UNKNOWN_LAUNCH, &USAGE];
 
 impl Site {
     const fn builtin(index: usize, name: &'static str, kind: SiteKind) -> Self {

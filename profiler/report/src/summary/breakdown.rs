@@ -47,6 +47,10 @@ pub enum Order {
     Calls,
     /// [`Row::gpu_time`]
     Gpu,
+    /// [`Row::cpu_self_time`]
+    Cpu,
+    /// [`Row::allocations`]
+    Allocations,
 }
 
 impl Order {
@@ -57,6 +61,8 @@ impl Order {
             Self::SelfTime => row.self_time.as_nanos(),
             Self::Calls => row.calls.into(),
             Self::Gpu => row.gpu_time.as_nanos(),
+            Self::Cpu => row.cpu_self_time.as_nanos(),
+            Self::Allocations => row.allocations.into(),
         }
     }
 }
@@ -101,12 +107,16 @@ impl Breakdown {
                 None => next.push((at, 0)),
             }
         }
-        let mut rows = Vec::with_capacity(outline.len());
+        // The rows are sorted where they are, because a copy of them all would be large.
+        outline.iter_mut().for_each(|(place, _)| *place = None);
+        let mut places = 0..;
         while let Some((at, depth)) = next.pop() {
-            rows.push(Row { depth, ..std::mem::take(&mut outline[at].1) });
+            (outline[at].0, outline[at].1.depth) = (places.next(), depth);
             next.extend(under[at].iter().map(|&child| (child, depth + 1)));
         }
-        rows
+        outline.retain(|(place, _)| place.is_some());
+        outline.sort_unstable_by_key(|(place, _)| *place);
+        outline.into_iter().map(|(_, row)| row).collect()
     }
 
     pub(crate) fn in_order(rows: Vec<Row>, wall: Duration) -> Self {

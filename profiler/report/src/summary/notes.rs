@@ -26,11 +26,27 @@ pub struct Notes {
     /// How many ranges could not be recorded.
     pub lost: u64,
     pub unfinished: Unfinished,
+    /// `None` if there is no CPU time.
+    pub cpu: Option<CpuNotes>,
+    /// Whether that is because the program uses a signal that sampling would disturb.
+    pub has_stood_down: bool,
     pub gpu: GpuNotes,
     /// The names of the ranges that the throttle muted.
     pub muted: Vec<String>,
     /// Whether a trace file stopped at its size limit.
     pub has_reached_limit: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CpuNotes {
+    /// The time between two samples of a busy thread.
+    pub period: Duration,
+    /// The time in the program's code, on all threads together.
+    pub time: Duration,
+    /// The time in the profiler's code, on the program's threads.
+    pub overhead: Duration,
+    /// How long threads were ready to run, and waited for a core.
+    pub descheduled: Duration,
 }
 
 #[derive(Clone, Debug)]

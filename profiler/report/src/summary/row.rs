@@ -1,7 +1,12 @@
 //! The totals for one name.
 
 use super::cumulative::CumulativeTime;
+use crate::event::Location;
+use std::collections::BTreeMap;
 use std::time::Duration;
+
+/// The CPU time that samples have found at each location.
+pub type Samples = BTreeMap<Location, Duration>;
 
 /// How many formatted names of one site get rows of their own.
 pub const NAMES_PER_SITE: usize = 10_000;
@@ -45,8 +50,20 @@ pub struct Row {
     /// `time`, less the time in the push/pop ranges and polls inside the calls. For a future, it is
     /// part of `busy`.
     pub self_time: Duration,
-    /// What recording the ranges inside the calls cost. It is zero, except in a stored trace whose
-    /// recorder estimated that cost.
+    /// The time that the calls were on a core, in the program or in the kernel, as samples have
+    /// found it. That includes the ranges under them in the call tree, on any thread. It is zero
+    /// unless the row [has it](Self::has_cpu_time).
+    pub cpu_time: Duration,
+    /// `cpu_time`, less that of the ranges under the calls. The rest of `self_time` was blocked,
+    /// descheduled or `overhead`.
+    pub cpu_self_time: Duration,
+    /// How many allocations the calls made themselves, outside the ranges within them. A `realloc`
+    /// is one allocation. It is zero unless the row [has them](Self::has_allocations).
+    pub allocations: u64,
+    /// The sum of the sizes of those allocations.
+    pub allocated_bytes: u64,
+    /// What recording the calls, and the ranges inside them, has cost. It is the CPU samples that
+    /// fell in the profiler's code, which are part of `time` and not of `cpu_time`.
     pub overhead: Duration,
     /// The time in the polls of futures.
     pub busy: Duration,
@@ -87,6 +104,16 @@ pub struct Row {
     pub depth: usize,
     /// The sum of the payloads, and the time of the calls that had one.
     pub(crate) payload: Option<(f64, Duration)>,
+    /// The part of `overhead` that is in `self_time`.
+    pub(crate) own_overhead: Duration,
+    /// The time between two CPU samples, if there was sampling.
+    pub(crate) cpu_period: Option<Duration>,
+    /// Where `cpu_self_time` and `own_overhead` went. Only the rows of a `Summary` and of its call
+    /// tree have this.
+    pub(crate) samples: Samples,
+    pub(crate) has_allocations: bool,
+    /// The part of `waiting` in futures that were dropped before they had completed.
+    pub(crate) waiting_cancelled: Duration,
     /// How much of `time` was waits for the GPU.
     pub(crate) waited_for_gpu: Duration,
     /// The sum of the times of the calls, with recursion counted once.
@@ -147,6 +174,46 @@ impl Row {
     #[must_use]
     pub fn at_once(&self) -> f64 {
         if self.on_wall.is_zero() { 1.0 } else { self.summed.div_duration_f64(self.on_wall) }
+    }
+
+    /// Whether `cpu_time` was measured. It was not if there was no sampling, or if the calls were too
+    /// short to be sure of a sample and had none.
+    #[must_use]
+    pub fn has_cpu_time(&self) -> bool {
+        self.knows_cpu(self.cpu_time, self.time)
+    }
+
+    /// Whether `allocations` were counted, which takes `Counting` or `cargo ranges`.
+    #[must_use]
+    pub fn has_allocations(&self) -> bool {
+        self.has_allocations && !self.is_start_end
+    }
+
+    pub(crate) fn has_cpu_self_time(&self) -> bool {
+        self.knows_cpu(self.cpu_self_time, self.self_time)
+    }
+
+    fn knows_cpu(&self, cpu: Duration, wall: Duration) -> bool {
+        let expects_sample = |period| wall >= 2 * period && !self.is_start_end;
+        self.cpu_period.is_some_and(|period| !cpu.is_zero() || expects_sample(period))
+    }
+
+    /// The standard error of a CPU time of this row.
+    pub(crate) fn cpu_error(&self, cpu: Duration) -> Duration {
+        let period = self.cpu_period.unwrap_or_default().as_secs_f64();
+        Duration::from_secs_f64((cpu.as_secs_f64() * period).sqrt())
+    }
+
+    /// The part of `self_time` that was not on a core, if that is more than chance could explain.
+    pub(crate) fn blocked(&self) -> Option<Duration> {
+        let period = self.cpu_period.filter(|_| self.knows_self_time())?;
+        let mut error = self.cpu_error(self.self_time);
+        if self.self_time == self.summed && self.polls == 0 {
+            // Each call is one stretch of time, so the samples can be off by at most one for each.
+            error = error.min(period.mul_f64((self.calls as f64).sqrt()));
+        }
+        let blocked = self.self_time.saturating_sub(self.cpu_self_time + self.own_overhead);
+        (blocked > 3 * (error + self.self_error.unwrap_or_default())).then_some(blocked)
     }
 
     /// What the row is ranked by, given its time on the host. A wait for the GPU doesn't count,

@@ -2,6 +2,8 @@
 
 use super::breakdown::Breakdown;
 use super::counter::Counter;
+use super::hot_spot::{self, Grouping, HotSpot};
+use super::measure::Measure;
 use super::notes::Notes;
 use super::row::Row;
 use crate::event::Fields;
@@ -25,6 +27,8 @@ use std::time::Duration;
 #[derive(Clone, Debug)]
 pub struct Summary {
     pub(crate) rows: Vec<Row>,
+    /// The CPU time and the allocations outside any range.
+    pub(crate) outside: Row,
     pub(crate) tree: Breakdown,
     pub(crate) threads: Breakdown,
     pub(crate) fields: BTreeMap<&'static str, Breakdown>,
@@ -119,6 +123,35 @@ impl Summary {
         kernels
     }
 
+    /// Where the CPU time went: each function under each range, the heaviest first. It is empty if
+    /// there was no sampling.
+    ///
+    /// ```
+    /// let stats = range_trace::stats();
+    /// range_core::nvtx_block!("sum", { (0..5_000_000_u64).map(std::hint::black_box).sum::<u64>() });
+    /// for spot in stats.summary().hot_spots().iter().take(3) {
+    ///     println!("{:?} in {}, under {:?}", spot.cpu_time, spot.name, spot.range);
+    /// }
+    /// ```
+    #[must_use]
+    pub fn hot_spots(&self) -> Vec<HotSpot> {
+        hot_spot::of_rows(self.rows_and_outside(), Grouping::ByFunction)
+    }
+
+    /// Whether the recording has this measure.
+    #[must_use]
+    pub fn has(&self, measure: Measure) -> bool {
+        match measure {
+            Measure::Time | Measure::Calls => true,
+            Measure::Cpu => self.notes.cpu.is_some(),
+            Measure::Allocations => self.outside.has_allocations,
+        }
+    }
+
+    pub(crate) fn rows_and_outside(&self) -> impl Iterator<Item = &Row> + Clone {
+        self.rows.iter().chain([&self.outside])
+    }
+
     /// The counters. See [`Counter`] for an example.
     #[must_use]
     pub fn counters(&self) -> &[Counter] {
@@ -137,11 +170,11 @@ impl Summary {
         self.notes.waited
     }
 
-    /// What recording cost. It is zero, except in a stored trace whose recorder estimated that
-    /// cost. No such estimate is taken out of any time.
+    /// What recording has cost the program's threads, as CPU samples have found it. It is part of
+    /// the rows' `time`, and not of their `cpu_time`.
     #[must_use]
     pub fn overhead(&self) -> Duration {
-        self.notes.overhead.unwrap_or_default()
+        self.notes.overhead.or(self.notes.cpu.map(|cpu| cpu.overhead)).unwrap_or_default()
     }
 
     /// How many ranges and marks could not be recorded, because they were in a signal handler that

@@ -1,28 +1,47 @@
 //! Folded stacks, which flame graph tools such as inferno read.
 
 use super::text::Title;
-use crate::summary::{Breakdown, Row};
-use std::time::Duration;
+use crate::printable::Printable;
+use crate::summary::hot_spot::{self, Grouping};
+use crate::summary::{Measure, Row, Summary};
 
-/// A future's line has its waiting too, so that the stacks under it add up to its time.
-pub fn stacks(rows: &Breakdown) -> String {
-    let (mut stack, mut text) = (Vec::new(), String::new());
-    for row in rows.rows() {
+/// Calls `lines` with each row of an outline and its stack, and joins what that gives.
+fn walk<'a>(rows: impl Iterator<Item = &'a Row>, lines: impl Fn(&Row, &str) -> String) -> String {
+    let mut stack = Vec::new();
+    String::from_iter(rows.map(|row| {
         stack.truncate(row.depth);
-        stack.push(frame(row));
-        let own = row.self_time + if row.polls > 0 { row.waiting } else { Duration::ZERO };
-        let own = if row.is_kernel { row.gpu_time } else { own };
-        if !row.is_heading && !own.is_zero() {
-            text += &format!("{} {}\n", stack.join(";"), own.as_nanos());
-        }
-    }
-    text
+        stack.push(frame(&Title(row).to_string()));
+        lines(row, &stack.join(";"))
+    }))
+}
+
+fn line(stack: &str, amount: u128) -> String {
+    if amount == 0 { String::new() } else { format!("{stack} {amount}\n") }
+}
+
+pub fn stacks(rows: &[Row], measure: Measure) -> String {
+    walk(rows.iter(), |row, stack| line(stack, if row.is_heading { 0 } else { measure.own(row) }))
+}
+
+/// The line for what was used outside any range, if there is any.
+pub fn outside(Summary { outside, .. }: &Summary, measure: Measure) -> String {
+    line(&outside.name, measure.own(outside))
+}
+
+/// A hot spot that is the range's own function needs no frame of its own.
+pub fn hot_spots<'a>(rows: impl Iterator<Item = &'a Row>) -> String {
+    walk(rows, |row, stack| {
+        String::from_iter(hot_spot::of_rows([row], Grouping::ByFunction).iter().map(|spot| {
+            let leaf = format!("{stack};{}", frame(&Printable(spot.name).to_string()));
+            line(if spot.name == row.name { stack } else { &leaf }, spot.cpu_time.as_nanos())
+        }))
+    })
 }
 
 /// inferno would take a number at the end of a name for a second count, and a line that starts with
 /// `#` for a comment.
-fn frame(row: &Row) -> String {
-    let mut name = Title(row).to_string().trim().replace(';', ",");
+fn frame(name: &str) -> String {
+    let mut name = name.trim().replace(';', ",");
     let is_count = |word: &str| word.chars().all(|char| char.is_ascii_digit() || char == '.');
     if let Some(space) = name.rfind(' ').filter(|&space| is_count(&name[space + 1..])) {
         name.replace_range(space..=space, "_");

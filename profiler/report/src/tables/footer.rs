@@ -1,23 +1,35 @@
 //! The lines under the tables of a report.
 
-use super::text::Title;
+use super::hot_spots;
+use super::text::{self, Title};
 use super::units::HumanTime;
-use crate::summary::{Notes, Row};
+use crate::summary::{CpuNotes, Row, Summary};
 use std::fmt;
 
-/// `shown` are the rows of the tables. Some lines come only if one of those rows needs them.
+/// Writes the counters and the notes. `shown` are the rows of the tables. Some lines come only if one
+/// of those rows needs them.
 pub fn write<'a>(
     f: &mut fmt::Formatter<'_>,
-    notes: &Notes,
+    summary: &Summary,
     mut shown: impl Iterator<Item = &'a Row> + Clone,
 ) -> fmt::Result {
-    write!(f, "wall time: {}", HumanTime(notes.wall))?;
+    let notes = &summary.notes;
+    text::write_counters(f, &summary.counters)?;
+    if summary.rows.is_empty() && notes.warnings().is_empty() {
+        return Ok(());
+    }
+    write!(f, "\n\nwall time: {}", HumanTime(notes.wall))?;
     if notes.processes > 1 {
         write!(f, ", summed over {} processes", notes.processes)?;
     }
     if !notes.switched_off.is_zero() {
         write!(f, ", without the {} that ranges were off", HumanTime(notes.switched_off))?;
     }
+    notes.cpu.map_or(Ok(()), |cpu| write_cpu(f, cpu))?;
+    if notes.has_stood_down {
+        f.write_str("\nCPU time was not sampled, because the program has its own handler for SIGPROF or SIGURG")?;
+    }
+    hot_spots::advice(summary).iter().try_for_each(|line| write!(f, "\n{line}"))?;
     if !notes.gpu.busy.is_zero() {
         let share = 100.0 * notes.gpu.busy.div_duration_f64(notes.wall.max(notes.gpu.busy));
         let [busy, waited] = [notes.gpu.busy, notes.gpu.waited].map(HumanTime);
@@ -46,4 +58,27 @@ pub fn write<'a>(
         f.write_str("each has its own time, but its place in the tree may mislead")?;
     }
     notes.warnings().iter().try_for_each(|warning| write!(f, "\n{warning}"))
+}
+
+fn write_cpu(f: &mut fmt::Formatter<'_>, cpu: CpuNotes) -> fmt::Result {
+    let CpuNotes { period, time, overhead, descheduled } = cpu;
+    if !time.is_zero() {
+        write!(f, "\nCPU time: {}, sampled every {}", HumanTime(time), HumanTime(period))?;
+    }
+    if !time.is_zero() && !overhead.is_zero() {
+        let overhead = HumanTime(overhead);
+        write!(
+            f,
+            "; recording took {overhead} more, which is in `time` and `self`, but not in `cpu`"
+        )?;
+    }
+    if descheduled > ((time + overhead) / 10).max(10 * period) {
+        write!(
+            f,
+            "\nthreads waited {} for a core, which shows as blocked: ",
+            HumanTime(descheduled)
+        )?;
+        f.write_str("the machine was too busy, or has too few cores for them")?;
+    }
+    Ok(())
 }

@@ -1,17 +1,22 @@
 //! Lays a summary out for a reader, or for another program.
 //!
 //! A [`Report`] is one view of a summary. It displays as a text table, and also gives its rows as
-//! [`Record`]s for JSON and CSV, or as folded stacks for a flame graph. [`overview`] is what a
-//! program prints as it exits.
+//! [`Record`]s for JSON and CSV, or as folded stacks for a flame graph. An [`Overview`] is
+//! what a program prints as it exits.
 
+mod columns;
 mod folded;
 mod footer;
+mod hot_spots;
+mod overview;
+mod ranking;
 mod record;
 mod report;
 mod text;
 mod units;
 
+pub use overview::Overview;
 pub use record::{Record, counter_record, row_record, summary_record};
-pub use report::{Layout, Report, SlowCallRecord, View, is_cut_short, overview, warnings};
+pub use report::{Layout, Report, SlowCallRecord, View, is_cut_short, warnings};
 pub use text::Title;
-pub use units::HumanTime;
+pub use units::{Bytes, HumanTime};

@@ -1,7 +1,7 @@
 //! Rows as keys and values, for JSON and CSV. docs/formats.md lists the keys.
 
 use crate::event::Value;
-use crate::summary::{Counter, Row, Summary};
+use crate::summary::{Counter, HotSpot, Row, Summary};
 use std::time::Duration;
 
 /// Keys and values, in the order of their columns. `None` is a figure that was not measured, or
@@ -46,7 +46,7 @@ pub fn row_record(row: &Row) -> Record {
         ("waiting_ns", time(row.waiting, row.is_async())),
         ("gpu_ns", time(row.gpu_time, true)),
         ("gpu_self_ns", time(row.gpu_self_time, true)),
-        ("overhead_ns", time(row.overhead, row.has_overhead)),
+        ("overhead_ns", time(row.overhead, row.has_overhead || row.has_cpu_time())),
         ("mean_ns", time(row.mean(), row.knows_time() && !row.lacks_calls)),
         ("p50_ns", time(row.p50, row.knows_each_call())),
         ("p99_ns", time(row.p99, row.knows_each_call())),
@@ -59,6 +59,11 @@ pub fn row_record(row: &Row) -> Record {
         ("line", row.source.and_then(|(_, line)| count(line.into()))),
         ("time_error_ns", row.time_error.map(nanos)),
         ("self_error_ns", row.self_error.map(nanos)),
+        ("cpu_ns", time(row.cpu_time, row.has_cpu_time())),
+        ("cpu_self_ns", time(row.cpu_self_time, row.has_cpu_self_time())),
+        ("blocked_ns", row.blocked().map(nanos)),
+        ("allocations", count(row.allocations).filter(|_| row.has_allocations())),
+        ("allocated_bytes", count(row.allocated_bytes).filter(|_| row.has_allocations())),
     ];
     if let Some(spread) = &row.spread {
         record.extend([
@@ -70,6 +75,19 @@ pub fn row_record(row: &Row) -> Record {
         ]);
     }
     record
+}
+
+/// The record of one hot spot, or one that has only the keys.
+pub fn hot_spot_record(spot: Option<&HotSpot>) -> Record {
+    let source = spot.and_then(|spot| spot.source);
+    vec![
+        ("name", text(spot.map(|spot| spot.name))),
+        ("file", text(source.map(|(file, _)| file))),
+        ("line", source.and_then(|(_, line)| count(line.into()))),
+        ("library", text(spot.and_then(|spot| spot.library))),
+        ("range", text(spot.and_then(|spot| spot.range.as_deref()))),
+        ("cpu_ns", spot.map(|spot| nanos(spot.cpu_time))),
+    ]
 }
 
 /// The record of one counter.
@@ -87,11 +105,18 @@ pub fn counter_record(counter: &Counter) -> Record {
 
 /// The figures of a summary that belong to no row.
 #[must_use]
-pub fn summary_record(Summary { notes, .. }: &Summary) -> Record {
+pub fn summary_record(Summary { notes, outside, .. }: &Summary) -> Record {
+    let allocated = |amount| count(amount).filter(|_| outside.has_allocations);
     vec![
         ("wall_ns", time(notes.wall, true)),
         ("waited_ns", time(notes.waited, true)),
-        ("overhead_ns", notes.overhead.map(nanos)),
+        ("overhead_ns", notes.overhead.or(notes.cpu.map(|cpu| cpu.overhead)).map(nanos)),
+        ("cpu_ns", notes.cpu.map(|cpu| nanos(cpu.time))),
+        ("cpu_period_ns", notes.cpu.map(|cpu| nanos(cpu.period))),
+        ("descheduled_ns", notes.cpu.map(|cpu| nanos(cpu.descheduled))),
+        ("outside_cpu_ns", time(outside.cpu_time, notes.cpu.is_some())),
+        ("outside_allocations", allocated(outside.allocations)),
+        ("outside_allocated_bytes", allocated(outside.allocated_bytes)),
         ("lost", count(notes.lost)),
         ("out_of_order", count(notes.out_of_order)),
         ("unfinished", count(notes.unfinished.count)),

@@ -1,15 +1,14 @@
 //! Whole reports: some tables, with the counters and the notes under them.
 
-use super::record::{Record, nanos, row_record};
+use super::record::{Record, hot_spot_record, nanos, row_record};
 use super::text::{self, Title};
 use super::units::HumanTime;
-use super::{folded, footer};
+use super::{folded, footer, hot_spots};
 use crate::event::{Fields, Value};
 use crate::printable::Printable;
-use crate::summary::{Breakdown, Order, Row, SlowCall, Summary};
-use std::cmp::Reverse;
+use crate::summary::hot_spot::{self, Grouping};
+use crate::summary::{Breakdown, HotSpot, Measure, Order, Row, SlowCall, Summary};
 use std::fmt::{self, Display};
-use std::time::Duration;
 
 /// How many rows of a call tree a text table has, where the user has given no number.
 const TREE_ROWS: usize = 40;
@@ -31,6 +30,8 @@ pub enum View {
     /// Each name's least, mean and greatest time over the processes. It needs
     /// [`Details::ByProcess`](crate::Details::ByProcess).
     Processes,
+    /// [`Summary::hot_spots`]. With [`Layout::has_lines`], each line is a hot spot of its own.
+    HotSpots,
     /// The tree of each call that [`Query::slowest`](crate::Query::slowest) has asked for.
     Slowest,
 }
@@ -59,7 +60,7 @@ pub struct Layout {
 ///
 /// let report = Report::new(&summary, Layout { view: View::Tree, ..Layout::default() });
 /// assert!(report.to_string().contains("    parse"));
-/// assert!(report.folded().contains("load;parse "));
+/// assert!(report.folded(range_report::Measure::Time).contains("load;parse "));
 /// assert_eq!(report.records().len(), 2);
 /// ```
 pub struct Report<'a> {
@@ -94,7 +95,7 @@ impl<'a> Report<'a> {
     fn rows(&self) -> Breakdown {
         let rows = match &self.layout.view {
             View::Flat | View::Processes => self.summary.flat(),
-            View::Tree => self.summary.tree(),
+            View::Tree | View::HotSpots => self.summary.tree(),
             View::Threads => self.summary.by_thread(),
             View::Kernels => self.summary.kernels(),
             View::Field(name) => self.summary.by_field(name),
@@ -103,10 +104,29 @@ impl<'a> Report<'a> {
         self.arrange(rows, self.layout.top)
     }
 
+    fn hot_spots(&self) -> Vec<HotSpot> {
+        let grouping = if self.layout.has_lines { Grouping::ByLine } else { Grouping::ByFunction };
+        let mut all = hot_spot::of_rows(self.summary.rows_and_outside(), grouping);
+        all.truncate(self.layout.top.unwrap_or(usize::MAX));
+        all
+    }
+
     /// The rows of any view but [`View::Slowest`].
     #[must_use]
     pub fn records(&self) -> Vec<Record> {
-        self.rows().rows().iter().map(row_record).collect()
+        match self.layout.view {
+            View::HotSpots => self.hot_spots().iter().map(Some).map(hot_spot_record).collect(),
+            _ => self.rows().rows().iter().map(row_record).collect(),
+        }
+    }
+
+    /// A record that has the keys of [`records`](Self::records), for a table that has no rows.
+    #[must_use]
+    pub fn blank_record(&self) -> Record {
+        match self.layout.view {
+            View::HotSpots => hot_spot_record(None),
+            _ => row_record(&Row::default()),
+        }
     }
 
     /// The calls of [`View::Slowest`], the slowest first.
@@ -125,12 +145,18 @@ impl<'a> Report<'a> {
         self.summary.slowest.iter().map(record).collect()
     }
 
-    /// A line for each row, with its stack and its self time in nanoseconds.
+    /// A line for each row, with its stack and its own amount of `measure`. [`View::HotSpots`] gives
+    /// the call tree with the hot spots as its leaves, by their CPU time.
     #[must_use]
-    pub fn folded(&self) -> String {
+    pub fn folded(&self, measure: Measure) -> String {
+        let (summary, outside) = (self.summary, [&self.summary.outside]);
         match self.layout.view {
-            View::Slowest => self.summary.slowest.iter().map(|c| folded::stacks(&c.tree)).collect(),
-            _ => folded::stacks(&self.rows()),
+            View::Slowest => {
+                let trees = summary.slowest.iter().map(|call| call.tree.rows());
+                trees.map(|rows| folded::stacks(rows, measure)).collect()
+            }
+            View::HotSpots => folded::hot_spots(summary.tree.rows().iter().chain(outside)),
+            _ => folded::stacks(self.rows().rows(), measure) + &folded::outside(summary, measure),
         }
     }
 
@@ -152,43 +178,19 @@ impl Display for Report<'_> {
                 self.write_slow_call(f, call)
             }),
             View::Processes => text::write_processes(f, self.rows().rows()),
-            _ => Page(self.summary, vec![("", self.rows())]).fmt(f),
+            View::HotSpots => {
+                hot_spots::write(f, self.summary, &self.hot_spots())?;
+                footer::write(f, self.summary, [].iter())
+            }
+            _ => write_page(f, self.summary, &self.rows()),
         }
     }
 }
 
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Page(self, vec![("", self.flat())]).fmt(f)
+        write_page(f, self, &self.flat())
     }
-}
-
-/// The heaviest part of the call tree, and the rows with the most self time and the most waiting.
-///
-/// ```
-/// let stats = range_trace::stats();
-/// range_core::nvtx_block!("load", {});
-/// let overview = range_report::tables::overview(&stats.summary()).to_string();
-/// assert!(overview.contains("the most self time:"));
-/// ```
-pub fn overview(summary: &Summary) -> impl Display {
-    let ranked = |count, time: fn(&Row) -> Option<Duration>| {
-        let mut rows = Vec::from_iter(summary.rows.iter().filter(|row| time(row).is_some()));
-        rows.sort_by_key(|row| Reverse(time(row)));
-        let rows = rows.into_iter().take(count).cloned().collect();
-        let mut table = Breakdown::in_order(rows, summary.notes.wall);
-        table.has_lines = true;
-        table
-    };
-    let by_self_time = ranked(10, |row| {
-        (!row.is_start_end && !row.is_gpu_wait).then_some(row.self_time.max(row.gpu_self_time))
-    });
-    let by_waiting = ranked(5, |row| (row.polls > row.calls).then_some(row.waiting));
-    let mut tables =
-        vec![("the most self time:\n", by_self_time), ("the most waiting:\n", by_waiting)];
-    tables.retain(|(_, table)| !table.rows().is_empty());
-    tables.insert(0, ("", summary.tree().top(TREE_ROWS)));
-    Page(summary, tables)
 }
 
 /// A line for each way in which the rows lack part of the run. A text table has these under it.
@@ -203,22 +205,11 @@ pub fn is_cut_short(summary: &Summary) -> bool {
     summary.notes.is_cut_short()
 }
 
-/// Tables with their titles, and under them the counters and the notes of a summary.
-struct Page<'a>(&'a Summary, Vec<(&'static str, Breakdown)>);
-
-impl Display for Page<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(Summary { rows, counters, notes, .. }, tables) = self;
-        if rows.is_empty() && notes.unfinished.was_killed {
-            return f.write_str("the recording was cut short before any range reached its file, as when a process is killed");
-        }
-        let texts = tables.iter().map(|(title, table)| format!("{title}{table}"));
-        f.write_str(&Vec::from_iter(texts).join("\n\n"))?;
-        text::write_counters(f, counters)?;
-        if rows.is_empty() && notes.warnings().is_empty() {
-            return Ok(());
-        }
-        f.write_str("\n\n")?;
-        footer::write(f, notes, tables.iter().flat_map(|(_, table)| table.rows()))
+/// A table, and under it the counters and the notes of its summary.
+fn write_page(f: &mut fmt::Formatter<'_>, summary: &Summary, table: &Breakdown) -> fmt::Result {
+    if summary.rows.is_empty() && summary.notes.unfinished.was_killed {
+        return f.write_str("the recording was cut short before any range reached its file, as when a process is killed");
     }
+    table.fmt(f)?;
+    footer::write(f, summary, table.rows().iter())
 }

@@ -1,10 +1,32 @@
 //! Rows as text tables.
 
-use super::units::{HumanTime, SampledTime, ScaledNumber};
+use super::columns::{Column, Columns};
+use super::units::{HumanTime, ScaledNumber};
 use crate::printable::Printable;
 use crate::summary::{Breakdown, Counter, NAMES_PER_SITE, Row};
 use std::fmt::{self, Display};
-use std::time::Duration;
+
+const COLUMNS: &[Column] = {
+    use Column::*;
+    &[
+        Calls,
+        Time,
+        Wall,
+        SelfTime,
+        Cpu,
+        CpuSelf,
+        Busy,
+        Waiting,
+        Gpu,
+        GpuSelf,
+        Allocations,
+        Bytes,
+        Mean,
+        P50,
+        P99,
+        Max,
+    ]
+};
 
 impl Display for Breakdown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -12,18 +34,12 @@ impl Display for Breakdown {
         if rows.is_empty() && self.left_out == 0 {
             return f.write_str(self.why_empty.as_deref().unwrap_or("no ranges were recorded"));
         }
-        // A span that is entered once is just a push/pop range, and needs no more columns.
-        let has_futures = rows.iter().any(|row| row.polls > row.calls && !row.is_heading);
-        let has_gpu = rows.iter().any(|row| !row.gpu_time.is_zero());
-        f.write_str("    calls     time    wall     self")?;
-        f.write_str(if has_futures { "     busy  waiting" } else { "" })?;
-        f.write_str(if has_gpu { "      gpu gpu self" } else { "" })?;
+        let columns = Columns::of(COLUMNS, rows.iter());
         // The name comes last, where its width upsets no column.
-        f.write_str("     mean      p50      p99      max  range")?;
+        write!(f, "{}  range", columns.titles())?;
         for row in rows {
-            write_numbers(f, row, self.wall, has_futures, has_gpu)?;
-            write!(f, "  {:indent$}{}", "", Title(row), indent = 2 * row.depth)?;
-            write_remarks(f, row)?;
+            let (cells, indent) = (columns.cells(row, self.wall), 2 * row.depth);
+            write!(f, "\n{cells}  {:indent$}{}{}", "", Title(row), Remarks(row))?;
             if let Some((file, line)) = row.source.filter(|_| self.has_lines) {
                 write!(f, "  {}:{line}", Printable(within_registry(file)))?;
             }
@@ -36,70 +52,30 @@ impl Display for Breakdown {
     }
 }
 
-fn write_numbers(
-    f: &mut fmt::Formatter<'_>,
-    row: &Row,
-    wall: Duration,
-    has_futures: bool,
-    has_gpu: bool,
-) -> fmt::Result {
-    let relative = |error: Option<Duration>, time| error.map_or(0.0, |e| e.div_duration_f64(time));
-    let time_error = relative(row.time_error, row.summed);
-    let (is_range, has_time) = (!row.is_heading, !row.is_kernel && row.knows_time());
+/// What follows a row's name in brackets.
+pub struct Remarks<'a>(pub &'a Row);
 
-    let calls = if row.lacks_calls { "-".into() } else { row.calls.to_string() };
-    write!(f, "\n{calls:>9}")?;
-    write_time(f, has_time, row.time, time_error)?;
-    match 100.0 * row.on_wall.div_duration_f64(wall.max(Duration::from_nanos(1))) {
-        _ if !has_time => write!(f, " {:>7}", "-")?,
-        share if share * time_error >= 1.0 => write!(f, " {share:>6.0}%")?,
-        share => write!(f, " {share:>6.1}%")?,
-    }
-    let has_self_time = row.knows_self_time() && !row.is_kernel;
-    write_time(f, has_self_time, row.self_time, relative(row.self_error, row.self_time))?;
-    if has_futures {
-        write_time(f, is_range && row.polls > 0, row.busy, 0.0)?;
-        write_time(f, is_range && row.is_async(), row.waiting, 0.0)?;
-    }
-    for time in [row.gpu_time, row.gpu_self_time].into_iter().filter(|_| has_gpu) {
-        write_time(f, !time.is_zero(), time, 0.0)?;
-    }
-    let has_mean = is_range && row.knows_time() && !row.lacks_calls && row.calls > 0;
-    write_time(f, has_mean, row.mean(), time_error)?;
-    write_time(f, is_range && row.knows_each_call(), row.p50, 0.0)?;
-    write_time(f, is_range && row.knows_each_call(), row.p99, 0.0)?;
-    write_time(f, is_range && (row.knows_each_call() || !row.max.is_zero()), row.max, 0.0)
-}
-
-/// Writes one cell. `error` is the standard error of the time, as a share of it.
-fn write_time(
-    f: &mut fmt::Formatter<'_>,
-    is_known: bool,
-    time: Duration,
-    error: f64,
-) -> fmt::Result {
-    if is_known { write!(f, " {:>8}", SampledTime(time, error)) } else { write!(f, " {:>8}", "-") }
-}
-
-/// Writes what follows a row's name in brackets.
-fn write_remarks(f: &mut fmt::Formatter<'_>, row: &Row) -> fmt::Result {
-    if row.polls > row.calls && !row.is_heading {
-        write!(f, " ({} polls)", row.polls)?;
-    }
-    if row.at_once() >= 1.1 && row.knows_time() && !(row.is_heading && row.is_start_end) {
-        write!(f, " ({:.1} at once)", row.at_once())?;
-    }
-    if row.is_estimated && !row.is_heading {
-        f.write_str(if row.knows_time() { " (estimated)" } else { " (too few samples)" })?;
-    }
-    if let Some(sum) = row.payload_sum() {
-        write!(f, " (payload {}", ScaledNumber(sum))?;
-        if let Some(rate) = row.payload_rate().filter(|_| !row.is_kernel && row.knows_time()) {
-            write!(f, ", {}/s", ScaledNumber(rate))?;
+impl Display for Remarks<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(row) = self;
+        if row.polls > row.calls && !row.is_heading {
+            write!(f, " ({} polls)", row.polls)?;
         }
-        f.write_str(")")?;
+        if row.at_once() >= 1.1 && row.knows_time() && !(row.is_heading && row.is_start_end) {
+            write!(f, " ({:.1} at once)", row.at_once())?;
+        }
+        if row.is_estimated && !row.is_heading {
+            f.write_str(if row.knows_time() { " (estimated)" } else { " (too few samples)" })?;
+        }
+        if let Some(sum) = row.payload_sum() {
+            write!(f, " (payload {}", ScaledNumber(sum))?;
+            if let Some(rate) = row.payload_rate().filter(|_| !row.is_kernel && row.knows_time()) {
+                write!(f, ", {}/s", ScaledNumber(rate))?;
+            }
+            f.write_str(")")?;
+        }
+        f.write_str(if row.is_muted { " (muted)" } else { "" })
     }
-    f.write_str(if row.is_muted { " (muted)" } else { "" })
 }
 
 /// Writes a blank line and a table, if there are any counters.
@@ -133,7 +109,7 @@ pub fn write_processes(f: &mut fmt::Formatter<'_>, rows: &[Row]) -> fmt::Result 
 }
 
 /// The path of a dependency's file, from the folder of its package on.
-fn within_registry(file: &str) -> &str {
+pub fn within_registry(file: &str) -> &str {
     let inside = file.split_once("/registry/src/").and_then(|(_, rest)| rest.split_once('/'));
     inside.map_or(file, |(_registry, rest)| rest)
 }

@@ -20,6 +20,20 @@ pub struct SampledTime(pub Duration, pub f64);
 /// A count or a rate.
 pub struct ScaledNumber(pub f64);
 
+/// Displays a size, in powers of a thousand.
+///
+/// ```
+/// assert_eq!(range_report::tables::Bytes(12_345).to_string(), "12.3 kB");
+/// ```
+pub struct Bytes(pub u64);
+
+impl Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let units = [(" TB", 1e12), (" GB", 1e9), (" MB", 1e6), (" kB", 1e3)];
+        f.pad(&in_units(self.0 as f64, &units).unwrap_or_else(|| format!("{} B", self.0)))
+    }
+}
+
 /// `units` are from the largest down.
 fn in_units(value: f64, units: &[(&str, f64)]) -> Option<String> {
     let (unit, size) = units.iter().find(|(_, size)| value.abs() >= size * 0.9995)?;

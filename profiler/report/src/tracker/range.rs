@@ -65,7 +65,8 @@ pub struct Task<T> {
     pub has_begun: bool,
     /// Whether any range has named it as its parent.
     pub has_children: bool,
-    pub(super) last_poll_ended: Option<Time>,
+    /// When its latest poll ended, if it has had one.
+    pub last_poll_ended: Option<Time>,
 }
 
 /// One thread's open push/pop ranges. The observer stores `T` with each, and `D` with the thread.

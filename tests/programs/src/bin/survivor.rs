@@ -78,7 +78,9 @@ fn ranges_in_handler() {
         libc::signal(libc::SIGUSR1, handler as *const () as usize);
         libc::pthread_self()
     };
-    nvtx_block!("work", {});
+    // A range is refused, and not counted as lost, while a site has its first call.
+    let work = || nvtx_block!("work", { drop(std::hint::black_box(vec![0_u8; 5000])) });
+    work();
     // SAFETY: as above.
     unsafe { libc::raise(libc::SIGUSR1) };
     let sender = thread::spawn(move || {
@@ -89,7 +91,7 @@ fn ranges_in_handler() {
         }
     });
     while !sender.is_finished() {
-        nvtx_block!("work", { drop(std::hint::black_box(vec![0_u8; 5000])) });
+        work();
     }
     sender.join().unwrap();
     println!("{}", HANDLED.load(Relaxed));

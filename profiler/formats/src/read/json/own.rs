@@ -65,8 +65,8 @@ pub fn decode(raw: &Raw<'_>, zero: Time, decoder: &mut Decoder<'_>) {
         ("b", _) => Phase::Start(link),
         ("e", _) => Phase::End(link),
         ("i", _) => Phase::Mark,
-        // Arrows are for viewers. The tags say the same.
-        ("s" | "f", _) => return,
+        // Arrows and profiles are for viewers. The tags say the same.
+        ("s" | "f" | "P", _) => return,
         (ph, _) => return decoder.faults.skip(format!("the \"ph\" of {name:?} is {ph:?}")),
     };
     decoder.record(record);

@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | 0 | Threads are written in batches, and a start/end range has no parent | It marks the process as unordered, and makes such ranges roots |
 //! | 0 | The throttle's mark is in the domain of the muted range | It moves the mark to the profiler's domain |
-//! | 0, 1 | There are fewer tags | It leaves an arg with the name of a later tag as a field |
+//! | 0 to 2 | There are fewer tags | It leaves an arg with the name of a later tag as a field |
 //! | 0, 1 | The recorder measured what a range cost | It adds an [`EventKind::Overhead`] for each event |
 //! | 1 | One timed call stands for many | [`revision_1`] estimates their time |
 //!
@@ -27,6 +27,8 @@ use revision_1::{Addition, Estimator};
 pub struct Upgrade {
     revision: u32,
     is_unordered: bool,
+    /// Whether the recorder measured what a range cost.
+    has_costs: bool,
     tracker: Tracker<Estimator>,
     estimator: Estimator,
 }
@@ -40,9 +42,10 @@ impl Upgrade {
             about.range_cost_ns.get_or_insert(0);
         }
         let estimator = Estimator::new(about, began);
-        let is_needed = revision < REVISION || about.range_cost_ns.is_some();
+        let has_costs = revision < 2 || about.range_cost_ns.is_some();
+        let is_needed = revision < REVISION || has_costs;
         let (is_unordered, tracker) = (about.is_unordered, Tracker::default());
-        is_needed.then_some(Self { revision, is_unordered, tracker, estimator })
+        is_needed.then_some(Self { revision, is_unordered, has_costs, tracker, estimator })
     }
 
     /// Takes the tags out of a record, and makes both what they would be today.
@@ -64,6 +67,9 @@ impl Upgrade {
 
     /// Sends `sink` what an event of this process amounts to.
     pub fn send(&mut self, event: &Event<'_>, sink: &mut dyn Sink) {
+        if !self.has_costs {
+            return sink.event(event);
+        }
         let mut event = *event;
         let Event { thread, time, values, .. } = event;
         let overhead = EventKind::Overhead(self.estimator.cost_of(values, false));
@@ -99,6 +105,8 @@ fn first_revision_with(tag: Tag) -> u32 {
         Tag::StillOpen | Tag::NonFiniteSample => 0,
         Tag::Path | Tag::ParentPath | Tag::Detached => 2,
         Tag::Sampled | Tag::SamplingError | Tag::InCallers => 2,
+        Tag::CpuTime | Tag::Code | Tag::OsThread | Tag::Allocations | Tag::AllocatedBytes => 3,
+        Tag::Function | Tag::Owner | Tag::OwnerName => 3,
         _ => 1,
     }
 }

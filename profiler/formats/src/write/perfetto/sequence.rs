@@ -2,6 +2,8 @@
 
 use crate::args::Arg;
 use crate::proto::{self, Annotation, Interned, InternedData, Packet, TrackEvent};
+use crate::write::encoder::Sample;
+use crate::write::stacks::{NewFrame, Stacks};
 use prost::Message;
 use range_report::event::{Time, Value};
 use rustc_hash::FxHashMap;
@@ -13,6 +15,7 @@ pub enum Table {
     Name,
     AnnotationName,
     AnnotationText,
+    FunctionName,
 }
 
 /// Identifies an event that comes again and again, so that its encoding is worth caching.
@@ -32,6 +35,7 @@ pub struct Sequence {
     new: Option<Box<InternedData>>,
     /// Encoded packets that lack only their time.
     repeated: FxHashMap<Key, Vec<u8>>,
+    stacks: Stacks,
 }
 
 impl Sequence {
@@ -58,6 +62,7 @@ impl Sequence {
             iids: FxHashMap::default(),
             new: None,
             repeated: FxHashMap::default(),
+            stacks: Stacks::default(),
         }
     }
 
@@ -74,6 +79,7 @@ impl Sequence {
             Table::Name => &mut new.names,
             Table::AnnotationName => &mut new.annotation_names,
             Table::AnnotationText => &mut new.annotation_texts,
+            Table::FunctionName => &mut new.function_names,
         };
         table.push(Interned { iid, text: text.into() });
         iid
@@ -101,6 +107,23 @@ impl Sequence {
     /// Writes an event that only our reader sees.
     pub fn write_note(&mut self, time: Time, event: TrackEvent, bytes: &mut Vec<u8>) {
         self.write_packet(time, Packet { note: Some(Box::new(event)), ..self.packet() }, bytes);
+    }
+
+    pub fn write_sample(&mut self, sample: &Sample, bytes: &mut Vec<u8>) {
+        // Each frame has to be in some mapping, so they all share a nameless one.
+        const MAPPING: u64 = 1;
+        let (ids, frames) = self.stacks.add(&sample.stack);
+        let first_new = ids.len() - frames.len();
+        for (depth, NewFrame { id: iid, name, .. }) in (first_new..).zip(frames) {
+            let function_name_iid = self.intern(Table::FunctionName, name);
+            let new = self.new.get_or_insert_default();
+            new.mappings.extend((iid == 1).then_some(proto::Mapping { iid: MAPPING }));
+            new.frames.push(proto::Frame { iid, function_name_iid, mapping_iid: MAPPING });
+            new.callstacks.push(proto::Callstack { iid, frame_iids: ids[..=depth].into() });
+        }
+        let (pid, callstack_iid) = (sample.thread.pid, ids.last().copied().unwrap_or_default());
+        let shown = Some(Box::new(proto::PerfSample { pid, tid: sample.os_thread, callstack_iid }));
+        self.write_packet(sample.time, Packet { sample: shown, ..self.packet() }, bytes);
     }
 
     fn packet(&self) -> Packet {

@@ -8,7 +8,7 @@ use crate::json_text;
 use crate::proto::{
     self, Packet, ProcessDescriptor, ThreadDescriptor, TrackDescriptor, TrackEvent,
 };
-use crate::write::encoder::{self, Arrow, Buffer, End, Entry, Shape, arrow_id};
+use crate::write::encoder::{self, Arrow, Buffer, End, Entry, Sample, Shape, arrow_id};
 use range_backend::Payload;
 use range_report::event::{Id, Site, ThreadKey, Time};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -259,6 +259,10 @@ impl encoder::Encoder for Encoder {
         let flow = Some(Box::new(proto::LegacyEvent { phase, id, binds_to_enclosing: true }));
         let event = TrackEvent { flow, ..TrackEvent::default() };
         self.sequence(thread, &mut out.bytes).write(time, event, None, &mut out.bytes);
+    }
+
+    fn cpu_sample(&mut self, sample: &Sample, out: &mut Buffer) {
+        self.sequence(sample.thread, &mut out.bytes).write_sample(sample, &mut out.bytes);
     }
 
     /// Describes the process again, with no more than its id, its state and the time.
