@@ -51,7 +51,9 @@ impl Coverage {
         match self.segments.last() {
             _ if new.covered == 0 => {}
             Some(last) if last.ended > began => self.add_overlapping(new),
-            _ => self.segments.push(new),
+            // Many rows have only one call, and a first `push` would make room for four.
+            None => self.segments = vec![new],
+            Some(_) => self.segments.push(new),
         }
         if self.segments.len() >= MAX_SEGMENTS {
             self.make_room();

@@ -188,7 +188,9 @@ impl Summarizer<'_> {
 
     /// The outline by thread, and that by the values of each field.
     fn threads_and_fields(&self) -> (Outline, BTreeMap<&'static str, Outline>) {
-        let (mut threads, mut fields) = (Outline::new(), BTreeMap::<_, Outline>::new());
+        let of_threads = self.groups.keys().filter(|group| matches!(group, Group::Thread(..)));
+        let mut threads = Outline::with_capacity(of_threads.count());
+        let mut fields = BTreeMap::<_, Outline>::new();
         for (&name, field) in &self.aggregate.by_field.fields {
             let kept = field.values.iter().map(|(value, all)| (format!("{name} = {value}"), all));
             let rest = format!("{name}: all values but the heaviest {}", field.values.len());

@@ -15,7 +15,6 @@ pub struct Totals {
     total: i128,
     self_time: i128,
     pub time: i128,
-    overhead: i128,
     max: u64,
     times: Histogram,
     /// The sum of the lengths of the calls' intervals, and how much time they cover together.
@@ -33,22 +32,40 @@ pub struct Totals {
     /// Whether these are detached calls inside other calls of their row, which have their `time`.
     pub has_time_elsewhere: bool,
     has_tasks: bool,
+    /// A program may have many rows, and most have none of these.
+    extras: Option<Box<Extras>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Extras {
     polls: u64,
     busy: i128,
     busy_outermost: i128,
     waiting: i128,
     waiting_cancelled: i128,
-    /// Most totals of a program with many rows have no costs.
-    costs: Option<Box<Costs>>,
     waited_for_gpu: i128,
-    allocations: Allocations,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Costs {
+    /// The overhead as an earlier recorder has estimated it.
+    estimated_overhead: i128,
     gpu: Charged,
     cpu: Charged,
     overhead: Charged,
+    allocations: Allocations,
+}
+
+impl Extras {
+    fn merge(&mut self, other: &Self) {
+        self.polls += other.polls;
+        self.busy += other.busy;
+        self.busy_outermost += other.busy_outermost;
+        self.waiting += other.waiting;
+        self.waiting_cancelled += other.waiting_cancelled;
+        self.waited_for_gpu += other.waited_for_gpu;
+        self.estimated_overhead += other.estimated_overhead;
+        self.gpu.merge(other.gpu);
+        self.cpu.merge(other.cpu);
+        self.overhead.merge(other.overhead);
+        self.allocations += other.allocations;
+    }
 }
 
 /// One kind of [`Cost`].
@@ -87,8 +104,11 @@ impl Totals {
         }
         if !is_nested {
             self.time += i128::from(call.time);
-            self.overhead += i128::from(call.stalls.overhead);
-            self.waited_for_gpu += i128::from(call.stalls.for_gpu);
+            if call.stalls.overhead | call.stalls.for_gpu != 0 {
+                let extras = self.extras.get_or_insert_default();
+                extras.estimated_overhead += i128::from(call.stalls.overhead);
+                extras.waited_for_gpu += i128::from(call.stalls.for_gpu);
+            }
             if let Some((began, ended)) = call.interval {
                 self.lengths += i128::from(ended.saturating_sub(began));
                 self.coverage.add(began, ended);
@@ -96,14 +116,15 @@ impl Totals {
             }
         }
         if let Some(task) = call.task {
-            self.polls += task.polls;
-            self.busy += i128::from(task.busy);
-            self.busy_outermost += i128::from(task.busy_outermost);
-            self.waiting += i128::from(task.waiting);
-            self.waiting_cancelled += i128::from(task.waiting) * i128::from(task.is_cancelled);
+            let extras = self.extras.get_or_insert_default();
+            extras.polls += task.polls;
+            extras.busy += i128::from(task.busy);
+            extras.busy_outermost += i128::from(task.busy_outermost);
+            extras.waiting += i128::from(task.waiting);
+            extras.waiting_cancelled += i128::from(task.waiting) * i128::from(task.is_cancelled);
         }
         if call.allocations.count > 0 {
-            self.allocations += call.allocations;
+            self.extras.get_or_insert_default().allocations += call.allocations;
         }
         self.add_payload(call.payload.map(|payload| (payload, call.time.into())));
     }
@@ -132,7 +153,7 @@ impl Totals {
 
     /// `is_own` says that no range inside these calls has caused the cost.
     pub fn add_cost(&mut self, cost: Cost, is_own: bool) {
-        let costs = self.costs.get_or_insert_default();
+        let costs = self.extras.get_or_insert_default();
         costs.gpu.add(cost.gpu, is_own);
         costs.cpu.add(cost.cpu, is_own);
         costs.overhead.add(cost.overhead, is_own);
@@ -140,7 +161,7 @@ impl Totals {
 
     /// The time on a GPU of the work that the calls have launched.
     pub fn gpu(&self) -> i128 {
-        self.costs.as_ref().map_or(0, |costs| costs.gpu.all)
+        self.extras.as_ref().map_or(0, |costs| costs.gpu.all)
     }
 
     /// Adds the calls of `other`. They are taken not to overlap the calls that are here.
@@ -149,7 +170,6 @@ impl Totals {
         self.total += other.total;
         self.self_time += other.self_time;
         self.time += other.time;
-        self.overhead += other.overhead;
         self.max = self.max.max(other.max);
         self.times.merge(&other.times);
         self.has_counted |= other.has_counted;
@@ -158,19 +178,7 @@ impl Totals {
         self.self_variance += other.self_variance;
         self.has_time_elsewhere |= other.has_time_elsewhere;
         self.has_tasks |= other.has_tasks;
-        self.polls += other.polls;
-        self.busy += other.busy;
-        self.busy_outermost += other.busy_outermost;
-        self.waiting += other.waiting;
-        self.waiting_cancelled += other.waiting_cancelled;
-        if let Some(more) = &other.costs {
-            let costs = self.costs.get_or_insert_default();
-            costs.gpu.merge(more.gpu);
-            costs.cpu.merge(more.cpu);
-            costs.overhead.merge(more.overhead);
-        }
-        self.allocations += other.allocations;
-        self.waited_for_gpu += other.waited_for_gpu;
+        other.extras.iter().for_each(|more| self.extras.get_or_insert_default().merge(more));
         self.add_payload(other.payload);
     }
 
@@ -185,6 +193,7 @@ impl Totals {
     /// A row that has only its numbers. `wall` is `None` if it is not known which calls overlapped,
     /// so that a row may have more than the wall time.
     pub fn row(&self, wall: Option<Duration>) -> Row {
+        let extras = self.extras.as_deref().copied().unwrap_or_default();
         let percentile = |percent| match self.calls {
             1 => self.max,
             _ => self.times.percentile(percent).min(self.max),
@@ -207,10 +216,13 @@ impl Totals {
         let on_wall = wall.map_or(summed, |wall| once.min(wall));
         let self_time = duration(self.self_time.min(time));
         // Polls that run at once count on each of their threads, as the calls of a plain function do.
-        let of_polls = if self.polls > 0 { self_time } else { Duration::ZERO };
-        let on_threads = duration(self.busy_outermost).max(of_polls);
-        let overhead = if wall.is_some() { self.overhead } else { self.overhead.min(self.time) };
-        let costs = self.costs.as_deref().copied().unwrap_or_default();
+        let of_polls = if extras.polls > 0 { self_time } else { Duration::ZERO };
+        let on_threads = duration(extras.busy_outermost).max(of_polls);
+        let overhead = if wall.is_some() {
+            extras.estimated_overhead
+        } else {
+            extras.estimated_overhead.min(self.time)
+        };
         Row {
             calls: self.calls,
             total: duration(self.total),
@@ -221,8 +233,8 @@ impl Totals {
             time: if self.has_tasks { on_wall.max(on_threads) } else { summed },
             summed,
             on_wall,
-            overhead: duration(overhead + costs.overhead.all),
-            own_overhead: duration(costs.overhead.own),
+            overhead: duration(overhead + extras.overhead.all),
+            own_overhead: duration(extras.overhead.own),
             p50: Duration::from_nanos(percentile(50)),
             p99: Duration::from_nanos(percentile(99)),
             max: Duration::from_nanos(if self.has_counted { self.max.max(mean) } else { self.max }),
@@ -230,17 +242,17 @@ impl Totals {
                 .payload
                 .map(|(sum, time)| (sum, if self.has_counted { summed } else { duration(time) })),
             is_estimated: self.is_estimated,
-            polls: self.polls,
-            busy: duration(self.busy),
-            waiting: duration(self.waiting),
-            waiting_cancelled: duration(self.waiting_cancelled),
-            gpu_time: duration(costs.gpu.all),
-            gpu_self_time: duration(costs.gpu.own),
-            cpu_time: duration(costs.cpu.all),
-            cpu_self_time: duration(costs.cpu.own),
-            allocations: self.allocations.count,
-            allocated_bytes: self.allocations.bytes,
-            waited_for_gpu: duration(self.waited_for_gpu),
+            polls: extras.polls,
+            busy: duration(extras.busy),
+            waiting: duration(extras.waiting),
+            waiting_cancelled: duration(extras.waiting_cancelled),
+            gpu_time: duration(extras.gpu.all),
+            gpu_self_time: duration(extras.gpu.own),
+            cpu_time: duration(extras.cpu.all),
+            cpu_self_time: duration(extras.cpu.own),
+            allocations: extras.allocations.count,
+            allocated_bytes: extras.allocations.bytes,
+            waited_for_gpu: duration(extras.waited_for_gpu),
             ..Row::default()
         }
     }

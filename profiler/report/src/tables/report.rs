@@ -8,6 +8,7 @@ use crate::event::{Fields, Value};
 use crate::printable::Printable;
 use crate::summary::hot_spot::{self, Grouping};
 use crate::summary::{Breakdown, HotSpot, Measure, Order, Row, SlowCall, Summary};
+use std::cmp::Reverse;
 use std::fmt::{self, Display};
 
 /// How many rows of a call tree a text table has, where the user has given no number.
@@ -189,7 +190,14 @@ impl Display for Report<'_> {
 
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_page(f, self, &self.flat())
+        if self.rows.is_empty() {
+            return write_page(f, self, &self.flat());
+        }
+        // This is the order of `flat`, without its copy of every row.
+        let mut rows = Vec::from_iter(&self.rows);
+        rows.sort_by_key(|row| (Reverse(row.rank(row.summed)), &row.name));
+        text::write_rows(f, rows.iter().copied(), self.notes.wall, false)?;
+        footer::write(f, self, rows.into_iter())
     }
 }
 

@@ -5,6 +5,7 @@ use super::units::{HumanTime, ScaledNumber};
 use crate::printable::Printable;
 use crate::summary::{Breakdown, Counter, NAMES_PER_SITE, Row};
 use std::fmt::{self, Display};
+use std::time::Duration;
 
 const COLUMNS: &[Column] = {
     use Column::*;
@@ -34,22 +35,33 @@ impl Display for Breakdown {
         if rows.is_empty() && self.left_out == 0 {
             return f.write_str(self.why_empty.as_deref().unwrap_or("no ranges were recorded"));
         }
-        let columns = Columns::of(COLUMNS, rows.iter());
-        // The name comes last, where its width upsets no column.
-        write!(f, "{}  range", columns.titles())?;
-        for row in rows {
-            let (cells, indent) = (columns.cells(row, self.wall), 2 * row.depth);
-            write!(f, "\n{cells}  {:indent$}{}{}", "", Title(row), Remarks(row))?;
-            if let Some((file, line)) = row.source.filter(|_| self.has_lines) {
-                write!(f, "  {}:{line}", Printable(within_registry(file)))?;
-            }
-        }
+        write_rows(f, rows.iter(), self.wall, self.has_lines)?;
         if self.left_out > 0 {
             let less = if self.order.is_none() { ", with less time" } else { "" };
             write!(f, "\nand {} more{less}", self.left_out)?;
         }
         Ok(())
     }
+}
+
+/// `wall` is what the column `wall` gives each row's share of.
+pub fn write_rows<'a>(
+    f: &mut fmt::Formatter<'_>,
+    rows: impl Iterator<Item = &'a Row> + Clone,
+    wall: Duration,
+    has_lines: bool,
+) -> fmt::Result {
+    let columns = Columns::of(COLUMNS, rows.clone());
+    // The name comes last, where its width upsets no column.
+    write!(f, "{}  range", columns.titles())?;
+    for row in rows {
+        let (cells, indent) = (columns.cells(row, wall), 2 * row.depth);
+        write!(f, "\n{cells}  {:indent$}{}{}", "", Title(row), Remarks(row))?;
+        if let Some((file, line)) = row.source.filter(|_| has_lines) {
+            write!(f, "  {}:{line}", Printable(within_registry(file)))?;
+        }
+    }
+    Ok(())
 }
 
 /// What follows a row's name in brackets.
