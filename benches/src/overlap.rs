@@ -12,11 +12,12 @@ use std::process::Command;
 const ROUNDS: usize = 5;
 
 /// Each published crate, its version, and a program that gives it pulldown-cmark's README as `text`.
+/// Each runs for a few seconds, which gives some hundreds of CPU samples.
 pub const PROGRAMS: [(&str, &str, &str); 4] = [
     (
         "pulldown-cmark",
         "0.13.0",
-        "for _ in 0..15_000 {
+        "for _ in 0..90_000 {
             let parser = pulldown_cmark::Parser::new_ext(&text, pulldown_cmark::Options::all());
             pulldown_cmark::html::push_html(black_box(&mut String::new()), parser);
         }",
@@ -25,12 +26,12 @@ pub const PROGRAMS: [(&str, &str, &str); 4] = [
         "hexyl",
         "0.16.0",
         "let mut out = std::io::BufWriter::new(std::fs::File::create(\"/dev/null\").unwrap());
-        hexyl::PrinterBuilder::new(&mut out).build().print_all(text.repeat(6000).as_bytes()).unwrap();",
+        hexyl::PrinterBuilder::new(&mut out).build().print_all(text.repeat(24_000).as_bytes()).unwrap();",
     ),
     (
         "miniz_oxide",
         "0.8.9",
-        "for _ in 0..4000 {
+        "for _ in 0..16_000 {
             let packed = miniz_oxide::deflate::compress_to_vec(text.as_bytes(), 6);
             black_box(miniz_oxide::inflate::decompress_to_vec(&packed).unwrap());
         }",
@@ -41,7 +42,7 @@ pub const PROGRAMS: [(&str, &str, &str); 4] = [
         "let lines = text.lines().map(|line| line.replace('&', \"&amp;\").replace('<', \"&lt;\"));
         let lines = String::from_iter(lines.map(|line| format!(\"<p n='{}'><b>{line}</b></p>\", line.len())));
         let xml = format!(\"<page>{lines}</page>\");
-        for _ in 0..15_000 {
+        for _ in 0..90_000 {
             black_box(roxmltree::Document::parse(&xml).unwrap());
         }",
     ),
@@ -75,8 +76,11 @@ fn amounts(report: &Value, key: &str) -> Amounts {
     times
 }
 
+/// The names of the functions that have been seen inlined in each function of the plain program.
+type Inlined = BTreeMap<String, BTreeSet<String>>;
+
 /// Each of `perf`'s samples of the plain program, as its functions from the innermost, the inlined ones too.
-fn perf_stacks(folder: &Path) -> Vec<Vec<Function>> {
+fn perf_stacks(folder: &Path) -> (Vec<Vec<Function>>, Inlined) {
     let program = folder.join("plain").canonicalize().unwrap();
     let tool = |line: &str| {
         let mut words = line.split(' ');
@@ -92,7 +96,7 @@ fn perf_stacks(folder: &Path) -> Vec<Vec<Function>> {
     let [offset, address] =
         [1, 2].map(|column| code.split_whitespace().nth(column).and_then(hex).unwrap());
 
-    run(tool("perf record --output=samples --event=cpu-clock --freq=3000 --call-graph=dwarf,4096")
+    run(tool("perf record --output=samples --event=cpu-clock --freq=1000 --call-graph=dwarf,4096")
         .arg(&program));
     let (script, _) = run(&mut tool("perf script --input=samples --no-inline --fields=ip,dso"));
     let suffix = format!("({})", program.display());
@@ -120,10 +124,16 @@ fn perf_stacks(folder: &Path) -> Vec<Vec<Function>> {
         )
     });
     let functions = BTreeMap::from_iter(places.into_iter().zip(functions));
-    samples
-        .iter()
-        .map(|sample| sample.iter().flat_map(|place| functions[place].clone()).collect())
-        .collect()
+    let mut inlined = Inlined::new();
+    for ((_, outer), inner) in functions.values().filter_map(|frames| frames.split_last()) {
+        inlined
+            .entry(outer.clone())
+            .or_default()
+            .extend(inner.iter().map(|(_, name)| name.clone()));
+    }
+    let stack =
+        |sample: &Vec<u64>| sample.iter().flat_map(|place| functions[place].clone()).collect();
+    (samples.iter().map(stack).collect(), inlined)
 }
 
 /// The last segment of a function's path, without its generic arguments.
@@ -200,12 +210,13 @@ pub fn print() {
     let command = range_trace();
     println!(
         "| Against perf | overlap of `cpu self` | of `self` | rank of perf's top function | \
-         perf's top 3 symbols in our 10 hot spots | time, to the plain build |\n|---|--:|--:|--:|--:|--:|"
+         perf's top 3 symbols in our 10 hot spots | or a function inlined in them | \
+         time, to the plain build |\n|---|--:|--:|--:|--:|--:|--:|"
     );
     for (name, version, body) in PROGRAMS {
         let folder = Path::new(HERE).join("target/work/overlap").join(name);
         build(&folder, name, version, body);
-        let (stacks, trace) = (perf_stacks(&folder), folder.join("run.pftrace"));
+        let ((stacks, inlined), trace) = (perf_stacks(&folder), folder.join("run.pftrace"));
         let heaviest = perfs_heaviest(&folder);
         let rounds = [(); ROUNDS].map(|()| {
             let plain = seconds(&mut Command::new(folder.join("plain")));
@@ -220,13 +231,20 @@ pub fn print() {
             let spots =
                 Vec::from_iter(spots.map(|spot| last_segment(spot["name"].as_str().unwrap())));
             let found = heaviest.iter().filter(|symbol| spots.contains(symbol)).count();
+            let has_part = |symbol| {
+                inlined.get(symbol).is_some_and(|all| spots.iter().any(|spot| all.contains(spot)))
+            };
+            let in_part = heaviest
+                .iter()
+                .filter(|&symbol| spots.contains(symbol) || has_part(symbol))
+                .count();
             eprintln!("{name}: perf has {heaviest:?}, and the hot spots are {spots:?}");
-            [by_cpu, by_wall, rank as f64, found as f64, marked / plain]
+            [by_cpu, by_wall, rank as f64, found as f64, in_part as f64, marked / plain]
         });
-        let [by_cpu, by_wall, rank, found, time] =
-            [0, 1, 2, 3, 4].map(|column| median(rounds.map(|round| round[column])));
+        let [by_cpu, by_wall, rank, found, in_part, time] =
+            [0, 1, 2, 3, 4, 5].map(|column| median(rounds.map(|round| round[column])));
         println!(
-            "| {name} {version} | {by_cpu:.2} | {by_wall:.2} | {rank} | {found} | {time:.1} |"
+            "| {name} {version} | {by_cpu:.2} | {by_wall:.2} | {rank} | {found} | {in_part} | {time:.1} |"
         );
     }
     println!();

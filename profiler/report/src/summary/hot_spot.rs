@@ -33,9 +33,10 @@ pub enum Grouping {
     ByLine,
 }
 
-/// The hot spots of these rows, the heaviest first.
+/// The hot spots of these rows, the heaviest first. The profiler's own code is none of them.
 pub fn of_rows<'a>(rows: impl IntoIterator<Item = &'a Row>, grouping: Grouping) -> Vec<HotSpot> {
     let mut all = Vec::from_iter(rows.into_iter().flat_map(|row| of_row(row, grouping)));
+    all.retain(|spot| spot.owner != Owner::Profiler);
     all.sort_by_key(|spot| Reverse(spot.cpu_time));
     all
 }

@@ -33,7 +33,7 @@ pub fn write(f: &mut fmt::Formatter<'_>, summary: &Summary, spots: &[HotSpot]) -
     };
     f.write_str("  share      cpu  hot spot")?;
     spots.iter().try_for_each(|spot| {
-        let share = 100.0 * spot.cpu_time.div_duration_f64(cpu.time + cpu.overhead);
+        let share = 100.0 * spot.cpu_time.div_duration_f64(cpu.time);
         let error = summary.outside.cpu_error(spot.cpu_time).div_duration_f64(spot.cpu_time);
         let time = SampledTime(spot.cpu_time, error);
         write!(f, "\n{share:>6.1}% {time:>8}  {}", Printable(spot.name))?;

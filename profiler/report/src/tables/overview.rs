@@ -5,7 +5,6 @@ use super::ranking::Ranking;
 use super::text::{Remarks, Title, within_registry};
 use super::units::SampledTime;
 use super::{footer, hot_spots};
-use crate::event::Owner;
 use crate::printable::Printable;
 use crate::summary::hot_spot::{self, Grouping};
 use crate::summary::{Breakdown, HotSpot, Row, Summary};
@@ -135,8 +134,7 @@ impl Overview<'_> {
         let cpu = self.summary.notes.cpu;
         let least = cpu.map(|cpu| cpu.time.mul_f64(2.0 * SMALL).max(MIN_SAMPLES * cpu.period));
         let all = hot_spot::of_rows([row], Grouping::ByFunction).into_iter();
-        let heavy = all.filter(move |spot| Some(spot.cpu_time) >= least);
-        heavy.filter(|spot| spot.owner != Owner::Profiler).take(HOT_SPOTS_OF_ROW)
+        all.filter(move |spot| Some(spot.cpu_time) >= least).take(HOT_SPOTS_OF_ROW)
     }
 
     /// A hot spot's line has no other numbers, so its name begins early.
