@@ -7,6 +7,7 @@ mod first_build;
 mod inside;
 mod overlap;
 mod recorders;
+mod server;
 mod sites;
 mod whole_crate;
 
@@ -76,7 +77,7 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
 
 fn main() {
     // An argument keeps only the rows whose titles have it, and `calls`, `recorders`, `layers`, `paired`,
-    // `whole`, `overlap`, `inside`, `first`, `gate`, `memory` or `sites` only those tables.
+    // `whole`, `overlap`, `inside`, `first`, `server`, `gate`, `memory` or `sites` only those tables.
     let only = std::env::args().nth(1).unwrap_or_default();
     if "overlap".contains(&only) {
         overlap::print();
@@ -87,7 +88,10 @@ fn main() {
     if "first".contains(&only) {
         first_build::print();
     }
-    if ["overlap", "inside", "first"].contains(&&*only) {
+    if "server".contains(&only) {
+        server::print();
+    }
+    if ["overlap", "inside", "first", "server"].contains(&&*only) {
         return;
     }
     let builds = Builds::new();

@@ -8,10 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, io};
 
+#[cfg(not(feature = "files"))]
+const WITHOUT_FILES: &str = "range-trace was built without its feature `files`";
+
 struct Settings {
     /// The trace's path, with its placeholders, and the folder that it is relative to.
     trace: Option<(PathBuf, PathBuf)>,
     report: bool,
+    listens: bool,
 }
 
 /// A forked child goes by what its parent read.
@@ -37,18 +41,22 @@ fn read_variables() {
     let report = os::variable(REPORT).is_some_and(|value| flag::is_on(REPORT, &value));
     let trace = (!pattern.as_os_str().is_empty())
         .then(|| (pattern, env::current_dir().unwrap_or_default()));
-    if trace.is_some() || report {
-        _ = SETTINGS.set(Settings { trace, report });
+    let listens = flag::is_set(c"NVTX_RANGE_LISTEN");
+    let has_output = trace.is_some() || report;
+    if has_output || listens {
+        _ = SETTINGS.set(Settings { trace, report, listens });
         start(false);
         start_in_forked_children(&((|| start(true)) as fn()));
-        #[cfg(unix)]
+    }
+    #[cfg(unix)]
+    if has_output {
         os::signals::handle_fatal(exit::on_fatal_signal);
     }
 }
 
 fn start(is_forked: bool) {
     let _guard = ReentrancyGuard::enter();
-    let Some(Settings { trace, report }) = SETTINGS.get() else { return };
+    let Some(Settings { trace, report, listens }) = SETTINGS.get() else { return };
     if let Some((pattern, folder)) = trace {
         let has_moved = env::current_dir().is_ok_and(|now| now != *folder);
         let pattern = if has_moved { &folder.join(pattern) } else { pattern };
@@ -60,6 +68,22 @@ fn start(is_forked: bool) {
     if *report {
         Handle::without_file().until_exit();
     }
+    if let Some(Err(error)) = listens.then(|| listen(trace.is_some())) {
+        os::warn(format_args!("ignoring NVTX_RANGE_LISTEN: {error}"));
+    }
+}
+
+#[cfg(feature = "files")]
+fn listen(has_trace: bool) -> io::Result<()> {
+    if !has_trace && let (_, Some(keep)) = crate::file::size_settings() {
+        crate::listen::keep_in_memory(keep)?.until_exit();
+    }
+    crate::listen::start()
+}
+
+#[cfg(not(feature = "files"))]
+fn listen(_: bool) -> io::Result<()> {
+    Err(io::Error::other(WITHOUT_FILES))
 }
 
 #[cfg(feature = "files")]
@@ -72,5 +96,5 @@ fn start_trace(pattern: &Path, is_forked: bool) -> io::Result<Handle> {
 
 #[cfg(not(feature = "files"))]
 fn start_trace(_: &Path, _: bool) -> io::Result<Handle> {
-    Err(io::Error::other("range-trace was built without its feature `files`"))
+    Err(io::Error::other(WITHOUT_FILES))
 }

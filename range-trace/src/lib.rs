@@ -21,7 +21,7 @@
 //!
 //! | Default feature | Gives |
 //! |---|---|
-//! | `files` | `record`, and `NVTX_RANGE_TRACE` |
+//! | `files` | `record`, `NVTX_RANGE_TRACE` and `NVTX_RANGE_LISTEN` |
 //! | `gpu` | Each range's time on an NVIDIA GPU |
 //! | `symbols` | The function and the line of each hot spot. Without it, a hot spot has only its file. |
 //! | `fast-clock` | Times from the processor's counter, which is quicker to read than `Instant` |
@@ -30,14 +30,16 @@
 
 // The program's threads write to the memory of range-probe. range-collector reads that memory, and turns it
 // into events. `recorder` runs it on a thread, and hands the events to each *session*, which has an
-// analysis from range-report, a `file`, or both. `stats`, `record` and `environment` are the three
-// ways to start a session. `capture` is a small backend of its own, and uses none of this.
+// analysis from range-report, a `file`, or both. `stats`, `record`, `environment` and `listen`
+// are the ways to start a session. `capture` is a small backend of its own, and uses none of this.
 mod capture;
 mod counting;
 #[cfg(any(unix, windows))]
 mod environment;
 #[cfg(feature = "files")]
 mod file;
+#[cfg(all(feature = "files", any(unix, windows)))]
+mod listen;
 mod lock;
 mod os;
 #[cfg(feature = "files")]

@@ -46,7 +46,7 @@ fn imports<'a>(module: &str, all: &'a BTreeMap<String, String>) -> Vec<&'a str> 
 }
 
 /// The folder of every published crate, in the order of docs/code.md.
-const CRATES: [&str; 15] = [
+const CRATES: [&str; 16] = [
     "range-macros",
     "backends/api",
     "backends/sys",
@@ -59,6 +59,7 @@ const CRATES: [&str; 15] = [
     "profiler/report",
     "profiler/formats",
     "profiler/collector",
+    "profiler/remote",
     "range-trace",
     "tracing-ranges",
     "cargo-ranges",

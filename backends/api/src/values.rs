@@ -4,6 +4,7 @@ use crate::field::Fields;
 use crate::value::{Payload, Value};
 use core::ffi::CStr;
 use core::fmt::{self, Debug};
+use core::num::NonZeroU32;
 
 /// The number by which a backend identifies a range or a future that it has begun, such as a tool's
 /// id for the range.
@@ -36,7 +37,8 @@ pub struct Values<'a> {
     fields: Option<Fields<'a>>,
     payload: Option<Payload>,
     parent: Option<Token>,
-    future: Option<Token>,
+    /// The future, and the number of this poll of it.
+    future: Option<(Token, NonZeroU32)>,
 }
 
 impl<'a> Values<'a> {
@@ -88,7 +90,15 @@ impl<'a> Values<'a> {
     #[inline]
     #[must_use]
     pub fn future(&self) -> Option<Token> {
-        self.future
+        self.future.map(|(future, _)| future)
+    }
+
+    /// For a poll, how many polls its future has had since the backend heard of it. The count stops
+    /// at about four billion.
+    #[inline]
+    #[must_use]
+    pub fn earlier_polls(&self) -> u32 {
+        self.future.map_or(0, |(_, number)| number.get() - 1)
     }
 
     /// Whether the call has any field or arg.
@@ -154,7 +164,15 @@ impl<'a> Values<'a> {
     #[inline]
     #[must_use]
     pub fn with_future(self, future: Option<Token>) -> Self {
-        Self { future, ..self }
+        Self { future: future.map(|future| (future, NonZeroU32::MIN)), ..self }
+    }
+
+    /// Sets [`earlier_polls`](Self::earlier_polls), if the call has a future.
+    #[inline]
+    #[must_use]
+    pub fn with_earlier_polls(self, count: u32) -> Self {
+        let number = NonZeroU32::MIN.saturating_add(count);
+        Self { future: self.future.map(|(future, _)| (future, number)), ..self }
     }
 }
 

@@ -1,27 +1,32 @@
 //! Collects the ranges of every process that Cargo starts, from a [`region`] of shared memory.
 //!
-//! One thread runs the collector, which feeds one analysis, and a [`trace`] file if one is wanted.
-//! Another beats the heartbeat, so that a program goes on waiting while a write holds the first up.
+//! One thread runs the collector, which feeds one analysis, a trace file if one is wanted, and any
+//! [`askers`]. Another beats the heartbeat, so that a program goes on waiting while a write holds
+//! the first up.
 
+mod askers;
 #[cfg(all(test, target_os = "linux"))]
 mod damage;
 mod region;
-mod trace;
 
 pub use range_collector::WallTime;
-pub use trace::Trace;
 
+use crate::traces::{Size, Trace};
 use anyhow::{Context, Result, anyhow};
+use askers::{Request, Watcher};
 use range_collector::clock::{Clock, TickConverter};
 use range_collector::{Collector, Processes, SampleRate};
+use range_formats::{Format, Writer};
 use range_probe::Memory;
 use range_report::event::{Event, EventKind, Sink, State};
 use range_report::{Analysis, Summary};
 use range_sys::os::machine_time;
 use region::Region;
+use std::io;
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -36,6 +41,7 @@ const HEARTBEAT_PERIOD: Duration = Duration::from_millis(10);
 
 /// The longest wait for the names of hot spots. Those that take longer are reported as unknown.
 const NAMES_TIMEOUT: Duration = Duration::from_secs(60);
+const NAMES_TIMEOUT_WHILE_RUNNING: Duration = Duration::from_millis(200);
 
 /// What the collector has found.
 pub struct Collected {
@@ -48,6 +54,41 @@ struct Sinks {
     analysis: Analysis,
     has_process: bool,
     trace: Option<Trace>,
+    /// The newest events, if those are to be kept and there is no file.
+    kept: Option<Writer<io::Sink>>,
+    watchers: Vec<Watcher>,
+}
+
+impl Sinks {
+    fn flush(&mut self) {
+        self.trace.iter_mut().for_each(Trace::flush);
+        self.kept.iter_mut().for_each(Writer::flush);
+        self.watchers.iter_mut().for_each(Watcher::flush);
+    }
+
+    /// Takes the new requests, and ends the watches that are over.
+    fn serve(&mut self, requests: &Receiver<Request>, collector: &mut Collector) {
+        let new = Vec::from_iter(requests.try_iter());
+        if new.is_empty() && !self.watchers.iter().any(Watcher::is_done) {
+            return;
+        }
+        let time = collector.drain_all(self, || ());
+        collector.send_to_all(State::Alive, time, self);
+        collector.pending_names().wait(NAMES_TIMEOUT_WHILE_RUNNING);
+        let done = self.watchers.extract_if(.., |watcher| watcher.is_done());
+        done.for_each(|watcher| watcher.finish(collector.running(), time));
+        for request in new {
+            match request {
+                Request::Watch(feed, has_ended) => {
+                    self.watchers.push(Watcher::new(feed, has_ended, &self.analysis, time));
+                }
+                Request::Newest(answer) => {
+                    let of_file = self.trace.as_mut().and_then(Trace::newest);
+                    _ = answer.send(of_file.or_else(|| self.kept.as_mut()?.newest()));
+                }
+            }
+        }
+    }
 }
 
 impl Sink for Sinks {
@@ -56,6 +97,8 @@ impl Sink for Sinks {
         self.has_process |= matches!(event.kind, EventKind::Process(_));
         self.analysis.event(event);
         self.trace.iter_mut().for_each(|trace| trace.event(event));
+        self.kept.iter_mut().for_each(|kept| kept.event(event));
+        self.watchers.iter_mut().for_each(|watcher| watcher.event(event));
     }
 }
 
@@ -76,7 +119,10 @@ pub fn during<R>(
     let processes = Processes::new(gethostname::gethostname().to_string_lossy().into(), wall_time);
     let converter = TickConverter::new(Clock::of_nanos(machine_time));
     let collector = Collector::of_processes(memory, processes, converter, workspace);
-    let sinks = Sinks { analysis: Analysis::default(), has_process: false, trace };
+    let keep = Size::from_variables()?.keep.filter(|_| trace.is_none());
+    let kept = keep.map(|keep| Writer::keeping(io::sink(), Format::PERFETTO, keep, None));
+    let (analysis, has_process, watchers) = Default::default();
+    let sinks = Sinks { analysis, has_process, trace, kept, watchers };
     memory.set_listening(true);
     thread::scope(|scope| {
         let collecting = scope.spawn(move || collect(memory, collector, sinks, is_done));
@@ -104,13 +150,14 @@ fn collect(
     mut sinks: Sinks,
     is_done: &AtomicBool,
 ) -> Collected {
-    let mut last_flush = Instant::now();
+    let (mut last_flush, requests) = (Instant::now(), askers::listen());
     while !is_done.load(Relaxed) {
         let rate = collector.sample();
         if last_flush.elapsed() >= FLUSH_PERIOD {
             let time = collector.drain(&mut sinks, || ());
             collector.send_to_all(State::Alive, time, &mut sinks);
-            sinks.trace.iter_mut().for_each(Trace::flush);
+            sinks.serve(&requests, &mut collector);
+            sinks.flush();
             last_flush = Instant::now();
         } else if memory.needs_collector() || collector.has_ended_thread() {
             collector.drain(&mut sinks, || ());
@@ -125,6 +172,7 @@ fn collect(
     let time = collector.drain_all(&mut sinks, || ());
     collector.pending_names().wait(NAMES_TIMEOUT);
     collector.send_to_all(State::Finished, time, &mut sinks);
+    sinks.watchers.drain(..).for_each(|mut watcher| watcher.flush());
     let summary = sinks.has_process.then(|| sinks.analysis.summary());
     Collected { summary, trace: sinks.trace.map_or(Ok(()), Trace::finish) }
 }

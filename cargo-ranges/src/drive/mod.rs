@@ -8,9 +8,10 @@ mod project;
 mod settings;
 
 use crate::child::{self, cargo};
-use crate::collect::{self, Collected, Trace, WallTime};
+use crate::collect::{self, Collected, WallTime};
 use crate::plan::{self, Failure, Plan};
 use crate::runtime::{self, Recipe};
+use crate::traces::{Size, Trace};
 use anyhow::Result;
 use cargo_metadata::Artifact;
 use options::{Action, HELP, Options, Request};
@@ -142,10 +143,10 @@ fn run_and_report(
         .trace
         .clone()
         .or(from_variable)
-        .map(|path| Trace::open(&path, project.name()))
+        .map(|path| Trace::open(&path, project.name(), Size::from_variables()?))
         .transpose()?;
     // A program that links range-trace would otherwise record the same ranges again.
-    cargo.env_remove(TRACE).env_remove("NVTX_RANGE_REPORT");
+    cargo.env_remove(TRACE).env_remove("NVTX_RANGE_REPORT").env_remove("NVTX_RANGE_LISTEN");
     // Cargo builds doctests between the programs of `test`.
     let wall_time =
         if options.action == Action::Run { WallTime::Span } else { WallTime::WhileRunning };

@@ -21,12 +21,13 @@ const CORE: [(&str, &str); 3] = [
 const BEHIND_CORE: [&str; 2] = ["range-backend-nvtx", "range-backend-roctx"];
 
 /// The crates that a project has only through range-trace.
-const BEHIND_TRACE: [&str; 6] = [
+const BEHIND_TRACE: [&str; 7] = [
     "range-backend-cupti",
     "range-collector",
     "range-formats",
     "range-gpu",
     "range-probe",
+    "range-remote",
     "range-report",
 ];
 

@@ -1,13 +1,17 @@
 //! The command `range-trace`.
 //!
-//! [`report`] and [`diff`] have the options of their subcommands. range-report does the work, and
-//! [`export`] writes its results for other programs.
+//! [`report`], [`diff`], [`top`] and [`record`] have the options of their subcommands. range-report
+//! does the work, and [`export`] writes its results for other programs.
 
 mod diff;
 mod diff_output;
+mod duration;
 mod export;
 mod measure;
+mod record;
 mod report;
+mod screen;
+mod top;
 
 use crate::traces;
 use clap::Parser;
@@ -15,12 +19,14 @@ use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// Reads trace files: those of range-trace, and Chrome's JSON from any tool.
+/// Reads trace files: those of range-trace, and Chrome's JSON from any tool. It also looks into a running program.
 #[derive(Parser)]
 #[command(name = "range-trace", version)]
 enum Command {
     Report(report::Options),
     Diff(diff::Options),
+    Top(top::Options),
+    Record(record::Options),
     /// Puts the ranks of a job on one timeline, aligned by the wall clock
     Merge {
         #[arg(required = true, value_name = "FILE")]
@@ -37,6 +43,8 @@ pub fn run() -> ExitCode {
     let result = match Command::parse() {
         Command::Report(report) => report.run(&mut text),
         Command::Diff(diff) => diff.run(&mut text).map(|passed| has_passed = passed),
+        Command::Top(top) => top.run(),
+        Command::Record(record) => record.run(&mut text),
         Command::Merge { files, output } => traces::merge(&files, &output),
     };
     let Err(error) = result.and_then(|()| Ok(io::stdout().write_all(&text)?)) else {

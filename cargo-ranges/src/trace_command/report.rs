@@ -1,5 +1,6 @@
 //! `range-trace report`.
 
+use super::duration::duration;
 use super::export::{self, write_csv, write_json};
 use super::measure::{self, MeasureName};
 use crate::traces;
@@ -86,13 +87,6 @@ enum Format {
     Csv,
     /// Stacks with their self time in nanoseconds or another --measure, for flame graphs
     Folded,
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let text = text.trim().to_lowercase().replace(['µ', 'μ'], "u");
-    let zero = if text.starts_with('.') { "0" } else { "" };
-    humantime::parse_duration(&[zero, &text].concat())
-        .or(Err("write a time with its unit, such as 250ms, 1.5s or 2min"))
 }
 
 impl Options {

@@ -2,6 +2,8 @@
 
 mod input;
 mod merge;
+mod output;
 
 pub use input::{summary, warn};
-pub use merge::{merge, open_locked};
+pub use merge::merge;
+pub use output::{Size, Trace};

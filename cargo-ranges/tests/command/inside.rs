@@ -46,6 +46,8 @@ fn allocations_are_counted_around_whichever_allocator_the_program_has() {
         ),
     ] {
         let main = format!("{ALLOCATOR}\n{declaration}\n{FILL}\nfn main() {{ fill(); {print} }}");
+        // The allocator's name may be one that a counting allocator would have too.
+        let main = main.replace(" A:", " COUNTING:").replace("A.0", "COUNTING.0").replace("(A)", "(COUNTING)");
         project.file("src/main.rs", &main);
         assert_eq!(run(&project, ""), ("".into(), [1000.into(), 8000.into()]));
         assert_eq!(run(&project, "--features own"), ("true".into(), [1000.into(), 8000.into()]));

@@ -8,4 +8,5 @@ mod marking;
 mod own_marks;
 mod processes;
 mod project;
+mod running;
 mod settings;

@@ -324,11 +324,16 @@ impl Collector {
 
     /// Sends a state of each process in shared memory that is still running.
     pub fn send_to_all(&self, state: State, time: Time, sink: &mut dyn Sink) {
-        if let Source::Many(processes) = &self.source {
-            for process in processes.running().map(ThreadKey::of_process) {
-                sink.event(&Event::new(EventKind::State(state), process, time));
-            }
+        for process in self.running().map(ThreadKey::of_process) {
+            sink.event(&Event::new(EventKind::State(state), process, time));
         }
+    }
+
+    /// The id of each process in shared memory that is still running.
+    pub fn running(&self) -> impl Iterator<Item = u32> {
+        let processes =
+            if let Source::Many(processes) = &self.source { Some(processes) } else { None };
+        processes.into_iter().flat_map(Processes::running)
     }
 
     /// The time that an event would get now.

@@ -6,10 +6,10 @@
 use crate::clock::{Clock, TickConverter};
 use crate::sampler::{Observation, Sample, Sampler};
 use crate::sites::Sites;
-use range_probe::{Cursor, Node};
+use range_probe::{Counting, Cursor, Node};
 use range_report::event::{
     Allocations, Amount, Counted, Ending, Event, EventKind, NO_VALUES, Parent, PathStep, Role,
-    Sink, Target, ThreadKey, Usage, Values,
+    Shed, Sink, Target, ThreadKey, Usage, Values,
 };
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -288,7 +288,15 @@ impl Thread {
 
 fn steps(nodes: &[&Node], sites: &mut Sites) -> Option<Vec<PathStep>> {
     let step = |node: &&Node| {
-        Some(PathStep { site: sites.get(node.site())?, is_detached: node.is_detached() })
+        let shed = match node.counting() {
+            Counting::IfShort => None,
+            Counting::Call => Some(Shed::Call),
+            Counting::StartEnd => Some(Shed::StartEnd),
+            Counting::FirstPoll => Some(Shed::FirstPoll),
+            Counting::LaterPoll => Some(Shed::LaterPoll),
+            Counting::PollOfTimed => Some(Shed::PollOfTimed),
+        };
+        Some(PathStep { site: sites.get(node.site())?, is_detached: node.is_detached(), shed })
     };
     nodes.iter().map(step).collect()
 }

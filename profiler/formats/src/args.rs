@@ -1,6 +1,6 @@
 //! Both formats keep an event's domain, category, payload, fields and tags together, as its *args*.
 
-use range_report::event::{Fields, OWN_DOMAIN, Site, SiteKind, Value, Values, intern};
+use range_report::event::{Fields, OWN_DOMAIN, Shed, Site, SiteKind, Value, Values, intern};
 use serde::{Serialize, Serializer};
 use std::borrow::Cow;
 
@@ -79,6 +79,8 @@ pub enum Tag {
     /// On a note: a number of allocations, and the sum of their sizes.
     Allocations,
     AllocatedBytes,
+    /// What the last call of a path is, if it was shed.
+    Shed,
 }
 
 impl Tag {
@@ -88,7 +90,7 @@ impl Tag {
 }
 
 /// In the order of the enum.
-pub const TAGS: [(Tag, &str); 34] = [
+pub const TAGS: [(Tag, &str); 35] = [
     (Tag::Id, "range id"),
     (Tag::Parent, "parent range"),
     (Tag::PollOf, "poll of"),
@@ -123,6 +125,16 @@ pub const TAGS: [(Tag, &str); 34] = [
     (Tag::OwnerName, "code owner name"),
     (Tag::Allocations, "own allocations"),
     (Tag::AllocatedBytes, "own allocated bytes"),
+    (Tag::Shed, "shed as"),
+];
+
+/// The values of [`Tag::Shed`].
+pub const SHED: [(Shed, &str); 5] = [
+    (Shed::Call, "Call"),
+    (Shed::StartEnd, "StartEnd"),
+    (Shed::FirstPoll, "FirstPoll"),
+    (Shed::LaterPoll, "LaterPoll"),
+    (Shed::PollOfTimed, "PollOfTimed"),
 ];
 
 /// Whether `name` is that of one of the format's own args, with any number of escapes before it.

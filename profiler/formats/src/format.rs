@@ -20,6 +20,9 @@ pub struct Format {
 }
 
 impl Format {
+    /// Perfetto's format, not compressed.
+    pub const PERFETTO: Self = Self { is_json: false, is_compressed: false };
+
     /// A path that ends in `.pftrace` gets Perfetto's format, and any other gets JSON. Either may
     /// have `.gz` after it.
     #[must_use]

@@ -45,10 +45,11 @@ mod read;
 mod states;
 mod write;
 
+pub use about::REVISION;
 pub use args::JsonValue;
 pub use format::Format;
 pub use path::expand_path;
 pub use peek::{Recorded, is_finished};
 #[cfg(feature = "read")]
 pub use read::{Completeness, Contents, Header, Outcome, Reader};
-pub use write::Writer;
+pub use write::{Clear, Keep, Writer};

@@ -4,6 +4,7 @@ use crate::cpu;
 use crate::host::Host;
 use crate::local::{self, LOCAL, Local};
 use crate::paths::SiteKey;
+use crate::shedding::SHED;
 use crate::this_thread::{self, ThisThread};
 use crate::timing::FIRST_CALLS;
 use crate::token;
@@ -11,8 +12,8 @@ use crate::words::{self, Body, header};
 use range_backend::{Backend, Fields, Kind, Metadata, Payload, Token, Values};
 use range_sys::guard::BackendGuard;
 use std::marker::PhantomData;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
 
 /// The backend. A process installs at most one from each copy of this crate. The [crate documentation](crate) has an example.
 #[derive(Default)]
@@ -40,13 +41,6 @@ pub struct ProbeSite<H: 'static> {
     restarts: AtomicU32,
 }
 
-/// A new id, which is the token of a start/end range or a future. Zero stands for a range that was
-/// not recorded.
-fn next_id() -> u64 {
-    static LAST: AtomicU64 = AtomicU64::new(0);
-    LAST.fetch_add(1, Relaxed) + 1
-}
-
 /// A formatted name, a field or a parent decides which row a call belongs in, so such a call can't
 /// just be counted. Nor can a call whose payload is not finite, because that would spoil the sum of
 /// its path for good.
@@ -64,7 +58,7 @@ impl<H: Host> ProbeSite<H> {
     /// room.
     #[inline]
     fn finish(&self, tag: u8, id: u64, body: &Body<'_>) {
-        if id != 0 {
+        if id != 0 && id != SHED.0 {
             ThisThread::with(self.host, |thread| thread.put(body, header(tag, id)));
         }
     }
@@ -72,19 +66,14 @@ impl<H: Host> ProbeSite<H> {
     /// Logs a mark or a counter's sample.
     fn instant(&self, tag: u8, body: &Body<'_>) {
         let header = header(tag, self.key.number().into());
-        ThisThread::with(self.host, |thread| thread.make_room().then(|| thread.put(body, header)));
+        ThisThread::with(self.host, |thread| thread.put_instant(body, header));
     }
 
     /// Begins a start/end range or a future.
     #[inline]
     fn start(&self, tag: u8, values: &Values<'_>) -> Token {
-        let id = ThisThread::with(self.host, |thread| {
-            let id = thread.make_room().then(next_id)?;
-            let body = Body { id, caller: thread.counted_caller(), ..Body::of(values) };
-            thread.put(&body, header(tag, self.key.number().into()));
-            Some(id)
-        });
-        Token(id.flatten().unwrap_or(0))
+        let start = |thread: ThisThread<H>| thread.start(tag, self.key, values, || self.add_call());
+        ThisThread::with(self.host, start).unwrap_or_default()
     }
 
     #[inline(always)]
@@ -96,7 +85,7 @@ impl<H: Host> ProbeSite<H> {
         let token = ThisThread::with(
             self.host,
             #[inline(always)]
-            |thread| thread.push(self.key, values, must_be_timed),
+            |thread| thread.push(self.key, values, must_be_timed, || self.add_call()),
         );
         token.unwrap_or_default()
     }
@@ -200,6 +189,8 @@ impl<H: Host> Backend for Probe<H> {
         match (site.kind, token.0) {
             (_, 0) => {}
             (Kind::StartEnd, id) => site.finish(words::RECORD, id, body),
+            // Such a site counts a call only if that is shed.
+            _ if site.may_record && token::positions(token)[0].is_counted() => {}
             // A site that didn't declare that it records fields may have only counted this call.
             _ if token::positions(token)[0].is_counted() => site.instant(words::MARK, body),
             _ => site.finish(words::RECORD_PUSHED, token::call_id(token), body),

@@ -13,6 +13,8 @@
 //! | timed | two clock reads, and two events in the thread's *log* | those reads |
 //! | counted | an addition | the collector, which samples the thread's position at intervals |
 //!
+//! While the collector is behind, `shedding` has more calls counted, so that no thread waits.
+//!
 //! `backend` has the entry points, and `this_thread` has what they do. [`words`] is the format of a
 //! log, and a [`Cursor`] is how the collector reads one thread. [`inline`] is a quicker way in, for
 //! the marks of `cargo ranges`. [`cpu`] samples the program counter, and `allocations` adds each
@@ -61,6 +63,7 @@ mod memory;
 mod node;
 mod paths;
 pub mod shared;
+mod shedding;
 mod sites;
 mod table;
 mod this_thread;
@@ -72,7 +75,7 @@ pub use backend::{Probe, ProbeSite};
 pub use cursor::Cursor;
 pub use host::Host;
 pub use memory::Memory;
-pub use node::{Node, Position};
+pub use node::{Counting, Node, Position};
 pub use shared::ProcessId;
 pub use sites::SiteInfo;
 pub use this_thread::ThisThread;

@@ -11,9 +11,12 @@ use range_sys::thread::Lifeline;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
-/// With this many chunks unread, threads wait for the collector. The collector holds a copy of as
-/// many again while it works.
+/// With this many chunks unread, the memory is full. The collector holds a copy of as many again while
+/// it works.
 const MAX_BACKLOG: u32 = 2048;
+/// With this many chunks unread, the collector is behind, and threads shed new requests. The rest of
+/// the memory is for the requests that they have begun.
+const SHED_BACKLOG: u32 = MAX_BACKLOG / 2;
 /// With this many chunks unread, threads wake the collector.
 const WAKE_BACKLOG: u32 = MAX_BACKLOG / 4;
 
@@ -21,13 +24,15 @@ const WAKE_BACKLOG: u32 = MAX_BACKLOG / 4;
 #[repr(C, align(128))]
 pub struct Thread {
     pub log: Log,
-    /// How many calls the thread has timed.
+    /// How many calls the thread has timed, and futures that it has made.
     pub pushes: AtomicU64,
     pub number: AtomicU64,
     /// When the thread began to count calls, or zero if the collector has stopped sampling it.
     pub counts_since: AtomicU64,
-    /// Whether the thread has to wait for room before it begins anything.
-    pub must_wait: AtomicBool,
+    /// Whether the collector was behind when the thread last looked.
+    pub is_behind: AtomicBool,
+    /// Whether the thread has launched work on a GPU. It then sheds nothing, and may wait.
+    pub has_launched: AtomicBool,
     /// Whether any of its ranges has ended out of order. All its calls are timed from then on.
     pub is_out_of_order: AtomicBool,
     pub has_ended: AtomicBool,
@@ -200,7 +205,11 @@ impl Memory {
         taken.into_iter().rev().for_each(|index| self.chunks.give_back(index));
     }
 
-    /// Whether threads have to wait for the collector.
+    pub(crate) fn is_behind(&self) -> bool {
+        self.header.backlog.load(Relaxed) >= SHED_BACKLOG
+    }
+
+    /// Whether a thread that must keep every call has to wait for the collector.
     pub fn is_full(&self) -> bool {
         self.header.backlog.load(Relaxed) >= MAX_BACKLOG
     }

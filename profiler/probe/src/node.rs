@@ -55,6 +55,40 @@ impl Position {
     }
 }
 
+/// Why the calls of a path are counted. All but the first are for calls that are *shed*, because the
+/// collector has fallen behind. Each has paths of its own.
+///
+/// ```
+/// assert!(range_probe::Counting::FirstPoll.is_shed());
+/// ```
+#[derive(Clone, Copy, PartialEq)]
+pub enum Counting {
+    /// They are counted only if they are too short to time.
+    IfShort,
+    /// They are shed push/pop ranges.
+    Call,
+    /// They are shed start/end ranges, so the thread is never in the path.
+    StartEnd,
+    /// Each is the first poll of a shed future.
+    FirstPoll,
+    /// Each is a later poll of a shed future.
+    LaterPoll,
+    /// Each is a shed poll of a future that is timed.
+    PollOfTimed,
+}
+
+impl Counting {
+    /// A path's site has its `Counting` above this many bits of its number.
+    pub(crate) const SHIFT: u32 = 28;
+
+    /// Whether it is not [`IfShort`](Self::IfShort).
+    #[inline]
+    #[must_use]
+    pub fn is_shed(self) -> bool {
+        self != Self::IfShort
+    }
+}
+
 /// A call path: a site, under the path of its caller. Only its own thread counts in it.
 #[repr(C, align(128))]
 pub struct Node {
@@ -79,6 +113,8 @@ pub struct Node {
     pub(crate) is_unlogged: AtomicBool,
     /// When the outermost of its open timed calls began.
     pub(crate) began: AtomicU64,
+    /// What is inside that call is never shed while its thread has timed fewer calls than this.
+    pub(crate) whole_until: AtomicU64,
     pub(crate) batch: Batch,
 }
 
@@ -118,7 +154,15 @@ impl Node {
     /// The number of its site, for [`Memory::site`](crate::Memory::site).
     #[inline]
     pub fn site(&self) -> u32 {
-        self.site.load(Relaxed)
+        self.site.load(Relaxed) % (1 << Counting::SHIFT)
+    }
+
+    /// Why its calls are counted, if they are.
+    #[inline]
+    pub fn counting(&self) -> Counting {
+        use Counting::*;
+        let index = (self.site.load(Relaxed) >> Counting::SHIFT) as usize;
+        *[IfShort, Call, StartEnd, FirstPoll, LaterPoll].get(index).unwrap_or(&PollOfTimed)
     }
 
     /// Whether callers are missing above it, because the real path was too deep, or was one too
@@ -157,8 +201,12 @@ impl Node {
         self.mode.load(Relaxed) == ALWAYS_TIMED
     }
 
-    /// Makes its calls timed, until its thread reviews it again. Any thread may call this.
+    /// Makes its calls timed, until its thread reviews it again, unless they are shed. Any thread may
+    /// call this.
     pub fn time_again(&self) {
+        if self.counting().is_shed() {
+            return;
+        }
         _ = self
             .mode
             .fetch_update(Relaxed, Relaxed, |mode| (mode >= COUNT_LOGGED).then_some(TIMED));

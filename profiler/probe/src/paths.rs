@@ -1,6 +1,6 @@
 //! One thread's table of call paths.
 
-use crate::node::{COUNT_LOGGED, COUNT_UNLOGGED, Node, Position};
+use crate::node::{COUNT_LOGGED, COUNT_UNLOGGED, Counting, Node, Position};
 use crate::table::Table;
 use crate::token;
 use range_backend::Token;
@@ -56,6 +56,12 @@ pub struct SiteKey(pub u64);
 impl SiteKey {
     pub const fn new(number: u32) -> Self {
         Self((number as u64 + 1) << 32 | hash(0, number) as u64)
+    }
+
+    /// The key for those of the site's calls that are counted for this reason.
+    #[inline]
+    pub fn counted_as(self, counting: Counting) -> Self {
+        Self::new(self.number() | (counting as u32) << Counting::SHIFT)
     }
 
     #[inline]
@@ -143,11 +149,19 @@ impl Paths {
         let cached = self.entry(call);
         cached.node.get().filter(|_| cached.call.load(Relaxed) == call).or_else(|| {
             let node = self.look_up(from.node(), site.number(), nodes)?;
-            cached.call.store(call, Relaxed);
-            cached.node.set(Some(node));
-            cached.token.store(token::counted(Position::new(node.index(), true), from).0, Relaxed);
+            self.remember(from, site, node);
             Some(node)
         })
+    }
+
+    /// Has the cache give this node for a call of `site` from this position.
+    #[inline]
+    pub fn remember(&self, from: Position, site: SiteKey, node: &'static Node) {
+        let call = site.0 ^ u64::from(from.0);
+        let cached = self.entry(call);
+        cached.call.store(call, Relaxed);
+        cached.node.set(Some(node));
+        cached.token.store(token::counted(Position::new(node.index(), true), from).0, Relaxed);
     }
 
     #[inline(never)]
@@ -163,7 +177,7 @@ impl Paths {
             _ => (caller, caller.is_none_or(|caller| caller.depth.load(Relaxed) < MAX_DEPTH)),
         };
         caller
-            .filter(|caller| caller.site() == site)
+            .filter(|caller| caller.site.load(Relaxed) == site)
             .or_else(|| has_room.then(|| child(placed, false, from == 0 || !is_over(MAX_PATHS)))?)
             .or_else(|| child(placed, true, !is_over(2 * MAX_PATHS)))
             .or_else(|| child(None, true, true))
@@ -180,7 +194,8 @@ impl Paths {
         let first = nodes.get(self.buckets[hash(parent, site)].load(Acquire));
         let bucket = successors(first, |node| nodes.get(node.next_in_bucket.load(Relaxed)));
         bucket.take(MAX_PATHS as usize).find(|node| {
-            (node.parent(), node.site(), node.is_detached()) == (parent, site, is_detached)
+            (node.parent(), node.site.load(Relaxed), node.is_detached())
+                == (parent, site, is_detached)
         })
     }
 
@@ -220,10 +235,14 @@ impl Paths {
     /// Notes that the node has new counts, so that a later
     /// [`take_unlogged`](Self::take_unlogged) finds it.
     pub fn set_unlogged(&self, node: &Node) {
-        if !node.is_unlogged.swap(true, Relaxed) {
-            node.next_unlogged.store(self.unlogged.swap(node.index(), Relaxed), Relaxed);
+        if !node.is_unlogged.load(Relaxed) {
+            node.is_unlogged.store(true, Relaxed);
+            node.next_unlogged.store(self.unlogged.load(Relaxed), Relaxed);
+            self.unlogged.store(node.index(), Relaxed);
         }
-        _ = node.mode.compare_exchange(COUNT_LOGGED, COUNT_UNLOGGED, Relaxed, Relaxed);
+        if node.mode.load(Relaxed) == COUNT_LOGGED {
+            _ = node.mode.compare_exchange(COUNT_LOGGED, COUNT_UNLOGGED, Relaxed, Relaxed);
+        }
     }
 
     /// One of the nodes that have had new counts since they were last taken.

@@ -5,18 +5,20 @@ use crate::host::Host;
 use crate::local::{LOCAL, Local, SlowPaths, forget, thread_unless_busy, while_busy};
 use crate::log::{Chunk, ChunkSource, NOWHERE};
 use crate::memory::Thread;
-use crate::node::{ALWAYS_TIMED, Node, Position, TIMED};
+use crate::node::{ALWAYS_TIMED, Counting, Node, Position, TIMED};
 use crate::paths::SiteKey;
 use crate::shared::ProcessId;
+use crate::shedding::{self, SHED, Shedder};
 use crate::token::{self, call_id, positions};
 use crate::words::{
-    Body, COUNTED, GPU_DROPPED, LAUNCH, NO_GPU_TIME, POP, PUSH, THREAD, WAIT, WORK, Wait, header,
+    Body, COUNTED, GPU_DROPPED, LAUNCH, NO_GPU_TIME, POP, PUSH, START, THREAD, WAIT, WORK, Wait,
+    header,
 };
 use range_backend::{Payload, Token, Values};
 use range_sys::cuda::NoGpuTime;
 use range_sys::guard::{self, ErrnoGuard};
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
-use std::sync::atomic::compiler_fence;
+use std::sync::atomic::{AtomicU64, compiler_fence};
 
 /// Counts a call, if its path is in the cache and is being counted.
 #[inline(always)]
@@ -50,7 +52,7 @@ impl<H: Host> ChunkSource for ThisThread<H> {
         if memory.add_to_backlog() {
             self.host.wake();
         }
-        self.thread.must_wait.store(memory.is_full(), Relaxed);
+        self.thread.is_behind.store(memory.is_behind(), Relaxed);
         memory.chunks.take().unwrap_or((0, &NOWHERE))
     }
 }
@@ -99,8 +101,9 @@ impl<H: Host> ThisThread<H> {
         thread.process.iter().zip([serial, pid, about]).for_each(|(own, n)| own.store(n, Relaxed));
         thread.joined_at.store(host.now(), Relaxed);
         thread.log.open(memory.chunks.take().unwrap_or((0, &NOWHERE)));
-        thread.must_wait.store(memory.is_full(), Relaxed);
+        thread.is_behind.store(memory.is_behind(), Relaxed);
         thread.counts_since.store(0, Relaxed);
+        thread.has_launched.store(false, Relaxed);
         thread.is_out_of_order.store(false, Relaxed);
         thread.has_ended.store(false, Relaxed);
         let slow_paths = &SlowPaths {
@@ -128,6 +131,9 @@ impl<H: Host> ThisThread<H> {
 
     fn count_slowly(site: SiteKey) -> Option<Token> {
         let count = |Self { host, thread }: Self| {
+            if (Self { host, thread }).shedder().is_inside_shed() {
+                return Some(Self { host, thread }.shed(site, Counting::Call, &Values::new()));
+            }
             let from = thread.paths.position();
             let node = thread.paths.find(from, site, &host.memory().nodes)?;
             node.is_counted().then(|| Self { host, thread }.count(node, from, None))
@@ -163,24 +169,108 @@ impl<H: Host> ThisThread<H> {
         if position.is_counted() { position.node().into() } else { 0 }
     }
 
-    /// Waits if the host asks for that, or the collector is far behind. `false` means that the event is lost.
+    /// Whether the thread has to keep every call, even if it has to wait for the collector.
+    fn may_wait(self) -> bool {
+        self.thread.has_launched.load(Relaxed) || self.host.short() == 0
+    }
+
+    /// Whether the thread has to shed calls.
+    #[inline]
+    fn is_behind(self) -> bool {
+        self.thread.is_behind.load(Relaxed) && {
+            let is_behind = self.host.memory().is_behind();
+            self.thread.is_behind.store(is_behind, Relaxed);
+            is_behind && !self.may_wait()
+        }
+    }
+
+    #[inline]
+    fn shedder(self) -> Shedder<'static> {
+        Shedder { memory: self.host.memory(), thread: self.thread }
+    }
+
+    /// Whether a range that is no poll is shed. `is_hot` says whether its site has had its first calls.
+    #[inline]
+    fn sheds(self, values: &Values<'_>, is_hot: impl FnOnce() -> bool) -> bool {
+        self.shedder().has_shed_parent(values)
+            || self.is_behind() && is_hot() && self.shedder().sheds_while_behind(values)
+    }
+
+    #[inline(never)]
+    fn shed(self, site: SiteKey, counting: Counting, values: &Values<'_>) -> Token {
+        self.begin_sampling();
+        self.shedder().count(site, counting, values).unwrap_or_else(|| {
+            self.host.memory().header.lost.fetch_add(1, Relaxed);
+            Token::default()
+        })
+    }
+
+    /// Has the collector sample this thread's position, unless it does already.
+    #[inline]
+    fn begin_sampling(self) {
+        if self.thread.counts_since.load(Relaxed) == 0 {
+            let _errno = ErrnoGuard::save();
+            self.thread.counts_since.store(self.host.now().max(1), Relaxed);
+            self.host.wake();
+        }
+    }
+
+    /// Logs a mark or a counter's sample, unless the memory is full.
+    pub(crate) fn put_instant(self, body: &Body<'_>, header: u64) {
+        if self.is_behind() && self.host.memory().is_full() {
+            self.host.memory().header.lost.fetch_add(1, Relaxed);
+        } else if self.make_room() {
+            self.put(body, header);
+        }
+    }
+
+    /// Begins a start/end range or a future, and gives its token. `tag` says which it is.
+    #[inline]
+    pub(crate) fn start(
+        self,
+        tag: u8,
+        site: SiteKey,
+        values: &Values<'_>,
+        is_hot: impl FnOnce() -> bool,
+    ) -> Token {
+        static LAST_ID: AtomicU64 = AtomicU64::new(0);
+        if self.sheds(values, is_hot) {
+            // A future is counted at its first poll, because it may never have one.
+            if tag == START {
+                self.shed(site, Counting::StartEnd, values);
+            }
+            return SHED;
+        }
+        if !self.make_room() {
+            return Token::default();
+        }
+        self.thread.pushes.store(self.thread.pushes.load(Relaxed) + 1, Relaxed);
+        let id = LAST_ID.fetch_add(1, Relaxed) + 1;
+        let body = Body { id, caller: self.counted_caller(), ..Body::of(values) };
+        self.put(&body, header(tag, site.number().into()));
+        Token(id)
+    }
+
+    /// Waits if the host asks for that, or if the memory is full and the thread [may wait](Self::may_wait).
+    /// `false` means that the event is lost.
     ///
     /// Only what begins something calls this, so a wait is always outside the range that caused it.
     #[inline]
     pub(crate) fn make_room(self) -> bool {
-        !(self.thread.must_wait.load(Relaxed) || self.host.must_pause()) || self.wait()
+        !(self.thread.is_behind.load(Relaxed) || self.host.must_pause()) || self.wait()
     }
 
     #[cold]
     fn wait(self) -> bool {
-        let (_errno, began, memory) = (ErrnoGuard::save(), self.host.now(), self.host.memory());
-        let must_pause = self.host.must_pause();
-        if must_pause || memory.is_full() {
+        let (must_pause, memory) = (self.host.must_pause(), self.host.memory());
+        let must_wait = || memory.is_full() && self.may_wait();
+        if must_pause || must_wait() {
+            let (_errno, began) = (ErrnoGuard::save(), self.host.now());
             // The wait is timed, so sampling must not charge it to a counted call as well.
             let position = self.thread.paths.position();
             self.thread.paths.move_to(Position::new(position.node(), false));
             must_pause.then(|| self.host.pause());
-            let has_room = self.host.wait_for_room();
+            let has_room = !must_wait() || self.host.wait_for_room();
             self.thread.paths.move_to(position);
             if !has_room {
                 memory.header.lost.fetch_add(1, Relaxed);
@@ -188,7 +278,6 @@ impl<H: Host> ThisThread<H> {
             }
             self.put_wait(Wait::ForCollector, began, 0);
         }
-        self.thread.must_wait.store(false, Relaxed);
         true
     }
 
@@ -200,11 +289,25 @@ impl<H: Host> ThisThread<H> {
         log.put(header(POP, 0), || self.host.now(), self);
     }
 
-    /// Begins a push/pop range. `must_be_timed` is for a call with values that say which row it belongs in.
+    /// Begins a push/pop range. `must_be_timed` is for a call with values that say which row it belongs
+    /// in. `is_hot` says whether its site has had its first calls.
     #[inline(always)]
-    pub(crate) fn push(self, site: SiteKey, values: &Values<'_>, must_be_timed: bool) -> Token {
+    pub(crate) fn push(
+        self,
+        site: SiteKey,
+        values: &Values<'_>,
+        must_be_timed: bool,
+        is_hot: impl FnOnce() -> bool,
+    ) -> Token {
         let (paths, memory) = (&self.thread.paths, self.host.memory());
-        let from = paths.position();
+        let (from, is_poll) = (paths.position(), values.future().is_some());
+        let counting = match is_poll {
+            true => self.shedder().poll(values, || self.is_behind()),
+            false => self.shedder().has_shed_parent(values).then_some(Counting::Call),
+        };
+        if let Some(counting) = counting {
+            return self.shed(site, counting, values);
+        }
         let Some(node) = paths.find(from, site, &memory.nodes) else {
             memory.header.lost.fetch_add(1, Relaxed);
             return Token::default();
@@ -213,6 +316,9 @@ impl<H: Host> ThisThread<H> {
             node.mode.store(ALWAYS_TIMED, Relaxed);
         } else if node.is_counted() {
             return self.count(node, from, values.payload());
+        }
+        if !is_poll && self.is_behind() && self.sheds(values, is_hot) {
+            return self.shed(site, Counting::Call, values);
         }
         if !self.make_room() {
             return Token::default();
@@ -225,7 +331,10 @@ impl<H: Host> ThisThread<H> {
         self.thread.pushes.store(pushes, Relaxed);
         let own = Position::new(node.index(), false);
         let token = token::timed(pushes, own, from);
-        let (header, caller) = (header(PUSH, call_id(token)), self.counted_caller());
+        // A poll has its place from its future, and needs no shed calls opened around it.
+        let caller =
+            if is_poll && self.shedder().is_inside_shed() { 0 } else { self.counted_caller() };
+        let header = header(PUSH, call_id(token));
         paths.move_to(own);
         let began = if let Some(Token(id @ 1..)) = values.future() {
             // The future has had these values already.
@@ -240,6 +349,7 @@ impl<H: Host> ThisThread<H> {
         };
         if !is_recursive {
             node.began.store(began, Relaxed);
+            node.whole_until.store(shedding::whole_until(pushes, values), Relaxed);
         }
         token
     }
@@ -278,11 +388,7 @@ impl<H: Host> ThisThread<H> {
             && node.batch.is_too_short(self.host.short(), now, thread.pushes.load(Relaxed))
         {
             thread.paths.begin_counting(node);
-            if thread.counts_since.load(Relaxed) == 0 {
-                let _errno = ErrnoGuard::save();
-                thread.counts_since.store(now.max(1), Relaxed);
-                self.host.wake();
-            }
+            self.begin_sampling();
         }
     }
 
@@ -321,6 +427,7 @@ impl<H: Host> ThisThread<H> {
 
     /// Logs a launch on a GPU. The ranges around it are timed from now on.
     pub fn launch(self, launch: u32, expects_work: bool) {
+        self.thread.has_launched.store(true, Relaxed);
         if self.make_room() {
             let body = Body { caller: self.counted_caller(), ..Body::default() };
             self.put(&body, header(LAUNCH, u64::from(expects_work) << 32 | u64::from(launch)));
@@ -352,6 +459,8 @@ impl<H: Host> ThisThread<H> {
 
     fn time_callers(self) {
         let callers = self.host.memory().upwards(self.thread.paths.position().node());
-        callers.for_each(|node| node.mode.store(ALWAYS_TIMED, Relaxed));
+        callers
+            .filter(|node| !node.counting().is_shed())
+            .for_each(|node| node.mode.store(ALWAYS_TIMED, Relaxed));
     }
 }

@@ -10,24 +10,31 @@
 macro_rules! count_allocations {
     (#[$($attribute:tt)*] $inner:path) => {
         const _: () = {
-            struct Counting;
-            $crate::counting_allocator!(impl[] Counting, |_this| $inner, |bytes| {
+            // These names are not hygienic, so they must be none that `$inner` could have.
+            struct __RangesAllocator;
+            $crate::counting_allocator!(impl[] __RangesAllocator, |_this| $inner, |bytes| {
                 $crate::count_allocation(&$inner, bytes)
             });
             #[$($attribute)*]
-            static COUNTING: Counting = Counting;
+            static __RANGES_ALLOCATOR: __RangesAllocator = __RangesAllocator;
         };
     };
 }
 
 #[doc(hidden)]
 #[inline(always)]
-pub fn count_allocation<A>(_inner: &A, _bytes: usize) {
+pub fn count_allocation<A>(_inner: &A, bytes: usize) {
+    // The program's own `Counting` reaches the same range-trace.
+    if !(cfg!(feature = "standalone") && std::any::type_name::<A>().starts_with("range_trace::")) {
+        count(bytes);
+    }
+}
+
+/// It is not inlined, so it is optimised even in a debug build of the program.
+#[inline(never)]
+fn count(_bytes: usize) {
     #[cfg(feature = "shared-memory")]
     crate::host::count_allocation(_bytes);
-    // The program's own `Counting` reaches the same range-trace.
     #[cfg(feature = "standalone")]
-    if !std::any::type_name::<A>().starts_with("range_trace::") {
-        range_trace::count_allocation(_bytes);
-    }
+    range_trace::count_allocation(_bytes);
 }

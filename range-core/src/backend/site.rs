@@ -6,6 +6,8 @@ use crate::marked::form::{Form, Mark, PushPop, StartEnd};
 use crate::marked::record::Recordable;
 use crate::start::{Parent, StartGuard, start_guard};
 use core::fmt::{self, Arguments, Debug};
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
 use range_backend::{Field, Kind, Metadata, Payload};
 use range_sys::arena;
 
@@ -124,7 +126,8 @@ impl Site {
     /// ```
     #[must_use]
     pub fn task(self, call: Call<'_>) -> Task {
-        Task(self.0.active().map_or(Guard::IDLE, |site| site.follow(|opener| call.open(opener))))
+        let future = self.0.active().map(|site| site.follow(|opener| call.open(opener)));
+        Task(future.unwrap_or(Guard::IDLE), AtomicU32::new(0))
     }
 
     #[inline]
@@ -153,7 +156,7 @@ pub struct Call<'a> {
     payload: Option<Payload>,
     fields: &'a [Field<'a>],
     parent: Option<OpenRange>,
-    future: Option<OpenRange>,
+    future: Option<(OpenRange, u32)>,
 }
 
 impl<'a> Call<'a> {
@@ -185,7 +188,9 @@ impl<'a> Call<'a> {
 
     /// Makes a push/pop range part of `task`. [`Site::task`] has an example.
     pub fn poll_of(self, task: &Task) -> Self {
-        Self { future: task.id(), ..self }
+        let polls = task.1.load(Relaxed);
+        task.1.store(polls.saturating_add(1), Relaxed);
+        Self { future: task.id().map(|future| (future, polls)), ..self }
     }
 
     #[inline]
@@ -207,11 +212,11 @@ impl<'a> Call<'a> {
 ///
 /// In a range-trace report, a task lasts from the beginning of its first range to the end of its
 /// last. Other tools get only the individual ranges.
-pub struct Task(Guard<Internal>);
+pub struct Task(Guard<Internal>, AtomicU32);
 
 impl Default for Task {
     fn default() -> Self {
-        Self(Guard::IDLE)
+        Self(Guard::IDLE, AtomicU32::new(0))
     }
 }
 

@@ -71,7 +71,9 @@ impl<B: Backend, S: Borrow<B::Site> + Sync, const CARRIES: u8> Listener for Dire
 
     fn begin_linked(&self, values: &Values<'_>, links: &Links) -> Token {
         let own = |link: Option<OpenRange>| link?.token_in(self.id);
-        self.begin(&values.clone().with_parent(own(links.parent)).with_future(own(links.future)))
+        let (future, polls) = links.future.unzip();
+        let values = values.clone().with_parent(own(links.parent)).with_future(own(future));
+        self.begin(&values.with_earlier_polls(polls.unwrap_or_default()))
     }
 
     fn record(&self, token: Token, fields: Fields<'_>) {

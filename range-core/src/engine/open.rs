@@ -135,9 +135,9 @@ impl Opener<'_> {
         Self { links: Links { parent, ..self.links }, ..self }
     }
 
-    /// Makes the range a poll of this future.
+    /// Makes the range a poll of this future, which has had so many polls.
     #[inline]
-    pub(crate) fn with_future(self, future: Option<OpenRange>) -> Self {
+    pub(crate) fn with_future(self, future: Option<(OpenRange, u32)>) -> Self {
         Self { links: Links { future, ..self.links }, ..self }
     }
 

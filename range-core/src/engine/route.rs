@@ -83,7 +83,8 @@ pub type BackendId = usize;
 #[derive(Clone, Copy, Default)]
 pub struct Links {
     pub parent: Option<OpenRange>,
-    pub future: Option<OpenRange>,
+    /// The future, and how many polls it has had.
+    pub future: Option<(OpenRange, u32)>,
 }
 
 /// A listener, with function pointers that are specialised for the listener's type, so that

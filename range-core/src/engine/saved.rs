@@ -28,6 +28,8 @@ struct FutureState {
     parent: Option<OpenRange>,
     /// The future as a whole, in the backends that follow futures.
     future: Option<Open<Internal>>,
+    /// How many polls those backends have had of it.
+    polls: u32,
 }
 
 impl Callsite {
@@ -63,7 +65,8 @@ impl Active {
             let future = begin_future(active.route, values, parent);
             let values = (!values.is_empty()).then(|| boxed(OwnedValues::copy_of(values)));
             let is_needed = values.is_some() || parent.is_some() || future.is_some();
-            saved.state = is_needed.then(|| boxed(FutureState { values, parent, future }));
+            saved.state =
+                is_needed.then(|| boxed(FutureState { values, parent, future, polls: 0 }));
         });
         if !is_evaluated && !has_when {
             saved.site = Some(self.site);
@@ -112,18 +115,17 @@ fn begin(route: &'static Route, state: &mut Option<Box<FutureState>>) -> OpenRan
     if state.is_none() && route.listener().and_then(|listener| listener.futures()).is_none() {
         return route.begin_with(const { &Values::new() }, Links::default());
     }
-    let FutureState { values, parent, future } =
+    let FutureState { values, parent, future, polls } =
         &mut **state.get_or_insert_with(|| boxed(FutureState::default()));
     let mut begin = |values: &Values<'_>| {
         // The future may have been created before the backend was installed, or before a `fork`.
         // The backend then has to hear of the future before this poll.
         if future.as_ref().is_none_or(|future| !future.range.is_live()) {
-            *future = begin_future(route, values, *parent);
+            (*future, *polls) = (begin_future(route, values, *parent), 0);
         }
-        route.begin_with(
-            values,
-            Links { parent: *parent, future: future.as_ref().map(|open| open.range) },
-        )
+        let future = future.as_ref().map(|open| (open.range, *polls));
+        *polls = polls.saturating_add(1);
+        route.begin_with(values, Links { parent: *parent, future })
     };
     match values {
         Some(values) => values.lend(|values| begin(&values)),

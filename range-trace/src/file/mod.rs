@@ -9,4 +9,4 @@ mod locked;
 mod trace_file;
 
 pub use destination::Destination;
-pub use trace_file::{TraceFile, cannot_write, expand};
+pub use trace_file::{TraceFile, cannot_write, expand, size_settings};

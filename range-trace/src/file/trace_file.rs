@@ -8,7 +8,7 @@ use super::locked::LockedFile;
 use crate::os::{self, signals};
 use crate::recorder::SessionFile;
 use crate::recorder::backpressure::WRITES_IN_PROGRESS;
-use range_formats::{Format, Writer};
+use range_formats::{Format, Keep, Writer};
 use range_report::event::{Event, Sink};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -24,6 +24,23 @@ pub fn expand(pattern: &Path) -> io::Result<PathBuf> {
         .map_err(|error| cannot_write(pattern, &error))
 }
 
+/// The value of a variable, unless that is not set, or is wrong and has been warned of.
+fn setting<T>(name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
+    let text = os::variable(name)?;
+    parse(&text)
+        .inspect_err(|error| os::warn(format_args!("ignoring {name}={text:?}: {error}")))
+        .ok()
+}
+
+/// The most bytes that a trace may have, and how much of it to keep if only its newest part is wanted.
+pub fn size_settings() -> (Option<u64>, Option<Keep>) {
+    let limit = setting("NVTX_RANGE_TRACE_LIMIT", |text| {
+        parse_size::parse_size(text).map_err(|error| format!("{error}; write a size such as 500MB"))
+    });
+    let keep = setting("NVTX_RANGE_TRACE_KEEP", |text| text.parse::<Keep>().map_err(String::from));
+    (limit, keep.map(|keep| keep.within(limit)))
+}
+
 pub struct TraceFile {
     pub path: PathBuf,
     writer: Writer<AlwaysWhole>,
@@ -33,18 +50,17 @@ pub struct TraceFile {
 impl TraceFile {
     /// The file is at `path`, or beside it if `destination` may not replace what is there.
     pub fn create(path: &Path, destination: Destination) -> io::Result<Self> {
-        let limit = os::variable("NVTX_RANGE_TRACE_LIMIT").and_then(|text| {
-            let ignore = |error: &_| {
-                let setting = format!("NVTX_RANGE_TRACE_LIMIT={text:?}");
-                os::warn(format_args!("ignoring {setting}: {error}; write a size such as 500MB"));
-            };
-            parse_size::parse_size(&text).inspect_err(ignore).ok()
-        });
         let (mut file, path) =
             destination.create(path).map_err(|error| cannot_write(path, &error))?;
         let (format, is_seekable) = (Format::of_path(&path), file.get()?.stream_position().is_ok());
         let output = AlwaysWhole { file, ending: format.ending(), is_seekable, length: 0 };
-        Ok(Self { path, writer: Writer::new(output, format, limit), has_announced_limit: false })
+        let writer = match size_settings() {
+            (_, Some(keep)) => {
+                Writer::keeping(output, format, keep, is_seekable.then_some(AlwaysWhole::clear))
+            }
+            (limit, None) => Writer::new(output, format, limit),
+        };
+        Ok(Self { path, writer, has_announced_limit: false })
     }
 }
 
@@ -71,6 +87,10 @@ impl SessionFile for TraceFile {
         self.writer.has_failed()
     }
 
+    fn newest(&mut self) -> Option<Vec<u8>> {
+        self.writer.newest()
+    }
+
     fn close(mut self: Box<Self>) -> io::Result<()> {
         self.flush();
         let closed = self.writer.finish().and_then(|mut output| match output.is_seekable {
@@ -92,6 +112,11 @@ struct AlwaysWhole {
 }
 
 impl AlwaysWhole {
+    fn clear(&mut self) -> io::Result<()> {
+        self.length = 0;
+        self.file.get()?.set_len(0)
+    }
+
     fn append(&mut self, batch: &[u8]) -> io::Result<()> {
         let mut file = self.file.get()?;
         if !self.is_seekable {

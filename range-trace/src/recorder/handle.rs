@@ -165,6 +165,19 @@ impl Handle {
     }
 }
 
+/// A whole trace of the newest events, if some session keeps those.
+#[cfg(feature = "files")]
+pub fn newest_trace() -> Option<Vec<u8>> {
+    let _guard = ReentrancyGuard::enter();
+    Recorder::get().up_to_date(|Locked { collector, sessions }, time| {
+        collector.pending_names().wait(NAMES_TIMEOUT / 10);
+        sessions.open.iter_mut().find_map(|session| {
+            session.flush(time);
+            session.file.as_mut()?.newest()
+        })
+    })
+}
+
 impl Drop for Handle {
     fn drop(&mut self) {
         let _guard = ReentrancyGuard::enter();

@@ -4,10 +4,9 @@
 //! has asked for. Its owner holds a [`Handle`]. One probe and one collector serve all sessions.
 //!
 //! The [`shared`] `Recorder` has the probe's memory, the sessions, and the thread that runs the
-//! collector. [`host`] connects the probe to it. If the collector falls behind, marked threads wait
-//! ([`backpressure`]), so memory doesn't grow, and nothing is dropped unless the collector is stuck.
-//! [`exit`] completes the sessions
-//! when the process ends. What range-gpu hears from CUPTI goes through the same logs as ranges do.
+//! collector. [`host`] connects the probe to it. [`backpressure`] is for the threads that must keep
+//! every call, and so wait if the collector falls behind. [`exit`] completes the sessions when the
+//! process ends. What range-gpu hears from CUPTI goes through the same logs as ranges do.
 
 pub mod backpressure;
 #[cfg(feature = "files")]
@@ -27,4 +26,4 @@ pub use handle::Handle;
 pub use host::start_in_forked_children;
 pub use shared::count_allocation;
 #[cfg(feature = "files")]
-pub use {exclusive::Exclusive, session::SessionFile};
+pub use {exclusive::Exclusive, handle::newest_trace, session::SessionFile};

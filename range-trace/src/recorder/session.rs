@@ -17,6 +17,10 @@ pub trait SessionFile: Sink + Send {
     #[cfg(feature = "files")]
     fn has_failed(&self) -> bool;
 
+    /// A whole trace of the newest events, if the file keeps only those.
+    #[cfg(feature = "files")]
+    fn newest(&mut self) -> Option<Vec<u8>>;
+
     fn close(self: Box<Self>) -> io::Result<()>;
 }
 

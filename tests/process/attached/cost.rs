@@ -86,6 +86,15 @@ fn a_range_that_nobody_wants_adds_few_instructions() {
 }
 
 #[test]
+#[ignore = "needs valgrind"]
+fn a_range_is_idle_while_the_program_only_listens() {
+    let binary = Build::release("trace").program("leaf");
+    let [marked, plain] = ["constant", "plain"]
+        .map(|leaf| instructions(&binary, leaf, &[("NVTX_RANGE_LISTEN", "1")]));
+    assert!(marked - plain <= 7, "it adds {}", marked - plain);
+}
+
+#[test]
 #[ignore = "needs libclang and valgrind"]
 fn a_span_takes_few_instructions() {
     let (binary, tool) = (Build::release("nvtx-dlopen,spans").program("leaf"), Tool::new());

@@ -92,7 +92,7 @@ fn no_name_of_the_programs_is_taken_for_one_of_the_formats() {
     reserved.sort();
     reserved.dedup();
     // The manual is the source, so a name that it stops listing must not leave this test unnoticed.
-    assert_eq!(reserved.len(), 51, "{reserved:?}");
+    assert_eq!(reserved.len(), 52, "{reserved:?}");
     let profiled = profiled();
     for name in FORMATS.map(|format| format!("names.{format}")) {
         let mut program = profiled("reserved");

@@ -2,8 +2,8 @@
 
 use super::{FORMATS, range_trace, report, row, traced};
 use crate::support::perfetto::query;
-use crate::support::{Build, Run, command};
-use serde_json::Value;
+use crate::support::{Build, Run, command, scratch};
+use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -148,9 +148,43 @@ fn a_thread_with_no_range_is_found() {
 
 #[test]
 fn a_thread_that_blocks_signals_does_not_pass_for_blocked() {
-    traced(inside()("blocks-signals"), "deaf.pftrace");
-    let cpu = row(&report("deaf.pftrace"), "deaf")["cpu_ns"].as_u64().unwrap();
-    assert!((700_000_000..1_010_000_000).contains(&cpu), "{cpu}");
+    let inside = inside();
+    for (case, millis) in [("blocks-signals", 1000), ("polls-unblocked", 800)] {
+        let printed = inside(case).env("NVTX_RANGE_TRACE", scratch("deaf.pftrace")).succeeds().out;
+        assert!(["", "0\n", "1\n"].contains(&&*printed), "{printed} calls were interrupted");
+        let cpu = row(&report("deaf.pftrace"), "deaf")["cpu_ns"].as_u64().unwrap() / 1_000_000;
+        assert!((millis - 300..millis + 50).contains(&cpu), "{case}: {cpu}");
+    }
+}
+
+#[test]
+fn samples_in_step_with_the_program_are_not_trusted() {
+    let mut events = Vec::from([
+        json!({ "ph": "M", "name": "process_name", "pid": 1, "args": { "os_pid": 1, "revision": 3 } }),
+        json!({ "ph": "M", "name": "range_trace_cpu_sampled 4000000", "pid": 1, "ts": 0 }),
+    ]);
+    // Each cycle of 4 ms has 1 ms of `short`, which gets every sample, and then 2 ms of `long`.
+    for start in (0..500).map(|cycle| cycle * 4000) {
+        let sample = json!({ "cpu sample ns": 3_000_000, "code id": 1, "domain": "range-trace" });
+        let cycle = [
+            ("B", "short", 0),
+            ("M", "range_trace_note", 500),
+            ("E", "short", 1000),
+            ("B", "long", 1000),
+            ("E", "long", 3000),
+        ];
+        events.extend(cycle.map(|(ph, name, ts)| {
+            let args = if ph == "M" { &sample } else { &json!({}) };
+            json!({ "ph": ph, "name": name, "range": "usage", "pid": 1, "tid": 1, "ts": start + ts, "args": args })
+        }));
+    }
+    std::fs::write(scratch("aliased.json"), Value::from(events).to_string()).unwrap();
+    let printed = range_trace("report aliased.json --overview").succeeds().out;
+    assert!(
+        printed.lines().nth(2).unwrap().ends_with("  long") && printed.contains("in step"),
+        "{printed}"
+    );
+    assert!(row(&report("aliased.json"), "long")["blocked_ns"].is_null());
 }
 
 #[test]

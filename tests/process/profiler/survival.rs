@@ -177,7 +177,8 @@ fn ranges_under_an_allocators_lock_are_recorded_or_counted() {
     for (ranges, loses) in [(1000, false), (400_000, true)] {
         let mut program = command(&survivor);
         program.args(["allocator", &ranges.to_string()]).env("NVTX_RANGE_REPORT", "1");
-        let printed = program.succeeds().err;
+        // A thread that must time every call waits for the collector, which waits for the lock.
+        let printed = program.env("NVTX_RANGE_THROTTLE", "off").succeeds().err;
         let number = |ending: &str| {
             let line = printed.lines().rfind(|line| line.contains(ending));
             line.map_or(0, |line| line.split_whitespace().next().unwrap().parse::<u64>().unwrap())

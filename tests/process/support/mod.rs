@@ -39,6 +39,8 @@ pub fn command(program: impl AsRef<Path>) -> Command {
         "NVTX_RANGE_TRACE",
         "NVTX_RANGE_TRACE_LIMIT",
         "NVTX_RANGE_REPORT",
+        "NVTX_RANGE_TRACE_KEEP",
+        "NVTX_RANGE_LISTEN",
         "NVTX_RANGE_CPU",
         "NVTX_RANGE_GPU",
         "NVTX_RANGE_CUPTI",

@@ -62,8 +62,13 @@ fn registry_package(file: &str) -> Option<&str> {
     Some(folder.split('.').next()?.rsplit_once('-')?.0)
 }
 
-/// The name without its generic arguments, as a range has it. glibc's prefixes go too.
+/// The name without its generic arguments, as a range has it. The prefixes and the versions of glibc go too.
 fn plain_name(name: &str) -> String {
+    let name = name.split('@').next().unwrap_or(name);
+    let name = name
+        .strip_prefix("__")
+        .filter(|rest| rest.chars().all(char::is_alphanumeric))
+        .unwrap_or(name);
     let (mut plain, mut depth) = (String::new(), 0);
     for char in
         name.trim_start_matches("__GI_").trim_start_matches("__libc_").replace("->", "→").chars()
@@ -95,7 +100,13 @@ pub fn locate(
     // Nearly every instruction is in some small inlined function of `std`, whose caller says more. So
     // does the function that a library in C exports.
     let is_foreign = library.is_some() && frames.first()?.rust_file().is_none();
-    let innermost = owned.iter().rfind(|(_, owner)| *owner != Owner::Std && !is_foreign);
+    // In a dependency's function, the same goes for what it has inlined from other packages.
+    let outermost = owned.iter().map(|(_, owner)| *owner).find(|&owner| owner != Owner::Std);
+    let is_telling = |owner: Owner| match (outermost, owner) {
+        (Some(Owner::Package(outer)), Owner::Package(inner)) => outer == inner,
+        _ => owner != Owner::Std && !is_foreign,
+    };
+    let innermost = owned.iter().rfind(|(_, owner)| is_telling(*owner));
     let &(named, owner) = innermost.or(owned.first())?;
     let owner = match (owner, library) {
         (Owner::Profiler, _) => return Some(Location::PROFILER),
@@ -132,6 +143,8 @@ fn a_hot_spot_has_the_innermost_function_outside_std_and_the_users_line() {
     assert_eq!(of(&[main, hash, add]), Location { function: "md5::Core::round", source, owner });
     assert_eq!(of(&[main, add]), Location { function: main.0, source, owner: Owner::Program });
     assert_eq!(of(&[add]).source, Some(("library/core/src/ops/arith.rs", 1)));
+    let bytes = ("bytes::Bytes::len", "/home/.cargo/registry/src/index/bytes-1.0.0/src/lib.rs");
+    assert_eq!(of(&[hash, bytes, add]).function, "md5::Core::round");
     assert_eq!(of(&[main, mark, add]), Location::PROFILER);
     assert_eq!(of(&[mark, main]).function, main.0);
     assert_eq!(of(&[("near::run", "/home/near/src/lib.rs")]).owner, Owner::Package("near"));
@@ -150,6 +163,7 @@ fn names_lose_only_their_generic_arguments() {
         ("core::sort::<u64, fn(u8) -> bool>", "core::sort"),
         ("<app::Reader<R> as app::Read<'_>>::next", "<app::Reader as app::Read>::next"),
         ("app::run::<T>::{{closure}}", "app::run::{{closure}}"),
+        ("__send@@GLIBC_2.2.5", "send"),
         ("Matrix::operator<", "Matrix::operator<"),
     ] {
         assert_eq!(plain_name(name), plain);

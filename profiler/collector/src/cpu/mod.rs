@@ -150,7 +150,7 @@ impl CpuReader {
             if process.scan.is_none() && now >= process.next_scan {
                 let (sender, receiver) = mpsc::channel();
                 let (pid, marker) = (process.os_pid, self.marker);
-                let scan = process.accounts.scanner(pid, self.memory);
+                let scan = process.accounts.scanner(pid, self.period, self.memory);
                 self.scanner.run(move |()| {
                     if marker.is_empty() || procfs::mappings(pid, marker).is_some() {
                         _ = sender.send(scan());

@@ -67,3 +67,12 @@ pub fn times(pid: u32, thread: u32) -> Option<ThreadTimes> {
 pub fn thread_name(pid: u32, thread: u32) -> Option<String> {
     fs::read_to_string(format!("/proc/{pid}/task/{thread}/comm")).ok()
 }
+
+pub fn blocks_signal(pid: u32, thread: u32, signal: i32) -> bool {
+    let status = fs::read(format!("/proc/{pid}/task/{thread}/status")).unwrap_or_default();
+    let status = String::from_utf8_lossy(&status);
+    let mask = status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigBlk:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+}

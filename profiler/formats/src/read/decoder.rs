@@ -5,7 +5,7 @@ use super::record::{Phase, Record, Tags};
 use super::sites::Sites;
 use super::upgrade::Upgrade;
 use crate::about::About;
-use crate::args::Tag;
+use crate::args::{SHED, Tag};
 use crate::location;
 use range_report::event::{
     Allocations, Amount, Code, Counted, Ending, Event, EventKind, Id, NO_VALUES, Parent, PathStep,
@@ -226,7 +226,10 @@ impl ProcessState {
 
     /// Remembers the path that a note names, and gives its calls, the outermost first.
     fn path(&mut self, id: u64, site: &'static Site, tags: &Tags) -> Vec<PathStep> {
-        let step = PathStep { site, is_detached: tags.has(Tag::Detached) };
+        let is_named =
+            |name: &str| matches!(tags.get(Tag::Shed), Some(Value::Text(own)) if own == name);
+        let shed = SHED.into_iter().find(|(_, name)| is_named(name)).map(|(shed, _)| shed);
+        let step = PathStep { site, is_detached: tags.has(Tag::Detached), shed };
         self.paths.insert(id, (tags.number(Tag::ParentPath), step));
         self.steps(id)
     }

@@ -52,6 +52,11 @@ impl<'a> Contents<'a> {
         Ok(Self(if is_compressed { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) }))
     }
 
+    /// A trace in Perfetto's format that is still being written, so that reading ahead would have to wait.
+    pub fn live(stream: impl Read + 'a) -> (Self, Header) {
+        (Self(Box::new(stream)), Header { json: None, began: None })
+    }
+
     /// Reads ahead to the first event. The contents that it gives back start from the beginning.
     ///
     /// # Errors

@@ -4,6 +4,7 @@ use super::streams::Track;
 use crate::about::About;
 use crate::args::Tag;
 use range_report::event::{Fields, Id, NO_VALUES, Site, ThreadKey, Time, Value, Values};
+use rustc_hash::FxHashMap;
 
 /// The end of a file that has not been written out yet.
 #[derive(Default)]
@@ -115,6 +116,10 @@ pub trait Encoder: Send {
 
     /// `name` is what [`states`](crate::states) calls the state.
     fn state(&mut self, pid: u32, name: &str, time: Time, out: &mut Buffer);
+
+    /// Forgets what the file has defined so far, so that later events need none of that. Gives the
+    /// encoder for the header of the new part. `links` are those of the open slices, by process and id.
+    fn cut(&mut self, links: FxHashMap<(u32, Id), u64>) -> Box<dyn Encoder>;
 
     /// Only JSON can take another tool's event as it is.
     fn foreign(&mut self, _json: &str, _time: Option<Time>, _out: &mut Buffer) {}

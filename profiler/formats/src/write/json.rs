@@ -11,6 +11,7 @@ use crate::args::{self, Arg};
 use crate::json_text;
 use range_backend::Payload;
 use range_report::event::{Id, NO_VALUES, Site, SiteKind, ThreadKey, Time, Value};
+use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 use std::borrow::Cow;
 
@@ -276,6 +277,11 @@ impl encoder::Encoder for Encoder {
     fn state(&mut self, pid: u32, name: &str, time: Time, out: &mut Buffer) {
         let ts = Some(self.micros(time));
         add(&Meta { ph: "M", name, ts, pid, tid: 0, args: None::<()> }, out);
+    }
+
+    fn cut(&mut self, _: FxHashMap<(u32, Id), u64>) -> Box<dyn encoder::Encoder> {
+        self.profiles.forget();
+        Box::new(Self { origin: self.origin, ..Self::default() })
     }
 
     fn foreign(&mut self, event: &str, time: Option<Time>, out: &mut Buffer) {

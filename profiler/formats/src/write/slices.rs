@@ -11,11 +11,11 @@
 use super::encoder::{Arrow, End, Entry, Shape, Slice, arrow_id};
 use super::timeline::Timeline;
 use crate::about::About;
-use crate::args::Tag;
+use crate::args::{SHED, Tag};
 use range_backend::Payload;
 use range_report::event::{
-    Counted, Event, EventKind, Id, LAUNCH, NO_VALUES, Parent, PathStep, Process, Role, Site, State,
-    ThreadKey, Time, Value, Values, Work,
+    Counted, Event, EventKind, Id, LAUNCH, NO_VALUES, Parent, PathStep, Process, Role, Shed, Site,
+    State, ThreadKey, Time, Value, Values, Work,
 };
 use range_report::tracker::{Launch, Observer, OpenRanges, Range, Task};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -49,8 +49,8 @@ impl From<Option<Slice>> for Shown {
 #[derive(Clone, Default)]
 pub struct ProcessData {
     /// The id of each path of counted calls that the file has named. The key is the id of its parent,
-    /// the index of its site, and whether it is detached.
-    paths: FxHashMap<(u64, usize, bool), u64>,
+    /// the index of its site, whether it is detached, and how it was shed.
+    paths: FxHashMap<(u64, usize, bool, Option<Shed>), u64>,
     /// The states that the file has given, of those that hold for the whole recording.
     lasting_states: Vec<State>,
     /// The index of each code that the file has had a sample of.
@@ -220,6 +220,19 @@ impl Observer for Timeline {
 }
 
 impl Timeline {
+    /// Makes what follows independent of what has been written. Gives the timeline for the header that
+    /// begins the open ranges again.
+    pub fn cut(&mut self, processes: &mut [Open]) -> Self {
+        let mut links = FxHashMap::default();
+        for open in processes {
+            open.data = ProcessData::default();
+            let link = |&id: &Id| Some(((open.pid, id), link_of(Parent::Named(id), open)?.1));
+            links.extend(open.tasks.keys().filter_map(link));
+        }
+        self.forget_definitions();
+        Self::new(self.encoder.cut(links), None)
+    }
+
     /// The current thread, which is described first if no event has done that.
     #[inline]
     fn thread_of(&mut self, open: &mut Open) -> ThreadKey {
@@ -297,11 +310,12 @@ impl Timeline {
         for (at, step) in path.iter().enumerate() {
             let (thread, paths) = (self.thread_of(open), &mut open.data.paths);
             let new = paths.len() as u64 + 1;
-            let id = *paths.entry((parent, step.site.index, step.is_detached)).or_insert(new);
+            let id =
+                *paths.entry((parent, step.site.index, step.is_detached, step.shed)).or_insert(new);
             let news = news.filter(|_| at + 1 == path.len());
             if id == new || news.is_some() {
                 let news = news.copied().unwrap_or_default();
-                let tags = &tags_of_path(id, parent, step.is_detached, news);
+                let tags = &tags_of_path(id, parent, step, news);
                 let note = &Entry { tags, ..Entry::new(Shape::Note, step.site, thread, time) };
                 self.locate(note);
                 self.instant(note);
@@ -341,12 +355,7 @@ fn launch_arrow(pid: u32, launch: u32) -> u64 {
     arrow_id(pid, 1 << 39 | u64::from(launch))
 }
 
-fn tags_of_path(
-    id: u64,
-    parent: u64,
-    is_detached: bool,
-    counted: Counted<'_>,
-) -> Vec<(Tag, Value)> {
+fn tags_of_path(id: u64, parent: u64, step: &PathStep, counted: Counted<'_>) -> Vec<(Tag, Value)> {
     let mut tags = vec![
         (Tag::Path, Value::Unsigned(id)),
         (Tag::ParentPath, Value::Unsigned(parent)),
@@ -355,11 +364,13 @@ fn tags_of_path(
         (Tag::Sampled, Value::Unsigned(counted.nanos)),
         (Tag::SamplingError, Value::Unsigned(counted.error)),
         (Tag::Lasted, Value::Unsigned(counted.longest)),
-        (Tag::Detached, Value::Bool(is_detached)),
+        (Tag::Detached, Value::Bool(step.is_detached)),
         (Tag::InCallers, Value::Bool(counted.is_in_callers)),
         (Tag::UntimedPayload, Value::Float(counted.payload)),
     ];
     let absent = [Value::Unsigned(0), Value::Bool(false), Value::Float(0.0)];
     tags.retain(|(_, value)| !absent.contains(value));
+    let shed = SHED.into_iter().find(|(shed, _)| step.shed == Some(*shed));
+    tags.extend(shed.map(|(_, name)| (Tag::Shed, Value::Text(name.into()))));
     tags
 }

@@ -41,9 +41,14 @@ pub struct Streams {
 }
 
 impl Streams {
+    /// The streams that go on get new tracks.
+    pub fn forget(&mut self) {
+        self.lanes.clear();
+    }
+
     pub fn track(&mut self, pid: u32, work: Work, began: Time) -> Track {
         if self.lanes.len() > MAX_STREAMS {
-            self.lanes.clear();
+            self.forget();
         }
         let ended = began.saturating_add(work.nanos);
         let lanes = self.lanes.entry([pid, work.device, work.stream]).or_default();

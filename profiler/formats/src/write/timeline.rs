@@ -57,6 +57,12 @@ impl Timeline {
         }
     }
 
+    /// Forgets what the file has said once and for all, so that it says that again.
+    pub fn forget_definitions(&mut self) {
+        self.is_located.clear();
+        self.streams.forget();
+    }
+
     /// The time at which the file stopped, if it has reached its limit.
     pub fn stopped_at(&self) -> Option<Time> {
         self.has_stopped.then_some(self.latest)

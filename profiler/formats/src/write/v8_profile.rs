@@ -73,6 +73,11 @@ struct CallFrame {
 }
 
 impl Profiles {
+    /// The threads that go on begin new profiles.
+    pub fn forget(&mut self) {
+        self.all.clear();
+    }
+
     /// Calls `write` with the event of a sample, after that which begins its profile if that is new.
     pub fn add(&mut self, sample: &Sample, ts: i64, mut write: impl FnMut(&Event)) {
         let (pid, number) = (sample.thread.pid, sample.thread.number);
@@ -82,7 +87,7 @@ impl Profiles {
             write(&Event { ph: "P", name, cat: "cpu", ts, pid, tid, id, args });
         };
         if self.all.len() > MAX_PROFILES {
-            self.all.clear();
+            self.forget();
         }
         let profile = self.all.entry((pid, tid)).or_insert_with(|| {
             self.last_id += 1;

@@ -24,5 +24,5 @@
 mod timers;
 
 pub use crate::cpu_sample::{Sample, Status};
+pub use timers::{SIGNAL, prepare_main_thread, serve_requests, start, stop, tick};
 pub(crate) use timers::{forked, watch_this_thread};
-pub use timers::{prepare_main_thread, serve_requests, start, stop, tick};

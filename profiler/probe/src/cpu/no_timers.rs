@@ -5,6 +5,9 @@ use crate::memory::Memory;
 use crate::shared::ProcessId;
 use std::time::Duration;
 
+/// There is no signal.
+pub const SIGNAL: i32 = 1;
+
 /// Does nothing.
 pub fn prepare_main_thread() {}
 

@@ -6,8 +6,8 @@
 //!   thread. So it wakes no thread that sleeps, and no call fails with `EINTR`.
 //! - The signal is `SIGURG`, which is ignored by default. A program that resets its handlers, or
 //!   that calls `exec` with a signal pending, would be killed by `SIGPROF`.
-//! - A timer fires once, and the handler sets it again. So a program that takes the signal over
-//!   gets at most one of ours on each thread.
+//! - A timer fires once, and the handler sets it again. So a program that takes the signal over,
+//!   or that blocks it and then waits for it, gets at most one of ours on each thread.
 //! - The handler runs on the thread's signal stack, and reads no thread-local, because the first
 //!   read in a loaded library calls `malloc`.
 
@@ -27,7 +27,8 @@ use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU32};
 use std::time::Duration;
 use std::{mem, ptr};
 
-const SIGNAL: c_int = libc::SIGURG;
+/// The number of the timers' signal.
+pub const SIGNAL: c_int = libc::SIGURG;
 
 /// The nanoseconds of CPU time after which a timer is due. It is far less than a tick, so every tick
 /// that finds the thread running takes a sample.
@@ -128,6 +129,15 @@ fn running_sampler() -> Option<&'static Sampler> {
 pub fn watch_this_thread(local: &Local, has_started: bool) {
     let Some(sampler) = running_sampler() else { return };
     prepare_main_thread();
+    // SAFETY: a set may be all zeros, and the call only writes to it.
+    let mask = unsafe {
+        let mut mask = mem::zeroed();
+        libc::pthread_sigmask(libc::SIG_BLOCK, ptr::null(), &mut mask);
+        mask
+    };
+    if has_signal(&mask) {
+        return;
+    }
     let os_thread = os::thread_id() as u32;
     let Some(Some(timer)) = sampler.lock(LOCK_TIMEOUT, || sampler.watch(os_thread)) else { return };
     timer.guards.store(ReentrancyGuard::counter(), Relaxed);
@@ -192,7 +202,10 @@ impl Sampler {
         // Checking two timers for each new thread keeps the list within twice the living threads.
         for _ in 0..2 {
             let Some(timer) = self.next_to_check.get().or(self.timers.get()) else { break };
-            timer.set_or_free();
+            // Setting the timer of a living thread would undo a decision of the handler's.
+            if !is_own_thread(timer.os_thread.load(Relaxed)) {
+                timer.set_or_free();
+            }
             self.next_to_check.set(timer.next.get());
         }
         let timer = of_thread(0).unwrap_or_else(|| {
@@ -249,6 +262,11 @@ impl Timer {
     }
 }
 
+fn has_signal(mask: &libc::sigset_t) -> bool {
+    // SAFETY: the pointer is valid.
+    unsafe { libc::sigismember(mask, SIGNAL) == 1 }
+}
+
 fn is_own_thread(os_thread: u32) -> bool {
     // SAFETY: the signal 0 only checks that the thread exists.
     unsafe { libc::syscall(libc::SYS_tgkill, os::process_id(), os_thread, 0) == 0 }
@@ -298,6 +316,10 @@ extern "C" fn on_signal(_: c_int, signal: &libc::siginfo_t, context: &libc::ucon
     if has_other_profiler() {
         sampler.is_running.store(false, Relaxed);
         return sampler.memory.set_cpu_status(Status::StoodDown);
+    }
+    // The thread blocks the signal, except in a call such as `ppoll`, which this has just interrupted.
+    if has_signal(&context.uc_sigmask) {
+        return;
     }
     if sampler.memory.is_listening() {
         sampler.memory.add_cpu_sample(sample(sampler, timer, context));

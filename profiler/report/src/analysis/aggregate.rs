@@ -82,6 +82,8 @@ pub struct Attribution {
     pub slow_call: Option<InSlowCall>,
     /// `false` if the range is not under [`Query::within`], and so is added to nothing.
     pub is_wanted: bool,
+    /// Whether it is that of a shed poll.
+    pub is_shed_poll: bool,
 }
 
 impl Attribution {
@@ -125,6 +127,9 @@ pub struct Aggregate {
     groups_of: FxHashMap<(LabelId, ThreadIndex), Groups>,
     /// The threads that have had a range.
     pub threads: Vec<ThreadName>,
+    /// Where timed futures belong and whether they are wanted, by the path that polled them and their
+    /// label. It is `None` if those have had several parents.
+    pub polled: FxHashMap<(Option<PathId>, LabelId), Option<(Placement, bool)>>,
     pub by_field: ByField,
     /// By the row that launched them, and their name.
     pub kernels: FxHashMap<(LabelId, &'static str), Totals>,
@@ -155,6 +160,15 @@ impl Aggregate {
     pub fn new(Query { window, within, slowest, details }: Query) -> Self {
         let slowest = slowest.map(|(name, count)| Slowest::new(&name, count));
         Self { window, within, slowest, details, ..Self::default() }
+    }
+
+    /// Sets the totals of the paths and the groups to zero. The attributions of open ranges stay valid.
+    pub fn clear_totals(&mut self) {
+        self.tree.paths.iter_mut().for_each(|path| path.totals = Totals::default());
+        self.groups.iter_mut().for_each(|(_, totals)| *totals = Totals::default());
+        let usages = &mut self.usages;
+        (usages.outside, usages.hot_spots, usages.descheduled) = Default::default();
+        self.kernels.clear();
     }
 
     /// Whether an event counts that happens inside a range with this attribution, or inside none.
@@ -190,7 +204,8 @@ impl Aggregate {
             slowest.place(outer, label, is_detached, &self.labels)
         });
         let groups = self.groups_of(label, thread.index);
-        Attribution { placement, thread, groups, nesting: Nesting::default(), slow_call, is_wanted }
+        let (nesting, is_shed_poll) = Default::default();
+        Attribution { placement, thread, groups, nesting, slow_call, is_wanted, is_shed_poll }
     }
 
     /// The attribution in these totals of a range that has `attribution` in `old`.
@@ -259,6 +274,19 @@ impl Aggregate {
         if let Some([category, row]) = groups.category {
             self.add_to(category, call, nesting.category[0]);
             self.add_to(row, call, nesting.category[1]);
+        }
+    }
+
+    /// Adds time that samples have found in a counted call.
+    pub fn add_sampled(&mut self, attribution: &Attribution, call: &Contribution) {
+        if !attribution.is_shed_poll {
+            return self.add(attribution, call);
+        }
+        let Attribution { groups, nesting, .. } = attribution;
+        self.add(attribution, &call.as_busy_time(nesting.row));
+        let on_thread = Contribution { time: call.time, ..Contribution::default() };
+        if attribution.is_wanted {
+            self.add_to(groups.thread, &on_thread, nesting.thread);
         }
     }
 

@@ -1,6 +1,6 @@
 //! A range that has ended, in the form that the totals take. All times are in nanoseconds.
 
-use crate::event::Allocations;
+use crate::event::{Allocations, Shed};
 
 /// Time that is charged to a call and to all its callers, apart from the time that they last.
 #[derive(Clone, Copy, Default)]
@@ -73,6 +73,8 @@ pub struct Contribution {
     pub payload: Option<f64>,
     pub task: Option<TaskTimes>,
     pub allocations: Allocations,
+    /// What these calls or polls were, if they were shed.
+    pub shed: Option<Shed>,
 }
 
 impl Contribution {
@@ -80,6 +82,28 @@ impl Contribution {
     pub fn lasting(nanos: u64) -> Self {
         let time = nanos as i64;
         Self { calls: 1, elapsed: Some(nanos), total: time, time, ..Self::default() }
+    }
+
+    /// This many counted calls, or polls.
+    pub fn counted(count: u64, shed: Option<Shed>) -> Self {
+        let is_call = !matches!(shed, Some(Shed::LaterPoll | Shed::PollOfTimed));
+        let polls = if shed.is_some_and(Shed::is_poll) { count } else { 0 };
+        let is_pushed = matches!(shed, None | Some(Shed::Call));
+        Self {
+            calls: if is_call { count } else { 0 },
+            is_estimate: is_pushed,
+            task: (!is_pushed).then_some(TaskTimes { polls, ..TaskTimes::default() }),
+            shed,
+            ..Self::default()
+        }
+    }
+
+    /// The same sampled time, as part of a future's polls.
+    pub fn as_busy_time(&self, is_nested: bool) -> Self {
+        let Self { self_time, self_variance, time: busy, .. } = *self;
+        let busy_outermost = if is_nested { 0 } else { busy };
+        let task = Some(TaskTimes { busy, busy_outermost, ..TaskTimes::default() });
+        Self { self_time, self_variance, is_self_sampled: true, task, ..Self::default() }
     }
 
     /// The same call, with all its time as its self time.

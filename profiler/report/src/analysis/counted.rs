@@ -8,7 +8,7 @@ use super::call::Contribution;
 use super::clock::ProcessClock;
 use super::open::Stack;
 use super::pushed;
-use crate::event::{Counted, PathStep, SAMPLE_INTERVAL, Time};
+use crate::event::{Counted, PathStep, SAMPLE_INTERVAL, Shed, Time};
 
 pub fn add(
     stack: &mut Stack,
@@ -25,10 +25,10 @@ pub fn add(
 
     let Counted { calls, payload, longest, .. } = *counted;
     let payload = Some(payload).filter(|&sum| sum != 0.0);
-    aggregate.add(
-        last,
-        &Contribution { calls, payload, longest, is_estimate: true, ..Contribution::default() },
-    );
+    let shed = counted.path.last().and_then(|step| step.shed);
+    // One long poll says nothing of how long its future took.
+    let longest = if last.is_shed_poll { 0 } else { longest };
+    aggregate.add(last, &Contribution { payload, longest, ..Contribution::counted(calls, shed) });
     // Even with no sample, the caller's self time is uncertain by what these calls took.
     if let Some(caller) = callers.last().or(owner.as_ref()) {
         aggregate.add(caller, &Contribution { is_self_sampled: true, ..Contribution::default() });
@@ -85,8 +85,15 @@ pub fn attribute(
     let thread = stack.data.reference(stack.thread, aggregate);
     let mut path = Vec::new();
     for step in steps {
-        let label = aggregate.labels.find(step.site, None, false);
-        let mut own = aggregate.attribute(label, thread, path.last().or(owner), step.is_detached);
+        let label = aggregate.labels.find(step.site, None, step.shed == Some(Shed::StartEnd));
+        let parent = path.last().or(owner);
+        let mut own = aggregate.attribute(label, thread, parent, step.is_detached);
+        own.is_shed_poll = step.shed.is_some_and(Shed::is_poll);
+        // A future belongs where it was made, and not where it is polled. Only the timed ones show that.
+        let poller = (parent.map(|parent| parent.placement.path), label);
+        if let (true, Some(&Some(known))) = (own.is_shed_poll, aggregate.polled.get(&poller)) {
+            (own.placement, own.is_wanted) = known;
+        }
         stack.data.enter(&mut own, path.last().or(pushed::enclosing(&stack.ranges)));
         path.push(own);
     }

@@ -98,6 +98,22 @@ impl Analysis {
         }
     }
 
+    /// Brings a sink that begins now up to date, as [`Tracker::replay`] does.
+    pub fn replay(&self, time: Time, sink: &mut dyn Sink) {
+        self.tracker.replay(time, sink);
+    }
+
+    /// The totals since the last call, for a display that refreshes. Each call is in the summary of
+    /// the period in which it ends, with its whole time.
+    pub fn take_period(&mut self) -> Summary {
+        for process in self.tracker.processes_mut() {
+            process.data.samples.settle_named(0, &mut self.aggregate);
+        }
+        let summary = summarize::summary(&self.aggregate, self.tracker.processes());
+        self.aggregate.clear_totals();
+        summary
+    }
+
     /// Forgets the totals. The ranges that are still open begin again at `time`.
     pub fn reset(&mut self, time: Time) {
         let old = std::mem::take(&mut self.aggregate);

@@ -45,8 +45,8 @@ impl SampleLedger {
         aggregate: &mut Aggregate,
     ) {
         let Some((last, callers)) = path.split_last() else { return };
-        callers.iter().for_each(|caller| aggregate.add(caller, &call));
-        aggregate.add(last, &call.as_self_time());
+        callers.iter().for_each(|caller| aggregate.add_sampled(caller, &call));
+        aggregate.add_sampled(last, &call.as_self_time());
         self.add_self_time(last.placement.path, call.time);
         if let Some(owner) = owner {
             let loss = Contribution {

@@ -31,6 +31,7 @@ struct Summarizer<'a> {
     has_overhead: bool,
     /// The time between two CPU samples, if those cover the run.
     cpu_period: Option<Duration>,
+    is_aliased: bool,
     /// How many rows have each name. Rows that share one are shown with their modules.
     name_counts: FxHashMap<&'a str, usize>,
 }
@@ -50,6 +51,7 @@ pub fn summary(aggregate: &Aggregate, processes: &[Process]) -> Summary {
     let cpu_period = usages.cpu_period.filter(|_| !usages.has_stood_down).map(Duration::from_nanos);
     let mut summarizer = Summarizer {
         cpu_period,
+        is_aliased: false,
         aggregate,
         processes: described.clone().collect(),
         groups: aggregate.groups.iter().map(|(group, totals)| (*group, totals)).collect(),
@@ -59,6 +61,8 @@ pub fn summary(aggregate: &Aggregate, processes: &[Process]) -> Summary {
         name_counts: FxHashMap::default(),
     };
     let mut rows = summarizer.rows();
+    summarizer.is_aliased = rows.iter().any(|(_, row)| row.has_too_many_samples());
+    rows.iter_mut().for_each(|(_, row)| row.is_aliased = summarizer.is_aliased);
     let mut tree = summarizer.tree(&aggregate.tree);
     let mut outside = summarizer.heading(OUTSIDE.into(), &usages.outside);
     for (path, samples) in summarizer.samples() {
@@ -75,6 +79,7 @@ pub fn summary(aggregate: &Aggregate, processes: &[Process]) -> Summary {
     let all = || rows.iter().map(|(_, row)| row).chain([&outside]);
     let cpu = cpu_period.map(|period| CpuNotes {
         period,
+        is_aliased: summarizer.is_aliased,
         time: all().map(|row| row.cpu_self_time).sum(),
         overhead: all().map(|row| row.own_overhead).sum(),
         descheduled: Duration::from_nanos(usages.descheduled),
@@ -128,7 +133,9 @@ impl Summarizer<'_> {
     /// A row for each name that has had a call, in the order of their labels. This also fills `name_counts`.
     fn rows(&mut self) -> Vec<(LabelId, Row)> {
         let rows = Vec::from_iter(self.groups.iter().filter_map(|(group, totals)| match *group {
-            Group::Row(label) if totals.calls > 0 => Some((label, *totals)),
+            Group::Row(label) if totals.calls > 0 || totals.has_cpu_time() => {
+                Some((label, *totals))
+            }
             _ => None,
         }));
         for &(label, _) in &rows {
@@ -143,6 +150,7 @@ impl Summarizer<'_> {
         let mut row = Row {
             has_overhead: self.has_overhead,
             cpu_period: self.cpu_period,
+            is_aliased: self.is_aliased,
             has_allocations: self.aggregate.usages.has_allocations,
             ..totals.row(wall)
         };

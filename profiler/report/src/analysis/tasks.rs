@@ -34,6 +34,10 @@ pub fn begin_poll(
     let groups = aggregate.groups_of(own.placement.label, thread.index);
     let attribution = Attribution { groups, thread, ..own };
     if !future.has_begun {
+        let poller = pushed::enclosing(&open.stack.ranges).map(|own| own.placement.path);
+        let place = Some((attribution.placement, attribution.is_wanted));
+        let known = aggregate.polled.entry((poller, attribution.placement.label)).or_insert(place);
+        *known = place.filter(|_| *known == place);
         let (parent, scope) = (future.range.task, future.range.data.scope.take());
         future.range.data.restart(Some(attribution.clone()), now);
         future.range.data.scope = scope;

@@ -3,7 +3,7 @@
 use super::call::{Contribution, Cost};
 use super::coverage::Coverage;
 use super::histogram::Histogram;
-use crate::event::{Allocations, SAMPLE_INTERVAL};
+use crate::event::{Allocations, SAMPLE_INTERVAL, Shed};
 use crate::summary::Row;
 use std::time::Duration;
 
@@ -50,6 +50,11 @@ struct Extras {
     cpu: Charged,
     overhead: Charged,
     allocations: Allocations,
+    /// How many of the calls were shed, and how many of those were futures or start/end ranges.
+    shed_calls: u64,
+    shed_tasks: u64,
+    /// Whether polls of timed futures were shed, and so have passed for waiting.
+    has_shed_polls: bool,
 }
 
 impl Extras {
@@ -65,6 +70,9 @@ impl Extras {
         self.cpu.merge(other.cpu);
         self.overhead.merge(other.overhead);
         self.allocations += other.allocations;
+        self.shed_calls += other.shed_calls;
+        self.shed_tasks += other.shed_tasks;
+        self.has_shed_polls |= other.has_shed_polls;
     }
 }
 
@@ -123,6 +131,12 @@ impl Totals {
             extras.waiting += i128::from(task.waiting);
             extras.waiting_cancelled += i128::from(task.waiting) * i128::from(task.is_cancelled);
         }
+        if let Some(shed) = call.shed {
+            let extras = self.extras.get_or_insert_default();
+            extras.shed_calls += call.calls;
+            extras.shed_tasks += if shed == Shed::Call { 0 } else { call.calls };
+            extras.has_shed_polls |= shed == Shed::PollOfTimed;
+        }
         if call.allocations.count > 0 {
             self.extras.get_or_insert_default().allocations += call.allocations;
         }
@@ -157,6 +171,11 @@ impl Totals {
         costs.gpu.add(cost.gpu, is_own);
         costs.cpu.add(cost.cpu, is_own);
         costs.overhead.add(cost.overhead, is_own);
+    }
+
+    /// Whether samples have found the calls on a core.
+    pub fn has_cpu_time(&self) -> bool {
+        self.extras.as_ref().is_some_and(|extras| extras.cpu.all > 0)
     }
 
     /// The time on a GPU of the work that the calls have launched.
@@ -198,7 +217,15 @@ impl Totals {
             1 => self.max,
             _ => self.times.percentile(percent).min(self.max),
         };
-        let time = if self.has_time_elsewhere { self.time.max(self.self_time) } else { self.time };
+        // The tasks that were timed are a fair sample, and stand for those that were shed.
+        let timed = self.calls.saturating_sub(extras.shed_tasks);
+        let scale = |sum: i128| match extras.shed_tasks {
+            0 => sum,
+            _ => (sum as f64 * self.calls as f64 / timed.max(1) as f64) as i128,
+        };
+        let time = if self.has_tasks { scale(self.time) } else { self.time };
+        let time = if self.has_time_elsewhere { time.max(self.self_time) } else { time };
+        let time = if timed == 0 { time.max(extras.busy_outermost) } else { time };
         let summed = duration(time);
         // Even a path that no sample has found may have had the time between two samples.
         let interval = SAMPLE_INTERVAL as f64;
@@ -225,7 +252,7 @@ impl Totals {
         };
         Row {
             calls: self.calls,
-            total: duration(self.total),
+            total: duration(scale(self.total)),
             self_time,
             time_error: self.has_counted.then(|| error(self.variance)),
             self_error: (self.has_counted || self.is_self_sampled)
@@ -238,14 +265,19 @@ impl Totals {
             p50: Duration::from_nanos(percentile(50)),
             p99: Duration::from_nanos(percentile(99)),
             max: Duration::from_nanos(if self.has_counted { self.max.max(mean) } else { self.max }),
-            payload: self
-                .payload
-                .map(|(sum, time)| (sum, if self.has_counted { summed } else { duration(time) })),
-            is_estimated: self.is_estimated,
+            payload: self.payload.map(|(sum, time)| {
+                (
+                    sum,
+                    if self.has_counted || extras.shed_tasks > 0 { summed } else { duration(time) },
+                )
+            }),
+            is_estimated: self.is_estimated || extras.shed_calls > 0,
             polls: extras.polls,
             busy: duration(extras.busy),
-            waiting: duration(extras.waiting),
-            waiting_cancelled: duration(extras.waiting_cancelled),
+            waiting: duration(scale(extras.waiting)),
+            shed_calls: extras.shed_calls,
+            has_shed_polls: extras.has_shed_polls,
+            waiting_cancelled: duration(scale(extras.waiting_cancelled)),
             gpu_time: duration(extras.gpu.all),
             gpu_self_time: duration(extras.gpu.own),
             cpu_time: duration(extras.cpu.all),

@@ -20,7 +20,8 @@ mod value;
 pub use process::{Process, State};
 pub use range_sys::cuda::NoGpuTime;
 pub use site::{
-    GPU_WAIT, LAUNCH, LIMIT, MUTED, OWN_DOMAIN, PathStep, Site, SiteKind, SiteName, USAGE, WAIT,
+    GPU_WAIT, LAUNCH, LIMIT, MUTED, OWN_DOMAIN, PathStep, Shed, Site, SiteKind, SiteName, USAGE,
+    WAIT,
 };
 pub(crate) use site::{OUTSIDE_ANY_RANGE, UNKNOWN_LAUNCH};
 pub use time::{SAMPLE_INTERVAL, Time};

@@ -46,6 +46,31 @@ pub struct PathStep {
     pub site: &'static Site,
     /// Whether callers are missing just above this call, because the path was too deep or was one too many.
     pub is_detached: bool,
+    /// What the call is, if it was shed.
+    pub shed: Option<Shed>,
+}
+
+/// A call that was counted and not timed because the collector had fallen behind, however long it was.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub enum Shed {
+    /// A push/pop range.
+    Call,
+    /// A start/end range.
+    StartEnd,
+    /// The first poll of a future that was shed, which stands for that future's call too.
+    FirstPoll,
+    /// A later poll of such a future.
+    LaterPoll,
+    /// A poll of a future that was timed.
+    PollOfTimed,
+}
+
+impl Shed {
+    /// Whether it is a poll of any kind.
+    #[must_use]
+    pub fn is_poll(self) -> bool {
+        !matches!(self, Self::Call | Self::StartEnd)
+    }
 }
 
 /// Some ranges and marks are about the recording, and not about the program.

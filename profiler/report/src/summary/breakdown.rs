@@ -69,11 +69,16 @@ impl Order {
 
 impl Breakdown {
     pub(crate) fn new(outline: Outline, wall: Duration) -> Self {
-        Self::in_order(Self::arrange(outline, None), wall)
+        Self::in_order(Self::arrange(outline, |_| 0), wall)
     }
 
     /// Sorts the rows under each row, and those under none.
     pub(crate) fn sorted(self, order: Order) -> Self {
+        Self { order: Some(order), ..self.sorted_by(|row| order.key(row)) }
+    }
+
+    /// The same, with the greatest key first.
+    pub(crate) fn sorted_by(self, key: impl Fn(&Row) -> u128) -> Self {
         let mut above = Vec::new();
         let outline = self.rows.into_iter().enumerate().map(|(at, row)| {
             above.truncate(row.depth);
@@ -81,14 +86,15 @@ impl Breakdown {
             above.push(at);
             (parent, row)
         });
-        Self { rows: Self::arrange(outline.collect(), Some(order)), order: Some(order), ..self }
+        Self { rows: Self::arrange(outline.collect(), key), ..self }
     }
 
     /// Puts each row after its parent, sorts siblings, and leaves out the rows with nothing to show.
-    fn arrange(mut outline: Outline, by: Option<Order>) -> Vec<Row> {
+    fn arrange(mut outline: Outline, key: impl Fn(&Row) -> u128) -> Vec<Row> {
         // A row with no calls may still have rows under it, if its own calls ended before a reset.
         let mut is_shown = Vec::from_iter(outline.iter().map(|(_, row)| {
             row.calls > 0
+                || !row.is_heading && !row.cpu_self_time.is_zero()
                 || row.is_estimated && !row.summed.is_zero()
                 || row.is_heading && !row.gpu_time.is_zero()
         }));
@@ -98,7 +104,7 @@ impl Breakdown {
         let mut order = Vec::from_iter((0..outline.len()).filter(|&at| is_shown[at]));
         order.sort_by_key(|&at| {
             let row = &outline[at].1;
-            (by.map(|by| by.key(row)), row.rank(row.summed), Reverse(&row.name))
+            (key(row), row.rank(row.summed), Reverse(&row.name))
         });
         let (mut under, mut next) = (vec![Vec::new(); outline.len()], Vec::new());
         for at in order {

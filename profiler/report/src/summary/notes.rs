@@ -41,12 +41,21 @@ pub struct Notes {
 pub struct CpuNotes {
     /// The time between two samples of a busy thread.
     pub period: Duration,
+    /// Whether the samples were in step with the program, so that they fell in the wrong ranges.
+    pub is_aliased: bool,
     /// The time in the program's code, on all threads together.
     pub time: Duration,
     /// The time in the profiler's code, on the program's threads.
     pub overhead: Duration,
     /// How long threads were ready to run, and waited for a core.
     pub descheduled: Duration,
+}
+
+impl CpuNotes {
+    /// Whether threads waited for a core for long enough to show in the rows.
+    pub fn lacked_cores(&self) -> bool {
+        self.descheduled > ((self.time + self.overhead) / 10).max(10 * self.period)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -102,7 +111,7 @@ impl Notes {
         }
         if self.lost > 0 {
             let lost = self.lost;
-            warnings.push(format!("{lost} ranges or marks could not be recorded, in a signal handler or under an allocator's lock"));
+            warnings.push(format!("{lost} ranges or marks could not be recorded, in a signal handler or while the buffers were full"));
         }
         if self.gpu.dropped > 0 {
             let dropped = self.gpu.dropped;

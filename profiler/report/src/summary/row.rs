@@ -83,6 +83,9 @@ pub struct Row {
     /// In [`by_field`](crate::Summary::by_field), it means that some calls with this value may have
     /// been merged into the row of the lighter values.
     pub is_estimated: bool,
+    /// How many of `calls` were only counted because the recorder had fallen behind. The percentiles
+    /// are those of the other calls, and so are the `time` and `waiting` for each call of a future.
+    pub shed_calls: u64,
     /// The standard error of `time`, if that comes from samples. A `time` of less than twice its
     /// error says little.
     pub time_error: Option<Duration>,
@@ -112,8 +115,12 @@ pub struct Row {
     /// tree have this.
     pub(crate) samples: Samples,
     pub(crate) has_allocations: bool,
+    /// Whether the samples of the run were in step with the program, and so are no fair draw.
+    pub(crate) is_aliased: bool,
     /// The part of `waiting` in futures that were dropped before they had completed.
     pub(crate) waiting_cancelled: Duration,
+    /// Whether `waiting` is too great, because it has polls that were shed.
+    pub(crate) has_shed_polls: bool,
     /// How much of `time` was waits for the GPU.
     pub(crate) waited_for_gpu: Duration,
     /// The sum of the times of the calls, with recursion counted once.
@@ -206,7 +213,7 @@ impl Row {
 
     /// The part of `self_time` that was not on a core, if that is more than chance could explain.
     pub(crate) fn blocked(&self) -> Option<Duration> {
-        let period = self.cpu_period.filter(|_| self.knows_self_time())?;
+        let period = self.cpu_period.filter(|_| self.knows_self_time() && !self.is_aliased)?;
         let mut error = self.cpu_error(self.self_time);
         if self.self_time == self.summed && self.polls == 0 {
             // Each call is one stretch of time, so the samples can be off by at most one for each.
@@ -214,6 +221,14 @@ impl Row {
         }
         let blocked = self.self_time.saturating_sub(self.cpu_self_time + self.own_overhead);
         (blocked > 3 * (error + self.self_error.unwrap_or_default())).then_some(blocked)
+    }
+
+    /// Whether the row has far more CPU time than it had time, which fair samples can't give.
+    pub(crate) fn has_too_many_samples(&self) -> bool {
+        let period = self.cpu_period.unwrap_or_default();
+        let error =
+            self.cpu_error(self.self_time) + self.self_error.unwrap_or_default() + 2 * period;
+        self.calls > 0 && self.knows_self_time() && self.cpu_self_time > self.self_time + 5 * error
     }
 
     /// What the row is ranked by, given its time on the host. A wait for the GPU doesn't count,
@@ -234,15 +249,23 @@ impl Row {
 
     /// Whether there are enough samples to give `time`, and so `total` and the mean.
     pub(crate) fn knows_time(&self) -> bool {
-        self.time_error.is_none_or(|error| self.summed >= 2 * error)
+        self.time_error.map_or(!self.is_all_shed(), |error| self.summed >= 2 * error)
+    }
+
+    fn is_all_shed(&self) -> bool {
+        self.shed_calls > 0 && self.shed_calls == self.calls
+    }
+
+    pub(crate) fn knows_waiting(&self) -> bool {
+        self.is_async() && !self.has_shed_polls && !self.is_all_shed()
     }
 
     pub(crate) fn knows_self_time(&self) -> bool {
         !self.is_start_end && self.self_error.is_none_or(|error| self.self_time >= 2 * error)
     }
 
-    /// Whether every call was timed, as percentiles need.
+    /// Whether every call was timed, or a fair sample of them, as percentiles need.
     pub(crate) fn knows_each_call(&self) -> bool {
-        self.time_error.is_none()
+        self.calls > self.shed_calls && (self.time_error.is_none() || self.shed_calls > 0)
     }
 }

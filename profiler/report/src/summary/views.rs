@@ -178,10 +178,16 @@ impl Summary {
     }
 
     /// How many ranges and marks could not be recorded, because they were in a signal handler that
-    /// interrupted the recorder, or ran under an allocator's lock while the buffers were full.
+    /// interrupted the recorder, or came while the buffers were full.
     #[must_use]
     pub fn lost(&self) -> u64 {
         self.notes.lost
+    }
+
+    /// How many calls were only counted because range-trace had fallen behind. See [`Row::shed_calls`].
+    #[must_use]
+    pub fn shed_calls(&self) -> u64 {
+        self.rows.iter().map(|row| row.shed_calls).fold(0, u64::saturating_add)
     }
 
     /// How many ranges were still open. They count as ending when the summary was made.

@@ -112,7 +112,7 @@ impl Column {
             Self::CpuSelf => cpu(row.has_cpu_self_time(), row.cpu_self_time, row.self_time),
             Self::Blocked => time(true, row.blocked()?, Some(row.cpu_error(row.cpu_self_time))),
             Self::Busy => time(is_range && row.polls > 0, row.busy, None),
-            Self::Waiting => time(is_range && row.is_async(), row.waiting, None),
+            Self::Waiting => time(is_range && row.knows_waiting(), row.waiting, None),
             Self::Gpu => time(!row.gpu_time.is_zero(), row.gpu_time, None),
             Self::GpuSelf => time(!row.gpu_self_time.is_zero(), row.gpu_self_time, None),
             Self::Allocations => row.has_allocations().then(|| row.allocations.to_string()),

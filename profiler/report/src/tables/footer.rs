@@ -2,7 +2,7 @@
 
 use super::hot_spots;
 use super::text::{self, Title};
-use super::units::HumanTime;
+use super::units::{HumanTime, TimedShare};
 use crate::summary::{CpuNotes, Row, Summary};
 use std::fmt;
 
@@ -42,7 +42,8 @@ pub fn write<'a>(
         let waited = HumanTime(notes.waited);
         write!(f, "\nthreads waited {waited} for range-trace; `time` and `self` leave that out")?;
     }
-    if shown.clone().any(|row| row.is_estimated && !row.is_heading) {
+    shed_note(summary).map_or(Ok(()), |note| write!(f, "\n{note}"))?;
+    if shown.clone().any(|row| row.is_estimated && row.shed_calls == 0 && !row.is_heading) {
         f.write_str("\nestimated: every call was counted, and their time was sampled by the clock; NVTX_RANGE_THROTTLE=off times each one")?;
     }
     let is_unexplained = |row: &&Row| {
@@ -60,8 +61,20 @@ pub fn write<'a>(
     notes.warnings().iter().try_for_each(|warning| write!(f, "\n{warning}"))
 }
 
+/// Says what share of the calls were timed, if any were shed.
+pub fn shed_note(summary: &Summary) -> Option<String> {
+    let calls = summary.rows.iter().filter(|row| row.shed_calls > 0).map(|row| row.calls);
+    let share = TimedShare(calls.fold(0, u64::saturating_add), summary.shed_calls());
+    (summary.shed_calls() > 0).then(|| {
+        format!(
+            "range-trace fell behind, so it timed {share} of the busiest ranges' calls, and only counted the rest\n\
+             the timeline, fields and percentiles have just those calls; NVTX_RANGE_THROTTLE=off times each one, and may wait"
+        )
+    })
+}
+
 fn write_cpu(f: &mut fmt::Formatter<'_>, cpu: CpuNotes) -> fmt::Result {
-    let CpuNotes { period, time, overhead, descheduled } = cpu;
+    let CpuNotes { period, time, overhead, descheduled, is_aliased } = cpu;
     if !time.is_zero() {
         write!(f, "\nCPU time: {}, sampled every {}", HumanTime(time), HumanTime(period))?;
     }
@@ -72,7 +85,10 @@ fn write_cpu(f: &mut fmt::Formatter<'_>, cpu: CpuNotes) -> fmt::Result {
             "; recording took {overhead} more, which is in `time` and `self`, but not in `cpu`"
         )?;
     }
-    if descheduled > ((time + overhead) / 10).max(10 * period) {
+    if is_aliased {
+        f.write_str("\nthe program works in step with the samples, so trust `self` and not `cpu` or the hot spots")?;
+    }
+    if cpu.lacked_cores() {
         write!(
             f,
             "\nthreads waited {} for a core, which shows as blocked: ",

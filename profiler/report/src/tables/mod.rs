@@ -2,7 +2,7 @@
 //!
 //! A [`Report`] is one view of a summary. It displays as a text table, and also gives its rows as
 //! [`Record`]s for JSON and CSV, or as folded stacks for a flame graph. An [`Overview`] is
-//! what a program prints as it exits.
+//! what a program prints as it exits, and [`Rates`] are for one that is still running.
 
 mod columns;
 mod folded;
@@ -10,12 +10,14 @@ mod footer;
 mod hot_spots;
 mod overview;
 mod ranking;
+mod rates;
 mod record;
 mod report;
 mod text;
 mod units;
 
 pub use overview::Overview;
+pub use rates::{RateColumn, Rates};
 pub use record::{Record, counter_record, row_record, summary_record};
 pub use report::{Layout, Report, SlowCallRecord, View, is_cut_short, warnings};
 pub use text::Title;

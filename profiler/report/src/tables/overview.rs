@@ -18,7 +18,9 @@ const HEAVY_ROWS: usize = 8;
 const BLOCKED_ROWS: usize = 3;
 const WAITING_ROWS: usize = 4;
 const TREE_ROWS: usize = 16;
-const HOT_SPOTS_OF_ROW: usize = 3;
+
+/// Each heavy row has two hot spots, and they share out this many more.
+const HOT_SPOTS: f64 = 7.0;
 
 /// A row or a hot spot with less than this share of the time is left out.
 const SMALL: f64 = 0.01;
@@ -124,7 +126,8 @@ impl Overview<'_> {
             let label = self.row_label(titles.len() + 2, row);
             text += &format!("\n{percent}{}  {label}", String::from_iter(cells));
             if share >= HEAVY {
-                text.extend(self.hot_spots(row).map(|spot| self.hot_spot_line(row, &spot)));
+                let spots = self.hot_spots(row).take(2 + (share * HOT_SPOTS) as usize);
+                text.extend(spots.map(|spot| self.hot_spot_line(row, &spot)));
             }
         }
         (!shown.is_empty()).then_some(text)
@@ -134,7 +137,7 @@ impl Overview<'_> {
         let cpu = self.summary.notes.cpu;
         let least = cpu.map(|cpu| cpu.time.mul_f64(2.0 * SMALL).max(MIN_SAMPLES * cpu.period));
         let all = hot_spot::of_rows([row], Grouping::ByFunction).into_iter();
-        all.filter(move |spot| Some(spot.cpu_time) >= least).take(HOT_SPOTS_OF_ROW)
+        all.filter(move |spot| Some(spot.cpu_time) >= least)
     }
 
     /// A hot spot's line has no other numbers, so its name begins early.
@@ -190,7 +193,7 @@ impl Overview<'_> {
     }
 }
 
-/// Takes the first segments off a path until it fits. The last segment always stays.
+/// Takes the first segments off a path until it fits. The last two always stay.
 fn shorten(name: &str, room: usize) -> String {
     let mut depth = 0_i32;
     let cuts = name.char_indices().filter_map(|(at, char)| {
@@ -198,7 +201,7 @@ fn shorten(name: &str, room: usize) -> String {
         (depth == 0 && name[at..].starts_with("::")).then(|| format!("…{}", &name[at..]))
     });
     let mut shortest = name.to_owned();
-    for cut in cuts {
+    for cut in cuts.filter(|cut| cut.matches("::").count() > 1) {
         if shortest.chars().count() > room {
             shortest = cut;
         }
@@ -209,7 +212,10 @@ fn shorten(name: &str, room: usize) -> String {
 #[test]
 fn a_long_path_loses_its_first_segments() {
     let name = "<app::Model as app::Layer>::forward";
-    assert_eq!([99, 20, 0].map(|room| shorten(name, room)), [name, "…::forward", "…::forward"]);
-    assert_eq!(shorten("app::model::Model::run", 14), "…::Model::run");
+    assert_eq!([99, 0].map(|room| shorten(name, room)), [name, name]);
+    assert_eq!(
+        [21, 0].map(|room| shorten("app::model::Model::run", room)),
+        ["…::model::Model::run", "…::Model::run"]
+    );
     assert_eq!(shorten("a name that is no path", 5), "a name that is no path");
 }

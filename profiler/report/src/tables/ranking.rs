@@ -23,7 +23,8 @@ impl<'a> Ranking<'a> {
         let is_idle = cpu.is_some_and(|cpu| cpu.time + cpu.overhead + cpu.descheduled < wall / 2);
         Self {
             summary,
-            goes_by_samples: cpu.is_some_and(|cpu| cpu.time >= MIN_SAMPLES * cpu.period),
+            goes_by_samples: cpu
+                .is_some_and(|cpu| cpu.time >= MIN_SAMPLES * cpu.period && !cpu.is_aliased),
             counts_blocked_time: is_idle && summary.rows.iter().all(|row| row.polls <= row.calls),
         }
     }
@@ -55,8 +56,11 @@ impl<'a> Ranking<'a> {
 
     /// The rows whose blocked time is no part of their share, and is a tenth of the run or more.
     pub fn blocked(&self) -> Vec<&'a Row> {
-        let is_long =
-            |row: &&Row| row.blocked().is_some_and(|time| time >= self.summary.notes.wall / 10);
+        // As much as threads have waited for a core may be no blocking at all.
+        let busy = self.summary.notes.cpu.filter(|cpu| cpu.lacked_cores());
+        let least =
+            (self.summary.notes.wall / 10).max(busy.map(|cpu| cpu.descheduled).unwrap_or_default());
+        let is_long = |row: &&Row| row.blocked().is_some_and(|time| time >= least);
         let rows =
             self.summary.rows.iter().filter(|row| !self.counts_blocked_time && !row.is_gpu_wait);
         let mut rows = Vec::from_iter(rows.filter(is_long));
@@ -67,8 +71,12 @@ impl<'a> Ranking<'a> {
     /// The futures that have waited. One that was dropped waited beside the future that won, as in
     /// a `select!`, so that waiting comes last.
     pub fn waiting(&self) -> Vec<&'a Row> {
-        let mut rows = Vec::from_iter(self.summary.rows.iter().filter(|row| row.polls > row.calls));
-        rows.sort_by_key(|row| Reverse((row.waiting - row.waiting_cancelled, row.waiting)));
+        let mut rows = Vec::from_iter(
+            self.summary.rows.iter().filter(|row| row.polls > row.calls && row.knows_waiting()),
+        );
+        rows.sort_by_key(|row| {
+            Reverse((row.waiting.saturating_sub(row.waiting_cancelled), row.waiting))
+        });
         rows
     }
 }

@@ -43,7 +43,7 @@ pub fn row_record(row: &Row) -> Record {
         ("time_ns", time(row.time, row.knows_time())),
         ("self_ns", time(row.self_time, row.knows_self_time())),
         ("busy_ns", time(row.busy, row.polls > 0)),
-        ("waiting_ns", time(row.waiting, row.is_async())),
+        ("waiting_ns", time(row.waiting, row.knows_waiting())),
         ("gpu_ns", time(row.gpu_time, true)),
         ("gpu_self_ns", time(row.gpu_self_time, true)),
         ("overhead_ns", time(row.overhead, row.has_overhead || row.has_cpu_time())),
@@ -59,6 +59,7 @@ pub fn row_record(row: &Row) -> Record {
         ("line", row.source.and_then(|(_, line)| count(line.into()))),
         ("time_error_ns", row.time_error.map(nanos)),
         ("self_error_ns", row.self_error.map(nanos)),
+        ("shed_calls", count(row.shed_calls)),
         ("cpu_ns", time(row.cpu_time, row.has_cpu_time())),
         ("cpu_self_ns", time(row.cpu_self_time, row.has_cpu_self_time())),
         ("blocked_ns", row.blocked().map(nanos)),
@@ -105,7 +106,7 @@ pub fn counter_record(counter: &Counter) -> Record {
 
 /// The figures of a summary that belong to no row.
 #[must_use]
-pub fn summary_record(Summary { notes, outside, .. }: &Summary) -> Record {
+pub fn summary_record(summary @ Summary { notes, outside, .. }: &Summary) -> Record {
     let allocated = |amount| count(amount).filter(|_| outside.has_allocations);
     vec![
         ("wall_ns", time(notes.wall, true)),
@@ -117,6 +118,7 @@ pub fn summary_record(Summary { notes, outside, .. }: &Summary) -> Record {
         ("outside_cpu_ns", time(outside.cpu_time, notes.cpu.is_some())),
         ("outside_allocations", allocated(outside.allocations)),
         ("outside_allocated_bytes", allocated(outside.allocated_bytes)),
+        ("shed_calls", count(summary.shed_calls())),
         ("lost", count(notes.lost)),
         ("out_of_order", count(notes.out_of_order)),
         ("unfinished", count(notes.unfinished.count)),

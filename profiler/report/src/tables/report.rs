@@ -174,10 +174,13 @@ impl<'a> Report<'a> {
 impl Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.layout.view {
-            View::Slowest => (1..).zip(&self.summary.slowest).try_for_each(|(number, call)| {
-                write!(f, "{}{number}. ", if number == 1 { "" } else { "\n\n" })?;
-                self.write_slow_call(f, call)
-            }),
+            View::Slowest => {
+                for (number, call) in (1..).zip(&self.summary.slowest) {
+                    write!(f, "{}{number}. ", if number == 1 { "" } else { "\n\n" })?;
+                    self.write_slow_call(f, call)?;
+                }
+                footer::shed_note(self.summary).map_or(Ok(()), |note| write!(f, "\n\n{note}"))
+            }
             View::Processes => text::write_processes(f, self.rows().rows()),
             View::HotSpots => {
                 hot_spots::write(f, self.summary, &self.hot_spots())?;

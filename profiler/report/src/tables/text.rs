@@ -1,7 +1,7 @@
 //! Rows as text tables.
 
 use super::columns::{Column, Columns};
-use super::units::{HumanTime, ScaledNumber};
+use super::units::{HumanTime, ScaledNumber, TimedShare};
 use crate::printable::Printable;
 use crate::summary::{Breakdown, Counter, NAMES_PER_SITE, Row};
 use std::fmt::{self, Display};
@@ -76,7 +76,9 @@ impl Display for Remarks<'_> {
         if row.at_once() >= 1.1 && row.knows_time() && !(row.is_heading && row.is_start_end) {
             write!(f, " ({:.1} at once)", row.at_once())?;
         }
-        if row.is_estimated && !row.is_heading {
+        if row.shed_calls > 0 && !row.is_heading {
+            write!(f, " ({} timed)", TimedShare(row.calls, row.shed_calls))?;
+        } else if row.is_estimated && !row.is_heading {
             f.write_str(if row.knows_time() { " (estimated)" } else { " (too few samples)" })?;
         }
         if let Some(sum) = row.payload_sum() {

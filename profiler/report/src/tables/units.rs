@@ -34,6 +34,19 @@ impl Display for Bytes {
     }
 }
 
+/// The percentage of so many calls that are not among so many shed ones. It is rounded down.
+pub struct TimedShare(pub u64, pub u64);
+
+impl Display for TimedShare {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let timed = self.0.saturating_sub(self.1);
+        match u128::from(timed) * 100 / u128::from(self.0.max(1)) {
+            0 if timed > 0 => f.write_str("<1%"),
+            percent => write!(f, "{percent}%"),
+        }
+    }
+}
+
 /// `units` are from the largest down.
 fn in_units(value: f64, units: &[(&str, f64)]) -> Option<String> {
     let (unit, size) = units.iter().find(|(_, size)| value.abs() >= size * 0.9995)?;

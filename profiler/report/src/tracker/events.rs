@@ -58,6 +58,12 @@ impl<O: Observer> OpenRanges<O> {
                     .into_iter()
                     .for_each(|old| observer.forget_launch(old));
             }
+            EventKind::Thread { os_id, name } => {
+                let (own_id, own_name) = self.stack.description.get_or_insert_default();
+                (*own_id, *own_name) =
+                    (os_id.or(*own_id), name.map(String::from).or(own_name.take()));
+                observer.other(self, event);
+            }
             EventKind::Work(site, work) => self.work(event, site, work, observer),
             EventKind::ThreadEnd if self.stack.ranges.is_empty() => {
                 self.switch_to(ThreadKey::of_process(self.pid));

@@ -47,12 +47,13 @@ mod events;
 mod launches;
 mod observer;
 mod range;
+mod replay;
 
 pub use launches::Launch;
 pub use observer::{Observer, OpenRanges};
 pub use range::{Range, Stack, Task};
 
-use crate::event::{Event, EventKind};
+use crate::event::{Event, EventKind, Sink, Time};
 use rustc_hash::FxHashMap;
 
 /// The open ranges of every process in a stream. The [module](self) has an example.
@@ -79,13 +80,24 @@ impl<O: Observer> Tracker<O> {
         if let EventKind::Process(process) = event.kind {
             self.current = self.processes.len();
             self.by_pid.insert(pid, self.current);
-            return self.processes.push(OpenRanges::new(event, observer.process(event, process)));
+            return self.processes.push(OpenRanges::new(
+                event,
+                process,
+                observer.process(event, process),
+            ));
         }
         if self.processes.get(self.current).is_none_or(|current| current.pid != pid) {
             let Some(&index) = self.by_pid.get(&pid) else { return };
             self.current = index;
         }
         self.processes[self.current].event(event, observer);
+    }
+
+    /// Brings a sink that begins now up to date. It gets each running process, with its threads and
+    /// its open ranges, as if they had all begun at `time`.
+    pub fn replay(&self, time: Time, sink: &mut dyn Sink) {
+        let running = self.processes.iter().filter(|open| !open.has_ended());
+        running.enumerate().for_each(|(at, open)| open.replay(at > 0, time, sink));
     }
 
     /// Forgets the processes that have ended, except those that `keep` wants.

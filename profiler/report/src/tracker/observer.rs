@@ -101,6 +101,7 @@ pub struct OpenRanges<O: Observer> {
     pub tasks: FxHashMap<Id, Box<Task<O::Range>>>,
     /// The observer's data.
     pub data: O::Process,
+    pub(super) about: Process,
     /// The stacks of the other threads, by their numbers.
     pub(super) other_stacks: FxHashMap<u64, Box<StackOf<O>>>,
     pub(super) early: FxHashMap<Id, Early>,
@@ -109,7 +110,7 @@ pub struct OpenRanges<O: Observer> {
 }
 
 impl<O: Observer> OpenRanges<O> {
-    pub(super) fn new(event: &Event<'_>, data: O::Process) -> Self {
+    pub(super) fn new(event: &Event<'_>, about: &Process, data: O::Process) -> Self {
         Self {
             pid: event.thread.pid,
             latest: O::adjust_time(&data, event.time),
@@ -117,6 +118,7 @@ impl<O: Observer> OpenRanges<O> {
             stack: Stack::new(event.thread),
             tasks: FxHashMap::default(),
             data,
+            about: about.clone(),
             other_stacks: FxHashMap::default(),
             early: FxHashMap::default(),
             launches: Launches::default(),

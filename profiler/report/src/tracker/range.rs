@@ -80,11 +80,19 @@ pub struct Stack<T, D> {
     pub data: D,
     /// The time of the thread's last event.
     pub(super) latest: Time,
+    /// Its id in the operating system and its name, once an event has described it.
+    pub(super) description: Option<(Option<u64>, Option<String>)>,
 }
 
 impl<T, D: Default> Stack<T, D> {
     pub(super) fn new(thread: ThreadKey) -> Box<Self> {
-        Box::new(Self { thread, ranges: Vec::new(), data: D::default(), latest: 0 })
+        Box::new(Self {
+            thread,
+            ranges: Vec::new(),
+            data: D::default(),
+            latest: 0,
+            description: None,
+        })
     }
 
     /// The range that [`Parent::Enclosing`] means. A wait for the collector is nobody's parent.

@@ -25,7 +25,7 @@ fn cpu_time(clock: libc::clockid_t) -> Duration {
 
 #[inline(always)]
 fn churn(mut state: u64) -> u64 {
-    for _ in 0..20_000 {
+    for _ in 0..200_000 {
         state = state.wrapping_mul(state) ^ 5; // the hot line
     }
     state
@@ -159,6 +159,22 @@ fn main() {
                 libc::pthread_sigmask(libc::SIG_BLOCK, &all, ptr::null_mut());
             }
             thread::spawn(|| nvtx_block!("deaf", { spin(1000) })).join().unwrap();
+        }
+        "polls-unblocked" => {
+            nvtx_block!("first", { spin(50) });
+            // SAFETY: a set may be all zeros, and the pointers are valid.
+            let interrupted = unsafe {
+                let [mut all, none] = mem::zeroed();
+                libc::sigfillset(&mut all);
+                libc::pthread_sigmask(libc::SIG_BLOCK, &all, ptr::null_mut());
+                let pause = libc::timespec { tv_sec: 0, tv_nsec: 1000 };
+                let is_interrupted = |_: &u32| {
+                    spin(20);
+                    libc::ppoll(ptr::null_mut(), 0, &pause, &none) < 0
+                };
+                nvtx_block!("deaf", { (0..40).filter(is_interrupted).count() })
+            };
+            println!("{interrupted}");
         }
         "allocates" => {
             let calls = std::env::args().nth(2).map_or(200_000, |calls| calls.parse().unwrap());

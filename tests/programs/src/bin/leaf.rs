@@ -1,6 +1,8 @@
 //! Calls one small function a number of times, for callgrind to count.
 
 use range_core::{NvtxIterator, nvtx_ids, nvtx_range};
+#[cfg(feature = "trace")]
+use range_trace as _;
 use std::hint::black_box;
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};

@@ -106,7 +106,7 @@ fn first_revision_with(tag: Tag) -> u32 {
         Tag::Path | Tag::ParentPath | Tag::Detached => 2,
         Tag::Sampled | Tag::SamplingError | Tag::InCallers => 2,
         Tag::CpuTime | Tag::Code | Tag::OsThread | Tag::Allocations | Tag::AllocatedBytes => 3,
-        Tag::Function | Tag::Owner | Tag::OwnerName => 3,
+        Tag::Function | Tag::Owner | Tag::OwnerName | Tag::Shed => 3,
         _ => 1,
     }
 }

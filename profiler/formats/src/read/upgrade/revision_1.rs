@@ -89,7 +89,7 @@ impl Estimator {
 }
 
 fn step(site: &'static Site) -> PathStep {
-    PathStep { site, is_detached: false }
+    PathStep { site, is_detached: false, shed: None }
 }
 
 impl Observer for Estimator {

@@ -30,6 +30,8 @@ pub struct Encoder {
     last_flow: u64,
     /// The tracks of the counters that have been described, or of the latest ones.
     counters: FxHashSet<u64>,
+    /// In the header of a part, the lanes on which the part ends the ranges that the header begins.
+    given_lanes: FxHashMap<(u32, Id), u64>,
 }
 
 /// The id of a track, from what the track is for. The ids of two processes differ, even across
@@ -87,10 +89,11 @@ impl Encoder {
         })
     }
 
-    fn lane(&mut self, pid: u32, site: &Site, time: Time, bytes: &mut Vec<u8>) -> u64 {
+    fn lane(&mut self, pid: u32, id: Id, site: &Site, time: Time, bytes: &mut Vec<u8>) -> u64 {
         self.lanes.take(pid, site.index, time).unwrap_or_else(|| {
             self.last_lane += 1;
-            let uuid = uuid(pid, ("lane", self.last_lane));
+            let uuid =
+                self.given_lanes.remove(&(pid, id)).unwrap_or(uuid(pid, ("lane", self.last_lane)));
             describe_lane(uuid, pid, site.name.into(), bytes);
             uuid
         })
@@ -188,7 +191,7 @@ impl encoder::Encoder for Encoder {
         let mut event = TrackEvent { name: values.name.clone(), ..TrackEvent::default() };
         (event.kind, event.track) = match (shape, values.payload) {
             (Shape::Push, _) => (proto::BEGIN, 0),
-            (Shape::Start(_), _) => (proto::BEGIN, self.lane(thread.pid, site, time, bytes)),
+            (Shape::Start(id), _) => (proto::BEGIN, self.lane(thread.pid, id, site, time, bytes)),
             (Shape::Work(_, track, _), _) => {
                 let uuid = uuid(thread.pid, ("stream", track.number));
                 track
@@ -263,6 +266,11 @@ impl encoder::Encoder for Encoder {
 
     fn cpu_sample(&mut self, sample: &Sample, out: &mut Buffer) {
         self.sequence(sample.thread, &mut out.bytes).write_sample(sample, &mut out.bytes);
+    }
+
+    fn cut(&mut self, given_lanes: FxHashMap<(u32, Id), u64>) -> Box<dyn encoder::Encoder> {
+        (self.sequences, self.lanes, self.counters) = Default::default();
+        Box::new(Self { given_lanes, ..Self::default() })
     }
 
     /// Describes the process again, with no more than its id, its state and the time.

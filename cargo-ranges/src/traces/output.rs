@@ -1,14 +1,36 @@
-//! The file of `--trace`, which is written while the program runs.
+//! The file of `--trace` or of `record`, which is written while the program runs.
 
-use crate::traces::open_locked;
-use anyhow::{Context, Result, ensure};
-use range_formats::{Format, Recorded, Writer, expand_path};
+use super::merge::open_locked;
+use anyhow::{Context, Result, anyhow, ensure};
+use range_formats::{Clear, Format, Keep, Recorded, Writer, expand_path};
 use range_report::event::{Event, Sink};
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
 const LIMIT: &str = "NVTX_RANGE_TRACE_LIMIT";
+const KEEP: &str = "NVTX_RANGE_TRACE_KEEP";
+
+/// What the variables say of a trace's size.
+#[derive(Clone, Copy, Default)]
+pub struct Size {
+    limit: Option<u64>,
+    pub keep: Option<Keep>,
+}
+
+impl Size {
+    pub fn from_variables() -> Result<Self> {
+        let get = |name| std::env::var(name).ok().filter(|text| !text.trim().is_empty());
+        let limit = get(LIMIT).map(|text| {
+            parse_size::parse_size(text.trim())
+                .with_context(|| format!("{LIMIT}={text:?} is no size, such as 500MB"))
+        });
+        let keep = get(KEEP)
+            .map(|text| text.parse::<Keep>().map_err(|error| anyhow!("{KEEP}={text:?}: {error}")));
+        let limit = limit.transpose()?;
+        Ok(Self { limit, keep: keep.transpose()?.map(|keep| keep.within(limit)) })
+    }
+}
 
 pub struct Trace {
     path: PathBuf,
@@ -23,16 +45,11 @@ fn cannot_write(path: &Path) -> String {
 
 impl Trace {
     /// `program` is what `%e` in the pattern stands for.
-    pub fn open(pattern: &Path, program: &str) -> Result<Self> {
+    pub fn open(pattern: &Path, program: &str, size: Size) -> Result<Self> {
         let host = gethostname::gethostname();
         let path = &*expand_path(pattern, &host.to_string_lossy(), program)
             .with_context(|| cannot_write(pattern))?;
         let format = Format::of_path(path);
-        let limit = std::env::var(LIMIT).ok().filter(|text| !text.trim().is_empty()).map(|text| {
-            parse_size::parse_size(text.trim())
-                .with_context(|| format!("{LIMIT}={text:?} is no size, such as 500MB"))
-        });
-        let limit = limit.transpose()?;
         let is_other_file = fs::metadata(path)
             .is_ok_and(|found| found.is_file() && found.len() > 0)
             && File::open(path).is_ok_and(|file| Recorded::peek(file, format).is_none());
@@ -42,7 +59,22 @@ impl Trace {
             cannot_write(path)
         );
         let file = open_locked(path).with_context(|| cannot_write(path))?;
-        Ok(Self { path: path.into(), writer: Writer::new(file, format, limit), has_events: false })
+        let clear: Clear<File> = |file| file.set_len(0).and_then(|()| file.rewind());
+        let clear = file.metadata()?.is_file().then_some(clear);
+        let writer = match size.keep {
+            Some(keep) => Writer::keeping(file, format, keep, clear),
+            None => Writer::new(file, format, size.limit),
+        };
+        Ok(Self { path: path.into(), writer, has_events: false })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A whole trace of the newest events, if only those are kept.
+    pub fn newest(&mut self) -> Option<Vec<u8>> {
+        self.writer.newest()
     }
 
     pub fn flush(&mut self) {

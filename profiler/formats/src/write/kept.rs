@@ -1,0 +1,130 @@
+//! Keeps only the newest part of a trace.
+//!
+//! The writer *cuts* its output into parts now and then. A part depends on no earlier one, except that
+//! it ends the ranges that were open at its cut. So each part has a *header*, which begins those
+//! ranges. The header of any part, and the bodies from that part on, make a whole trace.
+
+use range_report::event::Time;
+use std::collections::VecDeque;
+use std::str::FromStr;
+use std::time::Duration;
+
+/// What is kept is cut into about this many parts, so a trace has up to an eighth more or less.
+const PARTS: u64 = 8;
+
+/// The most bytes that are kept of a time, unless a limit is given.
+const DEFAULT_BYTES: u64 = 256_000_000;
+
+/// How much of a trace to keep.
+///
+/// ```
+/// let keep: range_formats::Keep = " 30S".parse().unwrap();
+/// assert_eq!((keep.time.unwrap().as_secs(), keep.bytes), (30, 256_000_000));
+/// assert_eq!("10 MB".parse::<range_formats::Keep>().unwrap().bytes, 10_000_000);
+/// ```
+#[derive(Clone, Copy)]
+pub struct Keep {
+    /// Events that are older than this are dropped.
+    pub time: Option<Duration>,
+    /// So are the oldest events of a trace that would be larger than this.
+    pub bytes: u64,
+}
+
+impl FromStr for Keep {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim();
+        let keep = match text.ends_with(['b', 'B', 'k', 'K', 'M', 'g', 'G']) {
+            true => parse_size::parse_size(text).ok().map(|bytes| Self { time: None, bytes }),
+            false => (humantime::parse_duration(&text.to_lowercase()).ok())
+                .map(|time| Self { time: Some(time), bytes: DEFAULT_BYTES }),
+        };
+        keep.filter(|keep| keep.bytes > 0 && keep.time != Some(Duration::ZERO))
+            .ok_or("write a time such as 30s, or a size such as 100MB")
+    }
+}
+
+impl Keep {
+    /// A limit on the size of a trace takes the place of the default for a time.
+    #[must_use]
+    pub fn within(self, limit: Option<u64>) -> Self {
+        let own = self.time.is_none().then_some(self.bytes);
+        Self { bytes: limit.into_iter().chain(own).min().unwrap_or(self.bytes), ..self }
+    }
+}
+
+#[derive(Default)]
+struct Part {
+    began: Time,
+    header: Vec<u8>,
+    /// The batches that were written, each of which is whole events.
+    body: Vec<Vec<u8>>,
+    body_length: u64,
+}
+
+pub struct Kept {
+    keep: Keep,
+    /// The last part is the one that is being written.
+    parts: VecDeque<Part>,
+}
+
+impl Kept {
+    pub fn new(keep: Keep) -> Self {
+        Self { keep, parts: [Part::default()].into() }
+    }
+
+    /// How many bytes the writer should write at once, at the most.
+    pub fn batch(&self) -> usize {
+        (self.keep.bytes / PARTS).try_into().unwrap_or(usize::MAX)
+    }
+
+    /// Adds bytes to the last part. The events up to `now` have then all been added.
+    pub fn add(&mut self, bytes: &[u8], now: Time) {
+        let last = self.parts.back_mut().expect("there is always a part");
+        last.began = if last.began == 0 { now } else { last.began };
+        last.body_length += bytes.len() as u64;
+        last.body.extend((!bytes.is_empty()).then(|| bytes.to_vec()));
+
+        let oldest_wanted = self.keep.time.map_or(0, |time| now.saturating_sub(nanos(time)));
+        while let Some(second) = self.parts.get(1)
+            && (second.began <= oldest_wanted || self.length() > self.keep.bytes)
+        {
+            self.parts.pop_front();
+        }
+    }
+
+    pub fn is_cut_due(&self, now: Time) -> bool {
+        let last = self.parts.back().expect("there is always a part");
+        let is_old = self
+            .keep
+            .time
+            .is_some_and(|time| now.saturating_sub(last.began) >= nanos(time) / PARTS);
+        // A header may be large, and writing one for less than its own size would be most of the work.
+        is_old || last.body_length >= (self.keep.bytes / PARTS).max(last.header.len() as u64)
+    }
+
+    pub fn cut(&mut self, header: Vec<u8>, began: Time) {
+        self.parts.push_back(Part { began, header, ..Part::default() });
+    }
+
+    /// The size of the trace.
+    pub fn length(&self) -> u64 {
+        let bodies = self.parts.iter().map(|part| part.body_length).sum::<u64>();
+        self.parts[0].header.len() as u64 + bodies
+    }
+
+    /// The trace, without the format's ending.
+    pub fn batches(&self) -> impl Iterator<Item = &[u8]> {
+        let bodies = self.parts.iter().flat_map(|part| &part.body);
+        [&self.parts[0].header]
+            .into_iter()
+            .chain(bodies)
+            .map(Vec::as_slice)
+            .filter(|own| !own.is_empty())
+    }
+}
+
+fn nanos(time: Duration) -> u64 {
+    time.as_nanos().try_into().unwrap_or(u64::MAX)
+}
