@@ -8,7 +8,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 
 /// Each row's title, its feature of `server.rs`, and its variables.
 const RECORDERS: &[(&str, &str, &str)] = &[
@@ -84,7 +84,7 @@ fn print_costs(folder: &Path) {
     for (title, feature, variables) in RECORDERS {
         let both = || [server(folder, "plain", ""), server(folder, feature, variables)];
         let rounds = [(); ROUNDS].map(|()| {
-            let [plain, own] = both().map(|server| under_load(server, 2));
+            let [plain, own] = both().map(|server| under_load(server, 4));
             let [plain_time, time] = both().map(|mut server| seconds(server.arg("20000")));
             [own.rate / plain.rate, own.p99 / plain.p99, time / plain_time]
         });

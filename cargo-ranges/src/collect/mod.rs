@@ -159,12 +159,15 @@ fn collect(
             sinks.serve(&requests, &mut collector);
             sinks.flush();
             last_flush = Instant::now();
-        } else if memory.needs_collector() || collector.has_ended_thread() {
+        } else if memory.needs_collector()
+            || collector.has_ended_thread()
+            || collector.until_drain().is_zero()
+        {
             collector.drain(&mut sinks, || ());
         } else if rate == SampleRate::Often {
             thread::sleep(SampleRate::short_pause(machine_time()));
         } else {
-            thread::sleep(POLL_PERIOD);
+            thread::sleep(POLL_PERIOD.min(collector.until_drain()));
         }
     }
     // A daemon may still be running. Its open ranges end here.

@@ -19,6 +19,7 @@ use std::collections::BinaryHeap;
 use std::mem;
 use std::ops::Range;
 use std::path::Path;
+use std::time::Duration;
 
 /// After this many events the collector reports its progress, and samples the threads if that is due.
 const EVENTS_PER_CHECK: u32 = 512;
@@ -27,6 +28,10 @@ const EVENTS_PER_CHECK: u32 = 512;
 /// the pause is also at least [`PAUSE_PER_COUNT`] for each such path.
 const MIN_COUNT_PAUSE: u64 = 40_000_000;
 const PAUSE_PER_COUNT: u64 = 100_000;
+
+/// A drain of this many words takes under a tenth of a millisecond. A longer one would keep a core from
+/// a busy server for long enough to show in its latency.
+const WORDS_PER_DRAIN: u64 = 1024;
 
 /// Collects the events in one memory. The [crate documentation](crate) has an example.
 pub struct Collector {
@@ -44,6 +49,8 @@ pub struct Collector {
     batch: Vec<u64>,
     /// The ticks up to which events have been sent.
     drained: u64,
+    /// The nanoseconds in which the logs get [`WORDS_PER_DRAIN`] words, at their latest rate.
+    drain_period: u64,
     /// When the counts were last read, and how many paths had new calls then.
     last_counts: (u64, u64),
     cpu: CpuReader,
@@ -102,6 +109,7 @@ impl Collector {
             decoder,
             batch,
             drained,
+            drain_period: u64::MAX,
             last_counts,
             cpu: CpuReader::new(memory, marker),
             cpu_outside: Vec::new(),
@@ -168,6 +176,13 @@ impl Collector {
     #[must_use]
     pub fn has_ended_thread(&self) -> bool {
         self.threads.iter().any(|thread| thread.cursor.has_ended())
+    }
+
+    /// How long the next drain can wait, and still be a short one.
+    #[must_use]
+    pub fn until_drain(&self) -> Duration {
+        let passed = (self.clock.nanos)(self.drained, (self.clock.now)());
+        Duration::from_nanos(self.drain_period.saturating_sub(passed))
     }
 
     /// Samples each thread that counts calls, and says how soon to do so again.
@@ -277,7 +292,9 @@ impl Collector {
                 thread.finish(clock, out);
             }
         }
-        self.drained = now;
+        let passed = (clock.nanos)(mem::replace(&mut self.drained, now), now);
+        let period = passed.saturating_mul(WORDS_PER_DRAIN).checked_div(self.batch.len() as u64);
+        self.drain_period = period.unwrap_or(u64::MAX).max(SAMPLE_INTERVAL);
         self.converter.time(now)
     }
 

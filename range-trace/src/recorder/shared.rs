@@ -183,13 +183,14 @@ impl Recorder {
     fn run(&'static self) {
         let _guard = ReentrancyGuard::enter();
         let (mut last_flush, mut rate) = (Instant::now(), SampleRate::Never);
+        let mut until_drain = Duration::MAX;
         while self.is_running.load(Relaxed) {
             let flush_wanted = self.flush_wanted.load(Acquire);
             let must_flush = flush_wanted > self.flushed.load(Relaxed);
             let must_close = self.closing.load(Relaxed) != 0 && !self.is_closed.load(Relaxed);
             let has_work = must_flush || must_close || self.memory.needs_collector();
             if !has_work || self.callers.load(Relaxed) > 0 {
-                self.sleep(if must_close { SampleRate::Often } else { rate });
+                self.sleep(if must_close { SampleRate::Often } else { rate }, until_drain);
             }
             if self.callers.load(Relaxed) > 0 {
                 continue;
@@ -223,21 +224,22 @@ impl Recorder {
                     last_flush = Instant::now();
                     // A busy program leaves this thread no sleep, in which it would otherwise check.
                     gpu::start_if_due(self);
-                } else if self.memory.needs_collector() {
+                } else if self.memory.needs_collector() || state.collector.until_drain().is_zero() {
                     self.drain(state, false);
                 } else if self.gpu.is_attach_due() {
                     gpu::start_if_due(self);
                 }
+                until_drain = state.collector.until_drain();
             });
         }
     }
 
-    fn sleep(&self, rate: SampleRate) {
+    fn sleep(&self, rate: SampleRate, until_drain: Duration) {
         let is_watching_for_cuda = rate != SampleRate::Often && gpu::start_if_due(self);
         self.backpressure.has_work.wait(match rate {
             SampleRate::Often => SampleRate::short_pause(clock::now()),
-            SampleRate::Never if !is_watching_for_cuda => FLUSH_PERIOD,
-            _ => CHECK_PERIOD,
+            SampleRate::Never if !is_watching_for_cuda => FLUSH_PERIOD.min(until_drain),
+            _ => CHECK_PERIOD.min(until_drain),
         });
     }
 }
