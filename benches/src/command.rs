@@ -100,7 +100,7 @@ impl Builds {
             program
         });
         println!("| a chain of multiplications | {failures} |");
-        let failures = count_failures(&command, &folder, |fifths| {
+        let failures = count_failures(&command, &package, |fifths| {
             fs::write(folder.join("input.md"), readme.repeat(fifths)).unwrap();
             let mut program = Command::new(folder.join("marked"));
             program.arg("200");
