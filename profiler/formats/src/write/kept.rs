@@ -6,6 +6,7 @@
 
 use range_report::event::Time;
 use std::collections::VecDeque;
+use std::mem;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -58,20 +59,21 @@ impl Keep {
 struct Part {
     began: Time,
     header: Vec<u8>,
-    /// The batches that were written, each of which is whole events.
-    body: Vec<Vec<u8>>,
-    body_length: u64,
+    body: Vec<u8>,
 }
 
 pub struct Kept {
     keep: Keep,
     /// The last part is the one that is being written.
     parts: VecDeque<Part>,
+    /// The body of the part that was dropped last, for the next part to use. Allocating afresh for
+    /// hours would fragment the heap.
+    spare: Vec<u8>,
 }
 
 impl Kept {
     pub fn new(keep: Keep) -> Self {
-        Self { keep, parts: [Part::default()].into() }
+        Self { keep, parts: [Part::default()].into(), spare: Vec::new() }
     }
 
     /// How many bytes the writer should write at once, at the most.
@@ -83,14 +85,13 @@ impl Kept {
     pub fn add(&mut self, bytes: &[u8], now: Time) {
         let last = self.parts.back_mut().expect("there is always a part");
         last.began = if last.began == 0 { now } else { last.began };
-        last.body_length += bytes.len() as u64;
-        last.body.extend((!bytes.is_empty()).then(|| bytes.to_vec()));
+        last.body.extend_from_slice(bytes);
 
         let oldest_wanted = self.keep.time.map_or(0, |time| now.saturating_sub(nanos(time)));
         while let Some(second) = self.parts.get(1)
             && (second.began <= oldest_wanted || self.length() > self.keep.bytes)
         {
-            self.parts.pop_front();
+            self.spare = self.parts.pop_front().unwrap_or_default().body;
         }
     }
 
@@ -101,22 +102,23 @@ impl Kept {
             .time
             .is_some_and(|time| now.saturating_sub(last.began) >= nanos(time) / PARTS);
         // A header may be large, and writing one for less than its own size would be most of the work.
-        is_old || last.body_length >= (self.keep.bytes / PARTS).max(last.header.len() as u64)
+        is_old || last.body.len() >= self.batch().max(last.header.len())
     }
 
     pub fn cut(&mut self, header: Vec<u8>, began: Time) {
-        self.parts.push_back(Part { began, header, ..Part::default() });
+        self.spare.clear();
+        self.parts.push_back(Part { began, header, body: mem::take(&mut self.spare) });
     }
 
     /// The size of the trace.
     pub fn length(&self) -> u64 {
-        let bodies = self.parts.iter().map(|part| part.body_length).sum::<u64>();
+        let bodies = self.parts.iter().map(|part| part.body.len() as u64).sum::<u64>();
         self.parts[0].header.len() as u64 + bodies
     }
 
     /// The trace, without the format's ending.
     pub fn batches(&self) -> impl Iterator<Item = &[u8]> {
-        let bodies = self.parts.iter().flat_map(|part| &part.body);
+        let bodies = self.parts.iter().map(|part| &part.body);
         [&self.parts[0].header]
             .into_iter()
             .chain(bodies)

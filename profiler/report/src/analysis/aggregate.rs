@@ -110,6 +110,9 @@ pub struct Usages {
     pub hot_spots: FxHashMap<(Option<PathId>, Location), u64>,
 }
 
+/// The path that has polled a future, and the future's label.
+type PolledIn = (Option<PathId>, LabelId);
+
 #[derive(Clone, Default)]
 pub struct Aggregate {
     pub window: Window,
@@ -129,7 +132,7 @@ pub struct Aggregate {
     pub threads: Vec<ThreadName>,
     /// Where timed futures belong and whether they are wanted, by the path that polled them and their
     /// label. It is `None` if those have had several parents.
-    pub polled: FxHashMap<(Option<PathId>, LabelId), Option<(Placement, bool)>>,
+    pub polled: FxHashMap<PolledIn, Option<(Placement, bool)>>,
     pub by_field: ByField,
     /// By the row that launched them, and their name.
     pub kernels: FxHashMap<(LabelId, &'static str), Totals>,
