@@ -12,13 +12,16 @@ use std::time::Duration;
 
 /// The names that are still being looked up. The [crate documentation](crate) has an example.
 #[derive(Clone, Default)]
-pub struct PendingNames(Arc<Arc<()>>);
+pub struct PendingNames(Arc<Lookup>);
+
+/// Each lookup holds a clone until it has finished, or has been dropped.
+#[derive(Clone, Default)]
+struct Lookup(Arc<()>);
 
 impl PendingNames {
     /// Waits until the code of every sample so far has its name, or until `timeout` has passed.
     pub fn wait(&self, timeout: Duration) {
-        // Each lookup holds a clone of the inner pointer.
-        range_sys::os::wait_until(timeout, || Arc::strong_count(&*self.0) == 1);
+        range_sys::os::wait_until(timeout, || Arc::strong_count(&self.0.0) == 1);
     }
 }
 
@@ -58,7 +61,7 @@ impl Names {
         let in_library = (!is_program).then_some(address.wrapping_sub(mapping.base));
         self.in_files.entry((path.clone(), offset)).or_insert_with(|| {
             let (code, workspace) = (Code::leak(), self.workspace.clone());
-            let pending = Arc::clone(&*self.pending.0);
+            let pending = Lookup::clone(&self.pending.0);
             self.worker.run(move |symbolizer| {
                 let file = path.rsplit('/').next().unwrap_or_default();
                 let (frames, library) =
