@@ -9,4 +9,6 @@ mod locked;
 mod trace_file;
 
 pub use destination::Destination;
-pub use trace_file::{TraceFile, cannot_write, expand, size_settings};
+#[cfg(any(unix, windows))]
+pub use trace_file::size_settings;
+pub use trace_file::{TraceFile, cannot_write, expand};

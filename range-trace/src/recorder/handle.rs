@@ -166,7 +166,7 @@ impl Handle {
 }
 
 /// A whole trace of the newest events, if some session keeps those.
-#[cfg(feature = "files")]
+#[cfg(all(feature = "files", any(unix, windows)))]
 pub fn newest_trace() -> Option<Vec<u8>> {
     let _guard = ReentrancyGuard::enter();
     Recorder::get().up_to_date(|Locked { collector, sessions }, time| {

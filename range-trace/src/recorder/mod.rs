@@ -22,8 +22,10 @@ mod shared;
 mod wakeup;
 
 pub use handle::Handle;
+#[cfg(all(feature = "files", any(unix, windows)))]
+pub use handle::newest_trace;
 #[cfg(any(unix, windows))]
 pub use host::start_in_forked_children;
 pub use shared::count_allocation;
 #[cfg(feature = "files")]
-pub use {exclusive::Exclusive, handle::newest_trace, session::SessionFile};
+pub use {exclusive::Exclusive, session::SessionFile};

@@ -19,6 +19,7 @@ pub trait SessionFile: Sink + Send {
 
     /// A whole trace of the newest events, if the file keeps only those.
     #[cfg(feature = "files")]
+    #[cfg_attr(not(any(unix, windows)), allow(dead_code))]
     fn newest(&mut self) -> Option<Vec<u8>>;
 
     fn close(self: Box<Self>) -> io::Result<()>;
