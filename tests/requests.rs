@@ -10,10 +10,11 @@ use std::time::Duration;
 
 const NAP: Duration = Duration::from_millis(10);
 
-fn alone() -> (Stats, MutexGuard<'static, ()>) {
+/// The turn comes first, so that it is dropped last, and the next test finds nothing listening.
+fn alone() -> (MutexGuard<'static, ()>, Stats) {
     static TURN: Mutex<()> = Mutex::new(());
     let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    (stats(), turn)
+    (turn, stats())
 }
 
 /// Each path with its calls and polls, in the order of the text.
@@ -83,7 +84,7 @@ fn a_future_is_one_call_with_its_children_wherever_they_run() {
         thread::spawn(|| block_on(spawned)).join().unwrap();
         nvtx_record!(status = 200);
     }
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     // It moves to another thread after its first poll.
     let mut request = Box::pin(handle(7));
     assert!(poll(request.as_mut()).is_pending());
@@ -116,7 +117,7 @@ fn a_future_is_one_call_with_its_children_wherever_they_run() {
 
 #[test]
 fn a_call_ends_when_it_completes_or_is_cancelled_and_one_never_polled_is_none() {
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     let never_polled = query();
     let mut cancelled = Box::pin(query());
     assert!(poll(cancelled.as_mut()).is_pending());
@@ -137,7 +138,7 @@ fn an_adapted_future_and_its_clone_are_a_call_each() {
         /// Waits for a reply.
         static REPLY = "reply";
     }
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     let reply = nvtx_block!("send", { pause().in_nvtx_range(&REPLY) });
     block_on(reply.clone());
     block_on(reply);
@@ -146,7 +147,7 @@ fn an_adapted_future_and_its_clone_are_a_call_each() {
 
 #[test]
 fn a_future_that_is_older_than_the_totals_is_one_call_too() {
-    let (first, _turn) = alone();
+    let (_turn, first) = alone();
     let mut followed = pin!(nvtx_block!("made in", { query() }));
     assert!(poll(followed.as_mut()).is_pending());
     first.reset();
@@ -170,7 +171,7 @@ fn a_guard_is_the_parent_of_whatever_names_it() {
     #[nvtx_range("polled", per_poll, parent = request)]
     async fn polled(request: &range_core::StartGuard) {}
 
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     let request = nvtx_block!("accept", { nvtx_start!("request") });
     // A second backend takes the guard through another route.
     let both = range_trace::capture(|| {
@@ -204,7 +205,7 @@ fn a_guard_is_the_parent_of_whatever_names_it() {
 
 #[test]
 fn parent_is_lazy() {
-    let _turn = alone().1;
+    let _turn = alone().0;
     fn guard() -> range_core::StartGuard {
         panic!("nothing listens")
     }
@@ -217,7 +218,7 @@ fn no_share_counts_a_moment_twice() {
     async fn walk(depth: u32) {
         if depth == 0 { pause().await } else { Box::pin(walk(depth - 1)).await }
     }
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     block_on(join(vec![walk(4), walk(4)]));
     let barrier = std::sync::Barrier::new(3);
     thread::scope(|scope| {
@@ -258,7 +259,7 @@ fn the_report_names_per_poll_where_an_async_function_explains_nothing() {
     async fn opaque() {
         thread::sleep(20 * NAP);
     }
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     block_on(opaque());
     assert!(
         stats
@@ -277,7 +278,7 @@ fn futures_that_are_polled_at_once_have_the_time_of_each_thread() {
         nvtx_block!("inside", { thread::sleep(NAP) });
     }
 
-    let ((stats, _turn), barrier) = (alone(), std::sync::Barrier::new(4));
+    let ((_turn, stats), barrier) = (alone(), std::sync::Barrier::new(4));
     thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| block_on(work(&barrier)))));
     let summary = stats.summary();
     let row = summary.rows().iter().find(|row| row.name == "work").unwrap();
@@ -292,7 +293,7 @@ fn a_recursive_future_counts_its_time_once() {
         if depth == 0 { thread::sleep(NAP) } else { Box::pin(descend(depth - 1)).await }
     }
 
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     block_on(descend(3));
     let summary = stats.summary();
     let row = summary.get("descend").unwrap();

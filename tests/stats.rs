@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 
 const NAP: Duration = Duration::from_millis(20);
 
-fn alone() -> (Stats, MutexGuard<'static, ()>) {
+/// The turn comes first, so that it is dropped last, and the next test finds nothing listening.
+fn alone() -> (MutexGuard<'static, ()>, Stats) {
     static TURN: Mutex<()> = Mutex::new(());
     let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    (stats(), turn)
+    (turn, stats())
 }
 
 fn outline(view: &Breakdown) -> String {
@@ -29,7 +30,7 @@ fn calls(summary: &Summary, name: &str) -> u64 {
 
 #[test]
 fn any_number_count_at_once_each_from_its_own_beginning() {
-    let (first, _turn) = alone();
+    let (_turn, first) = alone();
     let (before, step) = (nvtx_start!("before"), || nvtx_block!("step", {}));
     step();
     let second = stats();
@@ -46,7 +47,7 @@ fn any_number_count_at_once_each_from_its_own_beginning() {
 
 #[test]
 fn an_open_range_counts_up_to_now_and_keeps_its_children_after_a_reset() {
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     let port = 1;
     nvtx_scope!("serve {port}");
     nvtx_block!("warm up", { thread::sleep(Duration::from_millis(5)) });
@@ -70,7 +71,7 @@ fn recursion_counts_once_in_time_and_again_in_total() {
             thread::sleep(NAP);
         }
     }
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     // The second is deeper than the tree goes.
     for depth in [4, 400] {
         stats.reset();
@@ -93,7 +94,7 @@ fn deep_mutual_recursion_adds_up() {
             nvtx_block!("pong", { ping(depth - 1) });
         }
     }
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     thread::Builder::new().stack_size(1 << 30).spawn(|| ping(DEPTH)).unwrap().join().unwrap();
     let summary = stats.summary();
     assert!(
@@ -104,7 +105,7 @@ fn deep_mutual_recursion_adds_up() {
 
 #[test]
 fn time_with_ranges_off_is_no_wall_time_and_in_no_range() {
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     let began = Instant::now();
     nvtx_block!("around", {
         range_core::set_enabled(false);
@@ -128,7 +129,7 @@ fn time_with_ranges_off_is_no_wall_time_and_in_no_range() {
 
 #[test]
 fn a_reset_forgets_the_threads_that_have_ended() {
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     let work = |name: &str| {
         let thread = thread::Builder::new().name(name.into());
         thread.spawn(|| nvtx_block!("work", {})).unwrap().join().unwrap();
@@ -146,7 +147,7 @@ fn a_recorded_value_goes_to_its_own_range() {
         let record = || nvtx_record!(status = "done");
         nvtx_block!("inner", { record() });
     }
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     outer(7);
     let summary = stats.summary();
     assert_eq!(outline(&summary.by_field("status")), "status = done 1, >outer 1");
@@ -155,7 +156,7 @@ fn a_recorded_value_goes_to_its_own_range() {
 
 #[test]
 fn values_without_end_take_bounded_rows_which_keep_the_heaviest() {
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     let request =
         |id| nvtx_block!("request", fields(id), { (id == 20_000).then(|| thread::sleep(NAP)) });
     (0..30_000).for_each(|id| _ = request(id));
@@ -167,7 +168,7 @@ fn values_without_end_take_bounded_rows_which_keep_the_heaviest() {
 
 #[test]
 fn a_start_end_range_has_a_dash_for_its_self_time() {
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     drop(nvtx_start!("request"));
     let text = stats.summary().to_string();
     assert_eq!(text.lines().nth(1).unwrap().split_whitespace().nth(4), Some("-"), "{text}");
@@ -175,14 +176,16 @@ fn a_start_end_range_has_a_dash_for_its_self_time() {
 
 #[test]
 fn no_estimate_of_what_recording_cost_is_taken_out() {
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     let task = nvtx_start!("task");
     nvtx_block!("loop", { (0..100_000).for_each(|_| range_core::nvtx_mark!("tick")) });
     drop(task);
     let summary = stats.summary();
     let [task, inside] = ["task", "loop"].map(|name| summary.get(name).unwrap());
     assert!(task.time == task.total && inside.time == inside.total);
-    assert!(task.overhead.is_zero() && summary.overhead().is_zero());
+    // The cost is what the CPU samples have found, and it stays in those times.
+    assert!(inside.overhead <= summary.overhead());
+    assert_eq!(inside.overhead.is_zero(), !cfg!(target_os = "linux"));
 }
 
 #[test]
@@ -195,7 +198,7 @@ fn a_value_that_is_recorded_last_counts_nested_time_once() {
         thread::sleep(NAP / 20);
         nvtx_record!(ok = true);
     }
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     (0..2).for_each(|_| descend(5));
     let summary = stats.summary();
     let times = Vec::from_iter(summary.by_field("ok").rows().iter().map(|row| row.time));
@@ -204,14 +207,14 @@ fn a_value_that_is_recorded_last_counts_nested_time_once() {
 
 #[test]
 fn a_mark_that_is_named_like_the_throttles_mutes_nothing() {
-    let (stats, _alone) = alone();
+    let (_turn, stats) = alone();
     nvtx_block!("microphone", { range_core::nvtx_mark!("muted: microphone") });
     assert!(stats.summary().muted().is_empty());
 }
 
 #[test]
 fn a_reset_does_not_bring_back_the_thread_that_began_an_open_range() {
-    let (stats, _turn) = alone();
+    let (_turn, stats) = alone();
     let open = thread::spawn(|| nvtx_start!("handed on")).join().unwrap();
     stats.reset();
     drop(open);

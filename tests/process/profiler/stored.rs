@@ -37,7 +37,7 @@ fn stored_reports() -> serde_json::Map<String, Value> {
 #[test]
 fn every_view_has_the_numbers_that_it_had() {
     let reports = stored_reports();
-    assert_eq!(reports.len(), 21);
+    assert_eq!(reports.len(), 27);
     for (arguments, then) in &reports {
         assert_includes(&report(arguments), then, arguments);
     }
@@ -51,6 +51,8 @@ fn so_has_a_copy_in_the_formats_of_today() {
         ("trace-1.pftrace", "copy.json"),
         ("revision-1.json", "second.pftrace"),
         ("revision-1.pftrace", "second.json"),
+        ("revision-2.json", "third.pftrace"),
+        ("revision-2.pftrace", "third.json"),
     ] {
         range_trace(&format!("merge {old} -o {new}")).succeeds();
         assert_includes(&report(&format!("--tree {new}")), &reports[&format!("--tree {old}")], new);

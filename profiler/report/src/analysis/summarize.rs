@@ -233,7 +233,10 @@ impl Summarizer<'_> {
     }
 
     fn heading(&self, name: String, totals: &Totals) -> Row {
-        Row { name, is_heading: true, payload: None, ..self.numbers(totals) }
+        let row = self.numbers(totals);
+        // The self time of a heading may include start/end ranges, which overlap its polls.
+        let time = if row.polls > 0 { row.time.min(row.on_wall.max(row.busy)) } else { row.time };
+        Row { name, time, is_heading: true, payload: None, ..row }
     }
 
     /// Adds a heading with the totals `all`, and these rows under it.
