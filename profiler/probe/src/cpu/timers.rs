@@ -76,6 +76,8 @@ struct Timer {
     local: AtomicPtr<Local>,
     guards: AtomicPtr<u32>,
     signal_stack: SignalStack,
+    /// Whether its signal has interrupted a call. It is then never set again for this thread.
+    has_interrupted: AtomicBool,
 }
 
 /// The time between two ticks of the kernel, and so between two samples of a busy thread.
@@ -196,7 +198,8 @@ impl Sampler {
             return None;
         }
         let of_thread = |id| self.timers().find(|timer| timer.os_thread.load(Relaxed) == id);
-        if let Some(known) = of_thread(os_thread).filter(|timer| timer.set_or_free()) {
+        let stays = |timer: &&Timer| timer.has_interrupted.load(Relaxed) || timer.set_or_free();
+        if let Some(known) = of_thread(os_thread).filter(stays) {
             return Some(known);
         }
         // Checking two timers for each new thread keeps the list within twice the living threads.
@@ -233,6 +236,7 @@ impl Timer {
             libc::syscall(libc::SYS_timer_create, clock, &event, &mut id) == 0
         };
         self.id.store(id, Relaxed);
+        self.has_interrupted.store(false, Relaxed);
         self.local.store(ptr::null_mut(), Relaxed);
         self.os_thread.store(if is_made { os_thread } else { 0 }, Relaxed);
         is_made
@@ -319,7 +323,7 @@ extern "C" fn on_signal(_: c_int, signal: &libc::siginfo_t, context: &libc::ucon
     }
     // The thread blocks the signal, except in a call such as `ppoll`, which this has just interrupted.
     if has_signal(&context.uc_sigmask) {
-        return;
+        return timer.has_interrupted.store(true, Relaxed);
     }
     if sampler.memory.is_listening() {
         sampler.memory.add_cpu_sample(sample(sampler, timer, context));
