@@ -22,7 +22,7 @@
 //! | Data that is kept while a range is open | [`slab`] |
 //! | Memory from the system's allocator | [`heap`] |
 //! | Formatting a call's values | [`text`], [`owned`], [`joined`] |
-//! | The operating system | [`os`], [`thread`], [`flag`], [`library`] |
+//! | The operating system | [`os`], [`thread`], [`fork`], [`flag`], [`library`] |
 //! | Which tools the process has | [`profilers`], [`cuda`] |
 
 #![no_std]
@@ -33,6 +33,7 @@ pub mod arena;
 pub mod atomic_ref;
 pub mod cuda;
 pub mod flag;
+pub mod fork;
 pub mod guard;
 pub mod heap;
 pub mod joined;

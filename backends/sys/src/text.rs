@@ -144,7 +144,7 @@ impl Write for PartWriter<'_> {
 
 /// The longest prefix of `text` that has at most `len` bytes and ends on a character boundary.
 pub fn cut(text: &str, len: usize) -> &str {
-    (0..=len).rev().find_map(|end| text.get(..end)).unwrap_or_default()
+    (0..=len.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
 }
 
 /// Formats `value` within the limits of [`Text::push`], and calls `then` with the C string.

@@ -1,15 +1,20 @@
 //! Carries a live trace from the collector to the thread that serves one asker.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
+use range_sys::fork::Busy;
 use range_sys::os::wait_until;
 use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+use std::thread;
 use std::time::Duration;
 
 /// With this many bytes unsent, the collector waits for the asker, and so the program sheds calls.
 const MAX_UNSENT: usize = 1 << 20;
+
+/// How often the thread that serves an asker looks for a new batch.
+const POLL_PERIOD: Duration = Duration::from_millis(5);
 
 /// An asker that takes nothing for this long has been stopped, and is given up.
 pub const TIMEOUT: Duration = Duration::from_secs(2);
@@ -33,10 +38,18 @@ pub fn new() -> (Feed, Batches) {
 
 impl Batches {
     /// Writes each batch, until the feed is dropped.
-    pub fn send_to(self, out: &mut impl Write) -> io::Result<()> {
-        self.receiver.iter().try_for_each(|batch| {
-            out.write_all(&batch).map(|()| _ = self.unsent.fetch_sub(batch.len(), Relaxed))
-        })
+    pub fn send_to(self, out: &mut impl Write, busy: &Busy) -> io::Result<()> {
+        loop {
+            match self.receiver.try_recv() {
+                Ok(batch) => {
+                    busy.idle(|| out.write_all(&batch))?;
+                    self.unsent.fetch_sub(batch.len(), Relaxed);
+                }
+                Err(TryRecvError::Disconnected) => return Ok(()),
+                // A `recv` would allocate as it waits, which `idle` doesn't allow.
+                Err(TryRecvError::Empty) => busy.idle(|| thread::sleep(POLL_PERIOD)),
+            }
+        }
     }
 }
 

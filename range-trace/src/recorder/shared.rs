@@ -11,6 +11,7 @@ use range_core::backend::is_throttle_set;
 use range_probe::{Memory, ProcessId, cpu};
 use range_report::event::Time;
 use range_sys::atomic_ref::AtomicRef;
+use range_sys::fork::Busy;
 use range_sys::guard::{ErrnoGuard, ReentrancyGuard};
 use range_sys::once::Once;
 use range_sys::os::wait_until;
@@ -158,7 +159,8 @@ impl Recorder {
         self.memory.prepare();
         cpu::start(&self.memory, ProcessId::default(), clock::now);
         self.is_running.store(true, Relaxed);
-        let spawn = || thread::Builder::new().name("range-trace".into()).spawn(|| self.run());
+        let busy = Busy::begin();
+        let spawn = || thread::Builder::new().name("range-trace".into()).spawn(|| self.run(busy));
         let handle = range_sys::thread::with_signals_blocked(spawn);
         *thread = Some((handle.inspect_err(|_| self.is_running.store(false, Relaxed))?, 1));
         Ok(())
@@ -180,7 +182,7 @@ impl Recorder {
         }
     }
 
-    fn run(&'static self) {
+    fn run(&'static self, busy: Busy) {
         let _guard = ReentrancyGuard::enter();
         let (mut last_flush, mut rate) = (Instant::now(), SampleRate::Never);
         let mut until_drain = Duration::MAX;
@@ -190,7 +192,11 @@ impl Recorder {
             let must_close = self.closing.load(Relaxed) != 0 && !self.is_closed.load(Relaxed);
             let has_work = must_flush || must_close || self.memory.needs_collector();
             if !has_work || self.callers.load(Relaxed) > 0 {
-                self.sleep(if must_close { SampleRate::Often } else { rate }, until_drain);
+                let pause =
+                    self.pause(if must_close { SampleRate::Often } else { rate }, until_drain);
+                busy.idle(|| self.backpressure.has_work.wait(pause));
+            } else {
+                busy.idle(|| ());
             }
             if self.callers.load(Relaxed) > 0 {
                 continue;
@@ -234,12 +240,13 @@ impl Recorder {
         }
     }
 
-    fn sleep(&self, rate: SampleRate, until_drain: Duration) {
+    /// How long the thread may sleep.
+    fn pause(&self, rate: SampleRate, until_drain: Duration) -> Duration {
         let is_watching_for_cuda = rate != SampleRate::Often && gpu::start_if_due(self);
-        self.backpressure.has_work.wait(match rate {
+        match rate {
             SampleRate::Often => SampleRate::short_pause(clock::now()),
             SampleRate::Never if !is_watching_for_cuda => FLUSH_PERIOD.min(until_drain),
             _ => CHECK_PERIOD.min(until_drain),
-        });
+        }
     }
 }

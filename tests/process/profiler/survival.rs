@@ -101,6 +101,14 @@ fn each_forked_worker_that_has_ranges_gets_a_file() {
 }
 
 #[test]
+fn a_child_of_a_program_with_one_thread_finds_no_lock_held_by_the_recorder() {
+    let mut program = command(survivor());
+    // Naming a hot spot would take longer than a `fork` waits, with an allocator this slow.
+    program.arg("forks").env("NVTX_RANGE_REPORT", "1").env("NVTX_RANGE_CPU", "off");
+    assert_eq!(program.env("NVTX_RANGE_LISTEN", "1").succeeds().out, "0\n");
+}
+
+#[test]
 fn a_second_copy_in_a_library_gets_a_file() {
     let folder = empty_folder();
     let [source, library] = ["plugin.rs", "libplugin.so"].map(scratch);

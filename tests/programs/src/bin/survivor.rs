@@ -2,6 +2,7 @@
 
 use range_core::{nvtx_block, nvtx_mark};
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
@@ -19,6 +20,8 @@ struct Locked(Mutex<()>);
 static ALLOCATOR: Locked = Locked(Mutex::new(()));
 
 static RANGES_UNDER_LOCK: AtomicU64 = AtomicU64::new(0);
+static IS_SLOW_FOR_OTHERS: AtomicBool = AtomicBool::new(false);
+thread_local!(static IS_MAIN: Cell<bool> = const { Cell::new(false) });
 
 // SAFETY: it passes every call on.
 unsafe impl GlobalAlloc for Locked {
@@ -26,6 +29,9 @@ unsafe impl GlobalAlloc for Locked {
         let _lock = self.0.lock();
         if layout.size() == 12_345 {
             (0..RANGES_UNDER_LOCK.load(Relaxed)).for_each(|n| nvtx_block!("locked", fields(n), {}));
+        }
+        if IS_SLOW_FOR_OTHERS.load(Relaxed) && !IS_MAIN.get() {
+            thread::sleep(Duration::from_millis(1));
         }
         // SAFETY: as the caller promised.
         unsafe { System.alloc(layout) }
@@ -116,6 +122,31 @@ fn forked_workers() {
     }
 }
 
+/// Forks at moments when another thread, which can only be the recorder's, is inside the allocator.
+/// Prints how many of ten children found the allocator's lock held.
+fn forks_during_allocations() {
+    IS_MAIN.set(true);
+    IS_SLOW_FOR_OTHERS.store(true, Relaxed);
+    let is_locked = || ALLOCATOR.0.try_lock().is_err();
+    let finds_lock_held = |_: &u32| {
+        nvtx_mark!("work for the recorder");
+        while !is_locked() {
+            thread::sleep(Duration::from_micros(100));
+        }
+        let mut status = 0;
+        // SAFETY: the child only tries a lock, and the pointer is valid.
+        unsafe {
+            if libc::fork() == 0 {
+                libc::_exit(is_locked().into());
+            }
+            libc::wait(&mut status);
+        }
+        status != 0
+    };
+    println!("{}", (0..10).filter(finds_lock_held).count());
+    IS_SLOW_FOR_OTHERS.store(false, Relaxed);
+}
+
 /// Closes its descriptors from `first` on, as a daemon does, and gives their numbers to files of its own.
 fn daemon(first: i32) {
     nvtx_block!("before", {});
@@ -167,6 +198,7 @@ fn main() {
                 _ => nvtx_block!("after", {}),
             }
         }
+        "forks" => forks_during_allocations(),
         "workers" => forked_workers(),
         "closed stdout" => {
             // SAFETY: nothing else owns stdout.
