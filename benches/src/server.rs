@@ -8,7 +8,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 7;
 
 /// Each row's title, its feature of `server.rs`, and its variables.
 const RECORDERS: &[(&str, &str, &str)] = &[
@@ -79,17 +79,20 @@ fn under_load(mut server: Command, seconds: u32) -> Served {
 
 fn print_costs(folder: &Path) {
     println!(
-        "| To the plain build | axum's requests a second | axum's p99 | near-empty handlers, time |\n|---|--:|--:|--:|"
+        "| To the plain build | axum's requests a second | axum's p99 | near-empty handlers, time | the same, ten times as many |\n|---|--:|--:|--:|--:|"
     );
     for (title, feature, variables) in RECORDERS {
         let both = || [server(folder, "plain", ""), server(folder, feature, variables)];
-        let rounds = [(); ROUNDS].map(|()| {
-            let [plain, own] = both().map(|server| under_load(server, 4));
-            let [plain_time, time] = both().map(|mut server| seconds(server.arg("20000")));
-            [own.rate / plain.rate, own.p99 / plain.p99, time / plain_time]
-        });
-        let [rate, p99, time] = [0, 1, 2].map(|column| median(rounds.map(|round| round[column])));
-        println!("| {title} | {rate:.2} | {p99:.2} | {time:.1} |");
+        let rounds = [(); ROUNDS].map(|()| both().map(|server| under_load(server, 4)));
+        let rate = median(rounds.each_ref().map(|[plain, own]| own.rate / plain.rate));
+        let p99 = median(rounds.each_ref().map(|[plain, own]| own.p99 / plain.p99));
+        let handlers = |calls| {
+            let times = [(); ROUNDS].map(|()| both().map(|mut server| seconds(server.arg(calls))));
+            format!("{:.1}", median(times.map(|[plain, own]| own / plain)))
+        };
+        // tracing-chrome would write gigabytes.
+        let many = if *feature == "chrome" { "-".into() } else { handlers("200000") };
+        println!("| {title} | {rate:.2} | {p99:.2} | {} | {many} |", handlers("20000"));
     }
     fs::remove_file(folder.join("trace")).unwrap();
     println!();

@@ -75,7 +75,7 @@ fn start(is_forked: bool) {
 
 #[cfg(feature = "files")]
 fn listen(has_trace: bool) -> io::Result<()> {
-    if !has_trace && let (_, Some(keep)) = crate::file::size_settings() {
+    if !has_trace && let Some(keep) = crate::file::size().keep {
         crate::listen::keep_in_memory(keep)?.until_exit();
     }
     crate::listen::start()

@@ -249,6 +249,54 @@ fn each_backend_gets_its_own_tokens_for_a_parent_and_a_future() {
 }
 
 #[test]
+fn the_polls_of_an_untracked_future_are_numbered_with_or_without_values() {
+    struct Counter(Mutex<Vec<(u32, bool)>>);
+    impl Backend for Counter {
+        type Site = ();
+
+        fn register(&self, site: &'static Metadata) -> Option<()> {
+            (site.domain() == Some("untracked")).then_some(())
+        }
+
+        fn follows_futures(&self, (): &()) -> bool {
+            true
+        }
+
+        fn begin_future(&self, (): &(), _: &Values<'_>) -> Token {
+            Token::UNTRACKED
+        }
+
+        fn begin(&self, (): &(), values: &Values<'_>) -> Token {
+            assert_eq!(values.future(), Some(Token::UNTRACKED));
+            self.0.lock().unwrap().push((values.earlier_polls(), values.payload().is_some()));
+            Token::default()
+        }
+
+        fn end(&self, (): &(), _: Token) {}
+    }
+
+    #[nvtx_range(domain = "untracked", per_poll)]
+    async fn plain() {
+        pause().await;
+        // Another backend makes the site resolve its route again.
+        let _other = install(Log::new(0));
+        pause().await;
+    }
+
+    #[nvtx_range(domain = "untracked", per_poll, payload = 1)]
+    async fn with_payload() {
+        pause().await;
+    }
+
+    static COUNTER: Counter = Counter(Mutex::new(Vec::new()));
+    let _installed = install(&COUNTER);
+    block_on(plain());
+    block_on(with_payload());
+    let expected = [(0, false), (1, false), (2, false), (0, true), (1, true)];
+    assert_eq!(*COUNTER.0.lock().unwrap(), expected);
+}
+
+#[test]
 fn the_metadata_names_the_fields() {
     struct Names(Mutex<Vec<&'static [&'static str]>>);
     impl Backend for Names {

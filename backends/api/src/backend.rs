@@ -117,7 +117,7 @@ pub trait Backend: Sync + 'static {
     /// Whether the backend wants [`begin_future`](Self::begin_future) for the futures of this push/pop site.
     ///
     /// range-core asks once for each site. Following a future costs one allocation from the
-    /// system's allocator.
+    /// system's allocator, unless the future is [untracked](Token::UNTRACKED).
     fn follows_futures(&self, _site: &Self::Site) -> bool {
         false
     }

@@ -15,6 +15,15 @@ use core::num::NonZeroU32;
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
 pub struct Token(pub u64);
 
+impl Token {
+    /// What [`begin_future`](crate::Backend::begin_future) returns for a future that the backend needn't
+    /// tell from others, as when it only counts polls.
+    ///
+    /// range-core then allocates nothing for the future unless that has values, and may leave out its
+    /// `end_future`. Any backend may find this token in [`Values::future`].
+    pub const UNTRACKED: Self = Self(1 << 55);
+}
+
 /// The values of one call's lazy options, which are the options that are evaluated only if a
 /// backend listens. The values are borrowed from the caller's stack.
 ///
@@ -93,8 +102,8 @@ impl<'a> Values<'a> {
         self.future.map(|(future, _)| future)
     }
 
-    /// For a poll, how many polls its future has had since the backend heard of it. The count stops
-    /// at about four billion.
+    /// For a poll, how many polls its future has had since the backend heard of it. The count may
+    /// stop at 65,535.
     #[inline]
     #[must_use]
     pub fn earlier_polls(&self) -> u32 {

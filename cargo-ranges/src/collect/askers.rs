@@ -3,7 +3,7 @@
 use range_formats::{Format, Writer};
 use range_remote::{Feed, Program};
 use range_report::Analysis;
-use range_report::event::{Event, EventKind, Sink, State, ThreadKey, Time};
+use range_report::event::{Event, Sink, Time};
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::sync::{Mutex, Once, PoisonError};
 
@@ -65,18 +65,6 @@ impl Watcher {
 
     pub fn flush(&mut self) {
         self.writer.flush();
-    }
-
-    /// Completes the trace, although these processes go on.
-    pub fn finish(mut self, pids: impl Iterator<Item = u32>, time: Time) {
-        for pid in pids {
-            self.event(&Event::new(
-                EventKind::State(State::Finished),
-                ThreadKey::of_process(pid),
-                time,
-            ));
-        }
-        self.flush();
     }
 }
 

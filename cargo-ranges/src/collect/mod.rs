@@ -11,7 +11,7 @@ mod region;
 
 pub use range_collector::WallTime;
 
-use crate::traces::{Size, Trace};
+use crate::traces::{self, Trace};
 use anyhow::{Context, Result, anyhow};
 use askers::{Request, Watcher};
 use range_collector::clock::{Clock, TickConverter};
@@ -75,8 +75,10 @@ impl Sinks {
         let time = collector.drain_all(self, || ());
         collector.send_to_all(State::Alive, time, self);
         collector.pending_names().wait(NAMES_TIMEOUT_WHILE_RUNNING);
-        let done = self.watchers.extract_if(.., |watcher| watcher.is_done());
-        done.for_each(|watcher| watcher.finish(collector.running(), time));
+        for mut watcher in self.watchers.extract_if(.., |watcher| watcher.is_done()) {
+            collector.send_to_all(State::Finished, time, &mut watcher);
+            watcher.flush();
+        }
         for request in new {
             match request {
                 Request::Watch(feed, has_ended) => {
@@ -119,7 +121,7 @@ pub fn during<R>(
     let processes = Processes::new(gethostname::gethostname().to_string_lossy().into(), wall_time);
     let converter = TickConverter::new(Clock::of_nanos(machine_time));
     let collector = Collector::of_processes(memory, processes, converter, workspace);
-    let keep = Size::from_variables()?.keep.filter(|_| trace.is_none());
+    let keep = traces::size()?.keep.filter(|_| trace.is_none());
     let kept = keep.map(|keep| Writer::keeping(io::sink(), Format::PERFETTO, keep, None));
     let (analysis, has_process, watchers) = Default::default();
     let sinks = Sinks { analysis, has_process, trace, kept, watchers };

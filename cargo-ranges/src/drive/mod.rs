@@ -11,7 +11,7 @@ use crate::child::{self, cargo};
 use crate::collect::{self, Collected, WallTime};
 use crate::plan::{self, Failure, Plan};
 use crate::runtime::{self, Recipe};
-use crate::traces::{Size, Trace};
+use crate::traces::{self, Trace};
 use anyhow::Result;
 use cargo_metadata::Artifact;
 use options::{Action, HELP, Options, Request};
@@ -143,7 +143,7 @@ fn run_and_report(
         .trace
         .clone()
         .or(from_variable)
-        .map(|path| Trace::open(&path, project.name(), Size::from_variables()?))
+        .map(|path| Trace::open(&path, project.name(), traces::size()?))
         .transpose()?;
     // A program that links range-trace would otherwise record the same ranges again.
     cargo.env_remove(TRACE).env_remove("NVTX_RANGE_REPORT").env_remove("NVTX_RANGE_LISTEN");

@@ -1,8 +1,9 @@
 //! `range-trace record`.
 
 use super::duration::length;
-use crate::traces::{self, Size, Trace};
+use crate::traces::{self, Trace};
 use anyhow::{Context, Result, ensure};
+use range_formats::Size;
 use range_formats::{Contents, Reader};
 use range_remote::{Answer, Request};
 use range_report::Analysis;

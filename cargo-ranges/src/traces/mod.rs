@@ -6,4 +6,4 @@ mod output;
 
 pub use input::{summary, warn};
 pub use merge::merge;
-pub use output::{Size, Trace};
+pub use output::{Trace, size};

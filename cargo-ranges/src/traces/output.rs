@@ -1,35 +1,18 @@
 //! The file of `--trace` or of `record`, which is written while the program runs.
 
 use super::merge::open_locked;
-use anyhow::{Context, Result, anyhow, ensure};
-use range_formats::{Clear, Format, Keep, Recorded, Writer, expand_path};
+use anyhow::{Context, Result, ensure};
+use range_formats::{Clear, Format, Recorded, Size, Writer, expand_path};
 use range_report::event::{Event, Sink};
 use std::fs::{self, File};
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
-const LIMIT: &str = "NVTX_RANGE_TRACE_LIMIT";
-const KEEP: &str = "NVTX_RANGE_TRACE_KEEP";
-
 /// What the variables say of a trace's size.
-#[derive(Clone, Copy, Default)]
-pub struct Size {
-    limit: Option<u64>,
-    pub keep: Option<Keep>,
-}
-
-impl Size {
-    pub fn from_variables() -> Result<Self> {
-        let get = |name| std::env::var(name).ok().filter(|text| !text.trim().is_empty());
-        let limit = get(LIMIT).map(|text| {
-            parse_size::parse_size(text.trim())
-                .with_context(|| format!("{LIMIT}={text:?} is no size, such as 500MB"))
-        });
-        let keep = get(KEEP)
-            .map(|text| text.parse::<Keep>().map_err(|error| anyhow!("{KEEP}={text:?}: {error}")));
-        let limit = limit.transpose()?;
-        Ok(Self { limit, keep: keep.transpose()?.map(|keep| keep.within(limit)) })
-    }
+pub fn size() -> Result<Size> {
+    let (size, errors) = Size::from_variables();
+    ensure!(errors.is_empty(), "{}", errors.join("; "));
+    Ok(size)
 }
 
 pub struct Trace {
@@ -61,11 +44,11 @@ impl Trace {
         let file = open_locked(path).with_context(|| cannot_write(path))?;
         let clear: Clear<File> = |file| file.set_len(0).and_then(|()| file.rewind());
         let clear = file.metadata()?.is_file().then_some(clear);
-        let writer = match size.keep {
-            Some(keep) => Writer::keeping(file, format, keep, clear),
-            None => Writer::new(file, format, size.limit),
-        };
-        Ok(Self { path: path.into(), writer, has_events: false })
+        Ok(Self {
+            path: path.into(),
+            writer: Writer::of_size(file, format, size, clear),
+            has_events: false,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -93,7 +76,10 @@ impl Trace {
         }
         writer.flush();
         if writer.has_reached_limit() {
-            eprintln!("cargo-ranges: {} has reached {LIMIT}, and stops there", path.display());
+            eprintln!(
+                "cargo-ranges: {} has reached NVTX_RANGE_TRACE_LIMIT, and stops there",
+                path.display()
+            );
         }
         let ending = Format::of_path(&path).ending();
         writer

@@ -29,9 +29,10 @@ const EVENTS_PER_CHECK: u32 = 512;
 const MIN_COUNT_PAUSE: u64 = 40_000_000;
 const PAUSE_PER_COUNT: u64 = 100_000;
 
-/// A drain of this many words takes under a tenth of a millisecond. A longer one would keep a core from
-/// a busy server for long enough to show in its latency.
-const WORDS_PER_DRAIN: u64 = 1024;
+/// A drain of this many words takes about a quarter of a millisecond. On a machine with no idle core, much
+/// longer drains show in a server's latency. So do much more frequent ones, because the scheduler then
+/// keeps the collector waiting for a core, and moves the server's threads around it.
+const WORDS_PER_DRAIN: u64 = 4096;
 
 /// Collects the events in one memory. The [crate documentation](crate) has an example.
 pub struct Collector {

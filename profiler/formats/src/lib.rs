@@ -52,4 +52,4 @@ pub use path::expand_path;
 pub use peek::{Recorded, is_finished};
 #[cfg(feature = "read")]
 pub use read::{Completeness, Contents, Header, Outcome, Reader};
-pub use write::{Clear, Keep, Writer};
+pub use write::{Clear, Keep, Size, Writer};

@@ -3,8 +3,9 @@
 use crate::cpu;
 use crate::host::Host;
 use crate::local::{self, LOCAL, Local};
+use crate::node::Counting;
 use crate::paths::SiteKey;
-use crate::shedding::SHED;
+use crate::shedding::{MAX_POLLS, SHED};
 use crate::this_thread::{self, ThisThread};
 use crate::timing::FIRST_CALLS;
 use crate::token;
@@ -31,6 +32,8 @@ impl<H> Probe<H> {
 pub struct ProbeSite<H: 'static> {
     host: &'static H,
     key: SiteKey,
+    /// The keys for the first poll of a shed future, and for its later polls.
+    shed_polls: [SiteKey; 2],
     kind: Kind,
     may_record: bool,
     /// The tag of the event that ends a future of this site.
@@ -97,6 +100,18 @@ impl<H: Host> ProbeSite<H> {
         self.begin(const { &Values::new() })
     }
 
+    /// Counts a poll of a shed future, if its path is in the cache.
+    #[inline(always)]
+    fn try_count_poll(&self, values: &Values<'_>) -> Option<Token> {
+        let is_plain = values.future() == Some(SHED) && values.payload().is_none();
+        let key = match is_plain.then(|| values.earlier_polls())? {
+            0 => self.shed_polls[0],
+            1..=MAX_POLLS => self.shed_polls[1],
+            _ => return None,
+        };
+        this_thread::try_count(key, None)
+    }
+
     #[inline(never)]
     fn begin_with(&self, values: &Values<'_>) -> Token {
         self.begin(values)
@@ -136,9 +151,11 @@ impl<H: Host> Backend for Probe<H> {
             host.memory().header.lost.fetch_add(1, Relaxed);
             return None;
         };
+        let key = SiteKey::new(number);
         Some(ProbeSite {
             host,
-            key: SiteKey::new(number),
+            key,
+            shed_polls: [Counting::FirstPoll, Counting::LaterPoll].map(|why| key.counted_as(why)),
             kind: metadata.kind(),
             may_record: metadata.may_record(),
             future_end: if metadata.ends_with_last_poll() {
@@ -177,7 +194,7 @@ impl<H: Host> Backend for Probe<H> {
     #[inline(always)]
     fn begin(&self, site: &Self::Site, values: &Values<'_>) -> Token {
         if must_be_timed(values) {
-            return site.begin_with(values);
+            return site.try_count_poll(values).unwrap_or_else(|| site.begin_with(values));
         }
         this_thread::try_count(site.key, values.payload()).unwrap_or_else(|| {
             if values.payload().is_none() { site.begin_plain() } else { site.begin_with(values) }

@@ -102,6 +102,7 @@ impl Cursor {
     /// memory. It then adds only whole events, and never reads that log again. No event may be later
     /// than what `now` gives.
     pub fn read(&mut self, words: &mut Vec<u64>, now: impl FnOnce() -> u64) -> bool {
+        self.thread.pace.end_run();
         let was_at_end = self.is_at_end;
         self.is_at_end |= self.has_ended();
         if was_at_end || self.is_broken {

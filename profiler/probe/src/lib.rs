@@ -13,7 +13,8 @@
 //! | timed | two clock reads, and two events in the thread's *log* | those reads |
 //! | counted | an addition | the collector, which samples the thread's position at intervals |
 //!
-//! While the collector is behind, `shedding` has more calls counted, so that no thread waits.
+//! While the collector is behind, `shedding` has more calls counted, so that no thread waits. It does the
+//! same while a thread's futures come at too quick a `pace` to time.
 //!
 //! `backend` has the entry points, and `this_thread` has what they do. [`words`] is the format of a
 //! log, and a [`Cursor`] is how the collector reads one thread. [`inline`] is a quicker way in, for
@@ -61,6 +62,7 @@ mod local;
 mod log;
 mod memory;
 mod node;
+mod pace;
 mod paths;
 pub mod shared;
 mod shedding;

@@ -2,6 +2,7 @@
 
 use crate::log::{Chunk, Log};
 use crate::node::Node;
+use crate::pace::Pace;
 use crate::paths::{MAX_DEPTH, Paths};
 use crate::sites::{self, Block, Buckets, SiteInfo};
 use crate::table::{Item, List, Table, Usage};
@@ -31,6 +32,7 @@ pub struct Thread {
     pub counts_since: AtomicU64,
     /// Whether the collector was behind when the thread last looked.
     pub is_behind: AtomicBool,
+    pub pace: Pace,
     /// Whether the thread has launched work on a GPU. It then sheds nothing, and may wait.
     pub has_launched: AtomicBool,
     /// Whether any of its ranges has ended out of order. All its calls are timed from then on.

@@ -1,4 +1,5 @@
-//! Decides which calls are *shed* while the collector is behind: counted, and not logged.
+//! Decides which calls are *shed* while the collector is behind, or while futures come too quickly
+//! to time. A shed call is counted, and not logged.
 //!
 //! That keeps every thread from waiting, and the calls exact. A request is shed whole or not at all,
 //! so each range goes the way of the range around it. But the task of a connection, or `main`, is
@@ -13,10 +14,10 @@ use range_backend::{Token, Values};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// The token of every future and start/end range that is shed.
-pub const SHED: Token = Token(1 << 55);
+pub const SHED: Token = Token::UNTRACKED;
 
 /// A future with more polls than this is large. So is a call, or a poll, with more ranges inside it.
-const MAX_POLLS: u32 = 64;
+pub const MAX_POLLS: u32 = 64;
 const MAX_INSIDE: u64 = 256;
 
 /// What [`Node::whole_until`] is for a call that begins after this many timed calls.
@@ -47,14 +48,29 @@ impl Shedder<'_> {
         values.parent() == Some(SHED) || self.is_inside_shed()
     }
 
-    /// Whether a range that is no poll is shed, given that the collector is behind.
-    pub fn sheds_while_behind(self, values: &Values<'_>) -> bool {
+    /// Whether a range that is no poll is part of a request that is being timed.
+    fn is_in_request(self, values: &Values<'_>) -> bool {
         let mut around = self.memory.upwards(self.thread.paths.position().node());
-        let is_in_request = match around.find(|node| !node.is_counted()) {
+        match around.find(|node| !node.is_counted()) {
             Some(timed) => self.thread.pushes.load(Relaxed) < timed.whole_until.load(Relaxed),
             None => values.parent().is_some(),
-        };
-        !is_in_request || self.memory.is_full()
+        }
+    }
+
+    /// Whether a range that is no poll is shed, given that the collector is behind.
+    pub fn sheds_while_behind(self, values: &Values<'_>) -> bool {
+        !self.is_in_request(values) || self.memory.is_full()
+    }
+
+    /// Whether a future is shed because the thread's [pace](crate::pace) is too quick. As with short
+    /// calls, one with a formatted name or fields is timed, because those decide its row.
+    #[inline]
+    pub fn sheds_for_pace(self, values: &Values<'_>, is_hot: impl FnOnce() -> bool) -> bool {
+        let is_shed = self.thread.pace.is_shedding()
+            && !(values.c_name().is_some() || values.has_fields())
+            && !(self.thread.has_launched.load(Relaxed) || self.is_in_request(values))
+            && is_hot();
+        is_shed.then(|| self.thread.pace.add_shed()).is_some()
     }
 
     /// How a poll is counted, if it is shed. The first poll of a timed future is what begins it, and

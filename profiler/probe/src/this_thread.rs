@@ -231,12 +231,14 @@ impl<H: Host> ThisThread<H> {
         tag: u8,
         site: SiteKey,
         values: &Values<'_>,
-        is_hot: impl FnOnce() -> bool,
+        is_hot: impl Fn() -> bool,
     ) -> Token {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
-        if self.sheds(values, is_hot) {
+        let is_future = tag != START;
+        if self.sheds(values, &is_hot) || is_future && self.shedder().sheds_for_pace(values, is_hot)
+        {
             // A future is counted at its first poll, because it may never have one.
-            if tag == START {
+            if !is_future {
                 self.shed(site, Counting::StartEnd, values);
             }
             return SHED;
@@ -247,7 +249,10 @@ impl<H: Host> ThisThread<H> {
         self.thread.pushes.store(self.thread.pushes.load(Relaxed) + 1, Relaxed);
         let id = LAST_ID.fetch_add(1, Relaxed) + 1;
         let body = Body { id, caller: self.counted_caller(), ..Body::of(values) };
-        self.put(&body, header(tag, site.number().into()));
+        let now = self.put(&body, header(tag, site.number().into()));
+        if is_future {
+            self.thread.pace.add_timed(now, self.host.short());
+        }
         Token(id)
     }
 

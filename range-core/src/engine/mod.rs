@@ -20,7 +20,7 @@
 //! | [`direct`], [`backends`], [`profilers`] | The route to one backend, the installed backends, and the tools that install themselves |
 //! | [`sync`], [`throttle`], [`fanout`] | The route to several backends, which also applies `sync` and the throttle |
 //! | [`resolve`] | How a site picks its route |
-//! | [`instance`], [`saved`] | Per-instantiation sites for `generics`, and options that are saved for later polls of a future |
+//! | [`instance`], [`word`], [`saved`] | Per-instantiation sites for `generics`, and options that are saved for later polls of a future |
 //!
 //! Ranges run inside allocators, destructors and forked children, so the code here:
 //! - never calls the global allocator;
@@ -43,6 +43,7 @@ mod settings;
 mod state;
 mod sync;
 mod throttle;
+mod word;
 
 pub use backends::{Installed, install, installed_count, watch_backends};
 pub use guard::{Guard, Internal, Target};

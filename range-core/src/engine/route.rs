@@ -47,6 +47,14 @@ pub trait Listener: Sync {
         Token::default()
     }
 
+    /// Begins a poll of an [untracked](Token::UNTRACKED) future that has no values, if a backend listens.
+    /// Each listener gets its own copy of this method, in which the values are constants.
+    fn begin_untracked(&self, earlier_polls: u16) -> Option<Token> {
+        let _errno = (!self.keeps_errno()).then(ErrnoGuard::save);
+        let values = Values::new().with_future(Some(Token::UNTRACKED));
+        self.is_listening().then(|| self.begin(&values.with_earlier_polls(earlier_polls.into())))
+    }
+
     fn record(&self, _: Token, _: Fields<'_>) {}
 
     fn end(&self, _: Token) {}

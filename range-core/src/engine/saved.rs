@@ -7,10 +7,12 @@
 use super::guard::{Guard, Internal, Open};
 use super::open::{Active, Opener};
 use super::route::{Callsite, Links, OpenRange, Route};
+use super::word::Word;
 use crate::marked::form::{Form, PushPop, StartEnd};
 use core::cell::Cell;
-use range_backend::Values;
-use range_sys::guard::ErrnoGuard;
+use core::mem;
+use range_backend::{Token, Values};
+use range_sys::guard::BackendGuard;
 use range_sys::heap::{Box, boxed};
 use range_sys::owned::OwnedValues;
 
@@ -18,10 +20,13 @@ use range_sys::owned::OwnedValues;
 pub struct Saved {
     /// `None` if the range is skipped, or its `when` wasn't found true.
     site: Option<&'static Callsite>,
-    state: Option<Box<FutureState>>,
+    state: State,
 }
 
-/// The part of [`Saved`] that is allocated only if a backend listens.
+/// It is empty unless a backend listens. For an [untracked](Token::UNTRACKED) future with no values,
+/// it is only the count of its polls.
+type State = Word<FutureState>;
+
 #[derive(Default)]
 struct FutureState {
     values: Option<Box<OwnedValues>>,
@@ -35,7 +40,10 @@ struct FutureState {
 impl Callsite {
     #[inline(always)]
     pub fn save(&'static self, skip: bool) -> Saved {
-        self.save_with(skip, false, |opener| opener.begin(None, &[], &[], None))
+        if !skip && let Some(site) = self.active() {
+            return Saved { site: Some(self), state: site.save_nothing() };
+        }
+        Saved { site: (!skip).then_some(self), state: State::EMPTY }
     }
 
     /// Evaluates `options` now if a backend listens, and saves their values.
@@ -52,21 +60,23 @@ impl Callsite {
         if !skip && let Some(site) = self.active() {
             return site.save(has_when, &mut options);
         }
-        Saved { site: (!skip && !has_when).then_some(self), state: None }
+        Saved { site: (!skip && !has_when).then_some(self), state: State::EMPTY }
     }
 }
 
 impl Active {
     #[cold]
+    fn save_nothing(self) -> State {
+        let state = |active: Self| new_state(active.route, const { &Values::new() }, None);
+        self.if_listening(state).unwrap_or(State::EMPTY)
+    }
+
+    #[cold]
     fn save(self, has_when: bool, options: &mut dyn FnMut(Opener<'_>)) -> Saved {
-        let mut saved = Saved { site: None, state: None };
+        let mut saved = Saved { site: None, state: State::EMPTY };
         let is_evaluated = self.evaluate(options, &mut |active, values, Links { parent, .. }| {
             saved.site = Some(active.site);
-            let future = begin_future(active.route, values, parent);
-            let values = (!values.is_empty()).then(|| boxed(OwnedValues::copy_of(values)));
-            let is_needed = values.is_some() || parent.is_some() || future.is_some();
-            saved.state =
-                is_needed.then(|| boxed(FutureState { values, parent, future, polls: 0 }));
+            saved.state = new_state(active.route, values, parent);
         });
         if !is_evaluated && !has_when {
             saved.site = Some(self.site);
@@ -94,13 +104,41 @@ impl Active {
     }
 
     #[cold]
-    fn open_saved<F: Form>(self, state: &mut Option<Box<FutureState>>) -> Open<F> {
-        Open::new(
-            self.if_listening(|active| begin(active.route, state)).unwrap_or(OpenRange::none()),
-        )
+    fn open_saved<F: Form>(self, state: &mut State) -> Open<F> {
+        let range = match state.count_one() {
+            Some(earlier_polls) => self.begin_untracked(earlier_polls),
+            None => self.if_listening(|active| begin(active.route, state)),
+        };
+        Open::new(range.unwrap_or(OpenRange::none()))
+    }
+
+    #[inline]
+    fn begin_untracked(self, earlier_polls: u16) -> Option<OpenRange> {
+        let Some(_guard) = BackendGuard::try_enter() else { return Some(self.route.refuse()) };
+        let route =
+            self.route.listener().map_or_else(|| self.site.resolve(), |_| Some(self.route))?;
+        Some(OpenRange { route, token: route.listener()?.begin_untracked(earlier_polls)? })
     }
 }
 
+/// Begins a future in the backends that follow it, and gives what its polls need.
+#[inline(always)]
+fn new_state(route: &Route, values: &Values<'_>, parent: Option<OpenRange>) -> State {
+    let future = begin_future(route, values, parent);
+    let values = (!values.is_empty()).then(|| boxed(OwnedValues::copy_of(values)));
+    match (values, parent, future) {
+        (None, None, None) => State::EMPTY,
+        (None, None, Some(future)) if future.range.token == Token::UNTRACKED => {
+            mem::forget(future);
+            State::ZERO
+        }
+        (values, parent, future) => {
+            State::of_box(boxed(FutureState { values, parent, future, polls: 0 }))
+        }
+    }
+}
+
+#[inline(always)]
 fn begin_future(
     route: &Route,
     values: &Values<'_>,
@@ -111,12 +149,13 @@ fn begin_future(
     futures.listener()?.is_listening().then(|| Open::new(futures.begin_with(values, links)))
 }
 
-fn begin(route: &'static Route, state: &mut Option<Box<FutureState>>) -> OpenRange {
-    if state.is_none() && route.listener().and_then(|listener| listener.futures()).is_none() {
-        return route.begin_with(const { &Values::new() }, Links::default());
+fn begin(route: &'static Route, state: &mut State) -> OpenRange {
+    if state.is_empty() && route.listener().and_then(|listener| listener.futures()).is_some() {
+        *state = State::of_box(boxed(FutureState::default()));
     }
-    let FutureState { values, parent, future, polls } =
-        &mut **state.get_or_insert_with(|| boxed(FutureState::default()));
+    let Some(FutureState { values, parent, future, polls }) = state.boxed() else {
+        return route.begin_with(const { &Values::new() }, Links::default());
+    };
     let mut begin = |values: &Values<'_>| {
         // The future may have been created before the backend was installed, or before a `fork`.
         // The backend then has to hear of the future before this poll.
@@ -160,14 +199,12 @@ impl Saved {
     /// when the future completes, because the future may be dropped much later.
     #[inline(always)]
     pub fn finish(&mut self) {
-        if let Some(state) = self.state.take() {
-            free(state);
-        }
+        self.state = State::EMPTY;
     }
 
     /// A `Saved` for another future of the same site, without the saved values.
     pub fn fresh(&self) -> Self {
-        self.site.map_or(Self { site: None, state: None }, |site| site.save(false))
+        self.site.map_or(Self { site: None, state: State::EMPTY }, |site| site.save(false))
     }
 
     #[inline(always)]
@@ -177,19 +214,6 @@ impl Saved {
             None => Guard::IDLE,
         }
     }
-}
-
-impl Drop for Saved {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.finish();
-    }
-}
-
-#[cold]
-fn free(state: Box<FutureState>) {
-    let _errno = ErrnoGuard::save();
-    drop(state);
 }
 
 std::thread_local! {

@@ -10,5 +10,5 @@ mod trace_file;
 
 pub use destination::Destination;
 #[cfg(any(unix, windows))]
-pub use trace_file::size_settings;
+pub use trace_file::size;
 pub use trace_file::{TraceFile, cannot_write, expand};

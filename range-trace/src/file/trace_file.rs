@@ -8,7 +8,7 @@ use super::locked::LockedFile;
 use crate::os::{self, signals};
 use crate::recorder::SessionFile;
 use crate::recorder::backpressure::WRITES_IN_PROGRESS;
-use range_formats::{Format, Keep, Writer};
+use range_formats::{Format, Size, Writer};
 use range_report::event::{Event, Sink};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -24,21 +24,11 @@ pub fn expand(pattern: &Path) -> io::Result<PathBuf> {
         .map_err(|error| cannot_write(pattern, &error))
 }
 
-/// The value of a variable, unless that is not set, or is wrong and has been warned of.
-fn setting<T>(name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
-    let text = os::variable(name)?;
-    parse(&text)
-        .inspect_err(|error| os::warn(format_args!("ignoring {name}={text:?}: {error}")))
-        .ok()
-}
-
-/// The most bytes that a trace may have, and how much of it to keep if only its newest part is wanted.
-pub fn size_settings() -> (Option<u64>, Option<Keep>) {
-    let limit = setting("NVTX_RANGE_TRACE_LIMIT", |text| {
-        parse_size::parse_size(text).map_err(|error| format!("{error}; write a size such as 500MB"))
-    });
-    let keep = setting("NVTX_RANGE_TRACE_KEEP", |text| text.parse::<Keep>().map_err(String::from));
-    (limit, keep.map(|keep| keep.within(limit)))
+/// What the variables say of a trace's size. A program goes on despite one that is wrong.
+pub fn size() -> Size {
+    let (size, errors) = Size::from_variables();
+    errors.iter().for_each(|error| os::warn(format_args!("ignoring {error}")));
+    size
 }
 
 pub struct TraceFile {
@@ -54,12 +44,8 @@ impl TraceFile {
             destination.create(path).map_err(|error| cannot_write(path, &error))?;
         let (format, is_seekable) = (Format::of_path(&path), file.get()?.stream_position().is_ok());
         let output = AlwaysWhole { file, ending: format.ending(), is_seekable, length: 0 };
-        let writer = match size_settings() {
-            (_, Some(keep)) => {
-                Writer::keeping(output, format, keep, is_seekable.then_some(AlwaysWhole::clear))
-            }
-            (limit, None) => Writer::new(output, format, limit),
-        };
+        let writer =
+            Writer::of_size(output, format, size(), is_seekable.then_some(AlwaysWhole::clear));
         Ok(Self { path, writer, has_announced_limit: false })
     }
 }

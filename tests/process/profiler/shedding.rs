@@ -64,7 +64,7 @@ fn with_the_collector_stuck_no_thread_waits_calls_are_exact_and_requests_are_who
         );
         let printed = range_trace(&format!("report {name}")).succeeds().out;
         assert!(
-            printed.contains("% timed)") && printed.contains("range-trace fell behind"),
+            printed.contains("% timed)") && printed.contains("calls came too quickly to time"),
             "{printed}"
         );
         if format == "json" {
@@ -76,6 +76,18 @@ fn with_the_collector_stuck_no_thread_waits_calls_are_exact_and_requests_are_who
         }
         fs::remove_file(copy).unwrap();
     }
+}
+
+#[test]
+fn futures_that_come_too_quickly_are_counted_and_later_ones_are_timed_again() {
+    let mut program = server()(500_000);
+    program.arg("queries");
+    traced(program, "queries.pftrace");
+    let flat = report("queries.pftrace");
+    assert_eq!(counts(&flat), ["query 500000", "slow 1100"]);
+    let query = row(&flat, "query");
+    assert!(query["polls"] == 1_000_000 && query["shed_calls"].as_u64() > Some(0), "{query}");
+    assert_eq!(row(&flat, "slow")["shed_calls"], 0);
 }
 
 #[test]

@@ -4,56 +4,14 @@
 //! it ends the ranges that were open at its cut. So each part has a *header*, which begins those
 //! ranges. The header of any part, and the bodies from that part on, make a whole trace.
 
+use super::size::Keep;
 use range_report::event::Time;
 use std::collections::VecDeque;
 use std::mem;
-use std::str::FromStr;
 use std::time::Duration;
 
 /// What is kept is cut into about this many parts, so a trace has up to an eighth more or less.
 const PARTS: u64 = 8;
-
-/// The most bytes that are kept of a time, unless a limit is given.
-const DEFAULT_BYTES: u64 = 256_000_000;
-
-/// How much of a trace to keep.
-///
-/// ```
-/// let keep: range_formats::Keep = " 30S".parse().unwrap();
-/// assert_eq!((keep.time.unwrap().as_secs(), keep.bytes), (30, 256_000_000));
-/// assert_eq!("10 MB".parse::<range_formats::Keep>().unwrap().bytes, 10_000_000);
-/// ```
-#[derive(Clone, Copy)]
-pub struct Keep {
-    /// Events that are older than this are dropped.
-    pub time: Option<Duration>,
-    /// So are the oldest events of a trace that would be larger than this.
-    pub bytes: u64,
-}
-
-impl FromStr for Keep {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = text.trim();
-        let keep = match text.ends_with(['b', 'B', 'k', 'K', 'M', 'g', 'G']) {
-            true => parse_size::parse_size(text).ok().map(|bytes| Self { time: None, bytes }),
-            false => (humantime::parse_duration(&text.to_lowercase()).ok())
-                .map(|time| Self { time: Some(time), bytes: DEFAULT_BYTES }),
-        };
-        keep.filter(|keep| keep.bytes > 0 && keep.time != Some(Duration::ZERO))
-            .ok_or("write a time such as 30s, or a size such as 100MB")
-    }
-}
-
-impl Keep {
-    /// A limit on the size of a trace takes the place of the default for a time.
-    #[must_use]
-    pub fn within(self, limit: Option<u64>) -> Self {
-        let own = self.time.is_none().then_some(self.bytes);
-        Self { bytes: limit.into_iter().chain(own).min().unwrap_or(self.bytes), ..self }
-    }
-}
 
 #[derive(Default)]
 struct Part {

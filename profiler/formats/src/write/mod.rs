@@ -9,6 +9,7 @@ mod encoder;
 pub mod json;
 mod kept;
 pub mod perfetto;
+mod size;
 mod slices;
 mod stacks;
 mod streams;
@@ -16,7 +17,7 @@ mod timeline;
 mod usage;
 mod v8_profile;
 
-pub use kept::Keep;
+pub use size::{Keep, Size};
 
 use crate::format::{Format, compress};
 use crate::states;
@@ -90,6 +91,14 @@ impl<W: Write> Writer<W> {
         let kept = Kept::new(keep);
         let batch = BATCH.min(kept.batch());
         Self { batch, kept: Some((kept, clear)), ..Self::new(output, format, None) }
+    }
+
+    /// A writer that keeps to this [`Size`], which has an example. [`keeping`](Self::keeping) explains `clear`.
+    pub fn of_size(output: W, format: Format, size: Size, clear: Option<Clear<W>>) -> Self {
+        match size.keep {
+            Some(keep) => Self::keeping(output, format, keep, clear),
+            None => Self::new(output, format, size.limit),
+        }
     }
 
     /// Writes out the events so far.

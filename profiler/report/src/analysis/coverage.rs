@@ -48,8 +48,13 @@ impl Coverage {
     #[inline]
     pub fn add(&mut self, began: u64, ended: u64) {
         let new = Segment { began, ended, covered: ended.saturating_sub(began) };
-        match self.segments.last() {
+        match self.segments.last_mut() {
             _ if new.covered == 0 => {}
+            // A busy server's requests mostly just make the last segment longer.
+            Some(last) if (last.began..last.ended).contains(&began) && last.is_solid() => {
+                last.ended = last.ended.max(ended);
+                (last.covered, self.has_had_overlaps) = (last.ended - last.began, true);
+            }
             Some(last) if last.ended > began => self.add_overlapping(new),
             // Many rows have only one call, and a first `push` would make room for four.
             None => self.segments = vec![new],

@@ -83,7 +83,7 @@ pub struct Row {
     /// In [`by_field`](crate::Summary::by_field), it means that some calls with this value may have
     /// been merged into the row of the lighter values.
     pub is_estimated: bool,
-    /// How many of `calls` were only counted because the recorder had fallen behind. The percentiles
+    /// How many of `calls` were only counted because they came too quickly to time. The percentiles
     /// are those of the other calls, and so are the `time` and `waiting` for each call of a future.
     pub shed_calls: u64,
     /// The standard error of `time`, if that comes from samples. A `time` of less than twice its

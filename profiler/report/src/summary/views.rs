@@ -184,7 +184,7 @@ impl Summary {
         self.notes.lost
     }
 
-    /// How many calls were only counted because range-trace had fallen behind. See [`Row::shed_calls`].
+    /// How many calls were only counted because they came too quickly to time. See [`Row::shed_calls`].
     #[must_use]
     pub fn shed_calls(&self) -> u64 {
         self.rows.iter().map(|row| row.shed_calls).fold(0, u64::saturating_add)

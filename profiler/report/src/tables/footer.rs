@@ -67,7 +67,7 @@ pub fn shed_note(summary: &Summary) -> Option<String> {
     let share = TimedShare(calls.fold(0, u64::saturating_add), summary.shed_calls());
     (summary.shed_calls() > 0).then(|| {
         format!(
-            "range-trace fell behind, so it timed {share} of the busiest ranges' calls, and only counted the rest\n\
+            "calls came too quickly to time, so range-trace timed {share} of the busiest ranges' calls, and counted the rest\n\
              the timeline, fields and percentiles have just those calls; NVTX_RANGE_THROTTLE=off times each one, and may wait"
         )
     })

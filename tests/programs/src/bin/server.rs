@@ -68,7 +68,30 @@ fn serve(requests: u64, pause: Duration) {
     }
 }
 
+/// Makes futures with no values as quickly as it can, and after a pause makes some more.
+fn flood(queries: u64) {
+    #[nvtx_range("slow", per_poll)]
+    async fn slow() {}
+
+    fn finish(future: impl Future) {
+        let mut future = std::pin::pin!(future);
+        while future.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {}
+    }
+
+    let stats = range_trace::stats();
+    // The first thousand calls of a site are timed in any case.
+    (0..1000).for_each(|_| finish(slow()));
+    (0..queries).for_each(|_| finish(query()));
+    // This waits until the collector has caught up.
+    _ = stats.summary();
+    thread::sleep(Duration::from_millis(100));
+    (0..100).for_each(|_| finish(slow()));
+}
+
 fn main() {
+    if let [_, queries, _] = &*Vec::from_iter(env::args()) {
+        return flood(queries.parse().unwrap());
+    }
     if let Some(requests) = env::args().nth(1) {
         serve(requests.parse().unwrap(), Duration::ZERO);
         return println!("done");
