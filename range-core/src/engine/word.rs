@@ -39,7 +39,7 @@ impl<T> Word<T> {
     #[inline(always)]
     pub fn boxed(&mut self) -> Option<&mut T> {
         // SAFETY: what is neither a count nor null is from the box that this owns.
-        (!is_count(self.0)).then(|| unsafe { self.0.as_mut() })?
+        if is_count(self.0) { None } else { unsafe { self.0.as_mut() } }
     }
 }
 
