@@ -7,7 +7,8 @@
 //! While the program runs, `collect` reads its ranges from shared memory.
 //!
 //! **`range-trace`** reports on trace files, compares them and merges them. `trace_command` has its
-//! options and its output, and `traces` reads and writes the files for both commands.
+//! options and its output. `traces` reads and writes the files for both commands, and `page` writes
+//! their HTML page.
 
 #![deny(unsafe_code)]
 
@@ -16,6 +17,7 @@ mod collect;
 mod drive;
 mod files;
 mod mark;
+mod page;
 mod plan;
 mod runtime;
 #[cfg(unix)]

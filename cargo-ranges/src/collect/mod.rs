@@ -43,6 +43,12 @@ const HEARTBEAT_PERIOD: Duration = Duration::from_millis(10);
 const NAMES_TIMEOUT: Duration = Duration::from_secs(60);
 const NAMES_TIMEOUT_WHILE_RUNNING: Duration = Duration::from_millis(200);
 
+/// Where the events go.
+pub struct Outputs {
+    pub analysis: Analysis,
+    pub trace: Option<Trace>,
+}
+
 /// What the collector has found.
 pub struct Collected {
     /// `None` if no marked program ran.
@@ -111,7 +117,7 @@ pub fn during<R>(
     scratch: &Path,
     workspace: &Path,
     wall_time: WallTime,
-    trace: Option<Trace>,
+    Outputs { analysis, trace }: Outputs,
     run: impl FnOnce(&mut Command) -> R,
 ) -> Result<(R, Collected)> {
     let region =
@@ -123,7 +129,7 @@ pub fn during<R>(
     let collector = Collector::of_processes(memory, processes, converter, workspace);
     let keep = traces::size()?.keep.filter(|_| trace.is_none());
     let kept = keep.map(|keep| Writer::keeping(io::sink(), Format::PERFETTO, keep, None));
-    let (analysis, has_process, watchers) = Default::default();
+    let (has_process, watchers) = Default::default();
     let sinks = Sinks { analysis, has_process, trace, kept, watchers };
     memory.set_listening(true);
     thread::scope(|scope| {

@@ -8,7 +8,9 @@ mod project;
 mod settings;
 
 use crate::child::{self, cargo};
-use crate::collect::{self, Collected, WallTime};
+use crate::collect::{self, Collected, Outputs, WallTime};
+use crate::files;
+use crate::page::{self, Sources};
 use crate::plan::{self, Failure, Plan};
 use crate::runtime::{self, Recipe};
 use crate::traces::{self, Trace};
@@ -17,13 +19,16 @@ use cargo_metadata::Artifact;
 use options::{Action, HELP, Options, Request};
 use packages::Packages;
 use project::Project;
+use range_report::page::Page;
 use range_report::tables::Overview;
+use range_report::{Analysis, Details, Query, Summary};
 use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
+use std::time::SystemTime;
 
 const TRACE: &str = "NVTX_RANGE_TRACE";
 
@@ -150,20 +155,39 @@ fn run_and_report(
     // Cargo builds doctests between the programs of `test`.
     let wall_time =
         if options.action == Action::Run { WallTime::Span } else { WallTime::WhileRunning };
-    let (status, Collected { summary, trace }) = collect::during(
+    let began = SystemTime::now();
+    let details = if options.opens_page { Details::Calls } else { Details::None };
+    let (status, Collected { summary, mut trace }) = collect::during(
         cargo,
         &plan.scratch,
         project.metadata.workspace_root.as_ref(),
         wall_time,
-        trace,
+        Outputs { analysis: Analysis::new(Query { details, ..Query::default() }), trace },
         child::run,
     )?;
     if let Some(summary) = summary {
         let has_colour = range_sys::os::wants_colour(&io::stderr());
         // The terminal may have gone, as after SIGHUP.
         _ = writeln!(io::stderr(), "\n{}", Overview { summary: &summary, has_colour });
+        if options.opens_page {
+            trace = trace.and(open_page(&summary, project, began));
+        }
     }
     trace.and(status)
+}
+
+/// `began` is when the build did.
+fn open_page(summary: &Summary, project: &Project, began: SystemTime) -> Result<()> {
+    let mut sources = Sources::new(project.metadata.workspace_root.as_ref(), Some(began));
+    let page =
+        Page::of_run(project.name(), summary, &mut |file, line| sources.function_at(file, line));
+    let (path, mut html) = (project.folder.join(format!("{}.html", project.name())), Vec::new());
+    page::write(&page, &mut html)?;
+    files::write(&path, html)?;
+    _ = writeln!(io::stderr(), "\ncargo-ranges: the page is in {}", path.display());
+    // On a machine with no browser, the path has to do.
+    _ = opener::open_browser(path);
+    Ok(())
 }
 
 /// Prints the path of each program, or else of each library that another language can load.

@@ -19,6 +19,7 @@ Options:
       --skip PATTERN,.. Leaves these functions unmarked: app::io, app::Model::shape or '*::shape'
       --every-function  Marks the functions that are too small to matter, too
       --trace FILE      Writes a timeline: Perfetto's format for .pftrace, and otherwise JSON
+      --open            Writes a page with a flame graph and the source, and opens it in a browser
   -h, --help            Prints this
   -V, --version         Prints the version";
 
@@ -52,6 +53,7 @@ pub struct Options {
     pub marked: Vec<String>,
     pub selection: Selection,
     pub trace: Option<PathBuf>,
+    pub opens_page: bool,
     pub target: Option<String>,
     pub target_dir: Option<PathBuf>,
     pub has_message_format: bool,
@@ -115,6 +117,7 @@ impl Request {
             .collect::<Result<_>>()?;
         let has_small = arguments.contains("--every-function");
         let trace = arguments.opt_value_from_str("--trace")?;
+        let opens_page = arguments.contains("--open");
 
         let action = match arguments.subcommand()?.map(|word| word.to_lowercase()).as_deref() {
             Some("run" | "r") => Action::Run,
@@ -126,6 +129,9 @@ impl Request {
         };
         if action == Action::Build && trace.is_some() {
             bail!("`build` runs nothing to trace; run its program with NVTX_RANGE_TRACE=FILE");
+        }
+        if action == Action::Build && opens_page {
+            bail!("`build` runs nothing to show; give --open to run, test or bench");
         }
         let mut targets: Vec<String> = arguments.values_from_str("--target")?;
         if targets.len() > 1 {
@@ -153,6 +159,7 @@ impl Request {
                 may_use_cuda: false,
             },
             trace,
+            opens_page,
             target: targets.pop(),
             target_dir,
             has_message_format: has("--message-format"),

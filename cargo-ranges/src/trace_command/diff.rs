@@ -2,9 +2,10 @@
 
 use super::diff_output::{self, Format};
 use super::measure::{self, MeasureName};
-use crate::traces;
+use crate::{page, traces};
 use anyhow::{Result, bail};
 use range_report::diff::{self, Verdict};
+use range_report::page::Page;
 use range_report::{Details, Query, Summary, tables};
 use std::io::Write;
 use std::path::PathBuf;
@@ -47,7 +48,12 @@ impl Options {
             let [old, new] = [old, new].map(|paths| paths[0].display());
             bail!("{old} and {new} have no range in common to compare");
         }
-        diff_output::write(&changes, self.measure.into(), self.fail_above, self.format, out)?;
+        if self.format == Format::Html {
+            let title = format!("{} → {}", traces::title(old), traces::title(new));
+            page::write(&Page::of_changes(&title, &runs, &changes, self.measure.into()), out)?;
+        } else {
+            diff_output::write(&changes, self.measure.into(), self.fail_above, self.format, out)?;
+        }
         Ok(changes.iter().all(|change| change.verdict != Verdict::Failed))
     }
 

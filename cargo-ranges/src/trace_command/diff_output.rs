@@ -2,31 +2,18 @@
 
 use super::export::{markdown_text, write_json};
 use range_report::Measure;
-use range_report::diff::{Amounts, Change, Verdict};
-use range_report::tables::{Bytes, HumanTime, Title};
+use range_report::diff::{Change, Verdict};
+use range_report::tables::{Title, change_cells, change_remark, change_titles};
 use serde_json::json;
 use std::io::{self, Write};
-use std::time::Duration;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
     Table,
     Json,
     Markdown,
-}
-
-/// Beyond this share of the old time, noise reads better as a time than as a percentage.
-const MAX_NOISE_PERCENT: f64 = 100.0;
-
-fn titles(measure: Measure, has_gpu: bool) -> Vec<&'static str> {
-    let own: &[_] = match measure {
-        Measure::Time => &["old time", "new time", "change", "noise", "own growth"],
-        Measure::Cpu => &["old cpu", "new cpu", "change", "noise", "own growth"],
-        Measure::Calls => &["change"],
-        Measure::Allocations => &["old allocs", "new allocs", "change", "old bytes", "new bytes"],
-    };
-    let gpu: &[_] = if has_gpu { &["old gpu", "new gpu", "change"] } else { &[] };
-    [&["old calls", "new calls"], own, gpu].concat()
+    /// One page for a browser, with a flame graph that is coloured by the change
+    Html,
 }
 
 pub fn write(
@@ -44,7 +31,7 @@ pub fn write(
             out,
         );
     }
-    let titles = titles(measure, changes.iter().any(|change| change.gpu.is_some()));
+    let titles = change_titles(changes, measure);
     let line = |cells: &[String], name: &str| match format {
         Format::Markdown => format!("| {name} | {} |", cells.join(" | ")),
         _ => {
@@ -62,66 +49,17 @@ pub fn write(
     for change in changes {
         let title = Title(change.row).to_string();
         let title = if format == Format::Markdown { markdown_text(&title) } else { title };
-        let remark = match change.verdict {
-            Verdict::Passed => "",
-            Verdict::TooSmall => " (under 1% of the run)",
-            Verdict::Noise => " (within the noise)",
-            Verdict::Failed => match (format, measure.is_exact()) {
-                (Format::Markdown, true) => " **(too many)**",
-                (Format::Markdown, false) => " **(too slow)**",
-                (_, true) => " (too many)",
-                (_, false) => " (too slow)",
-            },
+        let remark = match (change_remark(change, measure), format, change.verdict) {
+            (None, ..) => String::new(),
+            (Some(remark), Format::Markdown, Verdict::Failed) => format!(" **({remark})**"),
+            (Some(remark), ..) => format!(" ({remark})"),
         };
-        writeln!(out, "{}", line(&cells(change, measure), &(title + remark)))?;
+        writeln!(out, "{}", line(&change_cells(change, measure), &(title + &remark)))?;
     }
     let also = if measure.is_exact() { "" } else { ", beyond the noise and by 1% of the run" };
     limit.map_or(Ok(()), |limit| {
         writeln!(out, "\n{failures} of these grew by more than {limit}%{also}")
     })
-}
-
-fn time(nanos: f64) -> String {
-    HumanTime(Duration::from_nanos(nanos as u64)).to_string()
-}
-
-fn cells(change: &Change<'_>, measure: Measure) -> Vec<String> {
-    let Change { calls, amounts, own_growth, gpu, bytes, .. } = change;
-    // The row for what is outside any range has amounts, but no calls.
-    let has_side = |amounts: &Amounts, side: usize| calls[side] > 0 || amounts.totals[side] > 0.0;
-    let compare = |amounts: &Amounts, text: fn(f64) -> String| {
-        let [old, new] = [0, 1].map(|side| match has_side(amounts, side) {
-            true => text(amounts.totals[side]),
-            false => "-".into(),
-        });
-        let change = match amounts.percent() {
-            _ if has_side(amounts, 0) && !has_side(amounts, 1) => "gone".into(),
-            Some(percent) => format!("{percent:+.1}%"),
-            None if amounts.growth() > 0.0 => "new".into(),
-            None => "-".into(),
-        };
-        vec![old, new, change]
-    };
-    let count = |count: f64| format!("{count:.0}");
-    let own = match measure {
-        Measure::Calls => compare(amounts, count).split_off(2),
-        Measure::Allocations => compare(amounts, count),
-        Measure::Time | Measure::Cpu => {
-            let noise = match 100.0 * amounts.noise / amounts.totals[0] {
-                _ if amounts.percent().is_none() || !has_side(amounts, 1) => "-".into(),
-                percent if percent <= MAX_NOISE_PERCENT => format!("{percent:.1}%"),
-                _ => time(amounts.noise),
-            };
-            let sign = if *own_growth < 0.0 { '-' } else { '+' };
-            [compare(amounts, time), vec![noise, format!("{sign}{}", time(own_growth.abs()))]]
-                .concat()
-        }
-    };
-    let bytes = bytes
-        .iter()
-        .flat_map(|bytes| compare(bytes, |n| Bytes(n as u64).to_string()).into_iter().take(2));
-    let gpu = gpu.iter().flat_map(|gpu| compare(gpu, time));
-    calls.iter().map(u64::to_string).chain(own).chain(bytes).chain(gpu).collect()
 }
 
 fn to_json(change: &Change<'_>, measure: Measure) -> serde_json::Value {

@@ -3,10 +3,13 @@
 use super::duration::duration;
 use super::export::{self, write_csv, write_json};
 use super::measure::{self, MeasureName};
+use crate::page::{self, Sources};
 use crate::traces;
 use anyhow::{Result, bail, ensure};
-use range_report::tables::{self, Layout, Overview, Report, View};
+use range_report::page::Page;
+use range_report::tables::{self, HumanTime, Layout, Overview, Report, View};
 use range_report::{Details, Measure, Order, Query, Summary, Window};
+use std::env;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -66,6 +69,9 @@ pub struct Options {
     /// What the numbers of --format folded are, in place of the self time
     #[arg(long, ignore_case = true)]
     measure: Option<MeasureName>,
+    /// Leaves the source of functions out of --format html
+    #[arg(long)]
+    no_source: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -87,10 +93,15 @@ enum Format {
     Csv,
     /// Stacks with their self time in nanoseconds or another --measure, for flame graphs
     Folded,
+    /// One page for a browser, with a flame graph, a table and the source
+    Html,
 }
 
 impl Options {
     pub fn run(self, out: &mut impl Write) -> Result<()> {
+        if self.format == Format::Html {
+            return self.write_page(out);
+        }
         ensure!(
             self.measure.is_none() || self.format == Format::Folded,
             "--measure is for --format folded; to order a table, use --sort"
@@ -121,7 +132,32 @@ impl Options {
             }
             Format::Csv => write_csv(&report.records(), &report, out),
             Format::Folded => write!(out, "{}", report.folded(measure)),
+            Format::Html => unreachable!("the page has no view"),
         }?)
+    }
+
+    fn write_page(&self, out: &mut impl Write) -> Result<()> {
+        let Layout { view, order, top, .. } = self.layout();
+        ensure!(
+            view == View::Flat && order.is_none() && top.is_none() && self.measure.is_none(),
+            "the page has every view, so --format html takes only --from, --to, --within and --no-source"
+        );
+        let summary = self.summary()?;
+        tables::warnings(&summary).into_iter().for_each(traces::warn);
+        let written = self.files.iter().flat_map(|file| file.metadata()?.modified()).max();
+        let mut sources = Sources::new(&env::current_dir()?, written);
+        let mut find =
+            |file: &str, line| (!self.no_source).then(|| sources.function_at(file, line))?;
+        page::write(&Page::of_run(&self.title(), &summary, &mut find), out)
+    }
+
+    /// What the page is of.
+    fn title(&self) -> String {
+        let mut title = traces::title(&self.files);
+        title.extend(self.within.as_ref().map(|name| format!(", within {}", name.trim())));
+        title.extend(self.from.map(|time| format!(", from {}", HumanTime(time))));
+        title.extend(self.to.map(|time| format!(", to {}", HumanTime(time))));
+        title
     }
 
     fn layout(&self) -> Layout {
@@ -155,7 +191,11 @@ impl Options {
             window: Window { from: self.from, to: self.to },
             within: self.within.as_ref().map(|name| name.trim().into()),
             slowest: self.slowest.clone().map(|name| (name, self.top.unwrap_or(SLOWEST_CALLS))),
-            details: if self.processes { Details::ByProcess } else { Details::None },
+            details: match self.format {
+                Format::Html => Details::Calls,
+                _ if self.processes => Details::ByProcess,
+                _ => Details::None,
+            },
         };
         let summary = traces::summary(&self.files, query)?;
         if self.from.is_some() && summary.wall_time().is_zero() {

@@ -21,6 +21,16 @@ pub fn summary(paths: &[PathBuf], query: Query) -> Result<Summary> {
     Ok(analysis.summary())
 }
 
+/// What a page calls these files. It leaves their folders out, because a page is sent to others.
+pub fn title(paths: &[PathBuf]) -> String {
+    let first = paths.first().and_then(|path| path.file_name()).unwrap_or_default().display();
+    if paths.len() > 1 {
+        format!("{first} and {} more", paths.len() - 1)
+    } else {
+        first.to_string()
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Report,

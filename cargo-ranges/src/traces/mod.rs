@@ -4,6 +4,6 @@ mod input;
 mod merge;
 mod output;
 
-pub use input::{summary, warn};
+pub use input::{summary, title, warn};
 pub use merge::merge;
 pub use output::{Trace, size};

@@ -11,6 +11,7 @@
 //! | Those totals as rows | [`Summary`] |
 //! | Rows as text, or as records for JSON and CSV | [`tables`] |
 //! | The rows of two runs, compared | [`diff`] |
+//! | The figures of the HTML page | `page`, with the feature of that name |
 //!
 //! ```
 //! use range_report::Analysis;
@@ -33,6 +34,8 @@
 mod analysis;
 pub mod diff;
 pub mod event;
+#[cfg(feature = "page")]
+pub mod page;
 mod printable;
 mod summary;
 pub mod tables;

@@ -7,10 +7,12 @@ use super::query::{Details, Query, Window};
 use super::slowest::{InSlowCall, Slowest};
 use super::totals::Totals;
 use super::tree::{PathId, Placement, Tree};
+use super::waterfall::{Waterfall, Waterfalls};
 use crate::event::{Fields, Location, NoGpuTime, Site, ThreadKey, Time, Values};
 use crate::summary::{Counter, CumulativeTime, Unfinished};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 /// The threads after this many share [`OTHER_THREADS`].
 const MAX_THREADS: usize = 1024;
@@ -80,6 +82,8 @@ pub struct Attribution {
     pub groups: Groups,
     pub nesting: Nesting,
     pub slow_call: Option<InSlowCall>,
+    /// That of the call itself if it is timed, and otherwise that of its nearest timed caller.
+    pub waterfall: Option<Arc<Waterfall>>,
     /// `false` if the range is not under [`Query::within`], and so is added to nothing.
     pub is_wanted: bool,
     /// Whether it is that of a shed poll.
@@ -139,6 +143,8 @@ pub struct Aggregate {
     /// By their row. Each has the time of its latest sample.
     pub counters: BTreeMap<LabelId, (Counter, Time)>,
     pub slowest: Option<Slowest>,
+    /// For [`Details::Calls`].
+    pub waterfalls: Option<Waterfalls>,
     pub usages: Usages,
     /// For [`Details::ByProcess`], by the row and the process.
     pub by_process: FxHashMap<LabelId, FxHashMap<u32, i64>>,
@@ -162,7 +168,8 @@ pub struct Aggregate {
 impl Aggregate {
     pub fn new(Query { window, within, slowest, details }: Query) -> Self {
         let slowest = slowest.map(|(name, count)| Slowest::new(&name, count));
-        Self { window, within, slowest, details, ..Self::default() }
+        let waterfalls = (details == Details::Calls).then(Waterfalls::default);
+        Self { window, within, slowest, waterfalls, details, ..Self::default() }
     }
 
     /// Sets the totals of the paths and the groups to zero. The attributions of open ranges stay valid.
@@ -208,7 +215,17 @@ impl Aggregate {
         });
         let groups = self.groups_of(label, thread.index);
         let (nesting, is_shed_poll) = Default::default();
-        Attribution { placement, thread, groups, nesting, slow_call, is_wanted, is_shed_poll }
+        let waterfall = parent.and_then(|parent| parent.waterfall.clone());
+        Attribution {
+            placement,
+            thread,
+            groups,
+            nesting,
+            slow_call,
+            waterfall,
+            is_wanted,
+            is_shed_poll,
+        }
     }
 
     /// The attribution in these totals of a range that has `attribution` in `old`.
@@ -263,8 +280,8 @@ impl Aggregate {
         let Attribution { placement, groups, nesting, is_wanted: true, .. } = attribution else {
             return;
         };
-        if self.details != Details::None {
-            self.add_to_fields_and_slowest(attribution, call);
+        if let Details::ByProcess | Details::CumulativeTime = self.details {
+            self.add_to_details(attribution, call);
         }
         let path = &mut self.tree.paths[placement.path as usize];
         let is_nested = placement.is_recursive || path.is_detached && nesting.row;
@@ -299,7 +316,7 @@ impl Aggregate {
     }
 
     #[cold]
-    fn add_to_fields_and_slowest(&mut self, attribution: &Attribution, call: &Contribution) {
+    fn add_to_details(&mut self, attribution: &Attribution, call: &Contribution) {
         let row = self.labels[attribution.placement.label].row;
         let (time, for_gpu) =
             if attribution.nesting.row { (0, 0) } else { (call.time, call.stalls.for_gpu) };

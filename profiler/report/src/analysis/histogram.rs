@@ -6,6 +6,8 @@
 /// Each power of two has 32 buckets, so the middle of a bucket is within 1.6% of the values in it.
 const BITS: u32 = 5;
 
+const MAX_BARS: usize = 48;
+
 #[derive(Clone, Default)]
 pub struct Histogram {
     /// The bucket that `counts` starts with.
@@ -19,9 +21,14 @@ fn bucket(value: u64) -> usize {
     ((u64::from(shift) << BITS) + (value >> shift)) as usize
 }
 
-fn middle(bucket: usize) -> u64 {
+/// The least value in a bucket.
+fn start(bucket: usize) -> u64 {
     let shift = (bucket as u64 >> BITS).saturating_sub(1);
-    ((bucket as u64 - (shift << BITS)) << shift) + (1 << shift >> 1)
+    (bucket as u64 - (shift << BITS)).saturating_mul(1 << shift.min(63))
+}
+
+fn middle(bucket: usize) -> u64 {
+    start(bucket) + (1 << (bucket as u64 >> BITS).saturating_sub(1) >> 1)
 }
 
 impl Histogram {
@@ -50,6 +57,14 @@ impl Histogram {
         (other.first..).zip(&other.counts).for_each(|(bucket, n)| *self.grow_to(bucket) += n);
     }
 
+    /// Joins the buckets into at most [`MAX_BARS`], and gives the two ends and the count of each.
+    pub fn bars(&self) -> Vec<[u64; 3]> {
+        let width = self.counts.len().div_ceil(MAX_BARS).max(1);
+        let bars = (self.first..).step_by(width).zip(self.counts.chunks(width));
+        bars.map(|(first, counts)| [start(first), start(first + width), counts.iter().sum()])
+            .collect()
+    }
+
     /// The least value that `percent` of the values don't exceed.
     pub fn percentile(&self, percent: u64) -> u64 {
         let mut left = self.counts.iter().sum::<u64>().saturating_mul(percent).div_ceil(100);
@@ -72,5 +87,15 @@ fn percentiles_are_within_two_percent() {
             let exact = percent * 10 * step;
             assert!(even.percentile(percent).abs_diff(exact) <= exact / 50, "{step} {percent}");
         }
+    }
+}
+
+#[test]
+fn each_value_is_in_the_bar_that_spans_it() {
+    let (mut histogram, values) = (Histogram::default(), [0, 3, 900, 901, 5_000_000, u64::MAX - 1]);
+    values.iter().for_each(|&value| histogram.add(value, 1));
+    assert!(histogram.bars().len() <= MAX_BARS);
+    for [from, to, count] in histogram.bars() {
+        assert_eq!(values.iter().filter(|value| (from..to).contains(value)).count() as u64, count);
     }
 }

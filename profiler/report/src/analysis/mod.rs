@@ -19,7 +19,7 @@
 //! [`open`] has what is stored with each open range, an [`origin`] remembers those ranges for
 //! later, and [`labels`] numbers the names. The [`clock`] of a process stands still while ranges
 //! are switched off, so its readings differ from the times of events. [`sampled`] keeps account of
-//! the time that samples have moved between rows.
+//! the time that samples have moved between rows. [`slowest`] and [`waterfall`] keep single calls.
 
 mod aggregate;
 mod busy;
@@ -43,6 +43,7 @@ mod tasks;
 mod totals;
 mod tree;
 mod usage;
+mod waterfall;
 
 pub use query::{Details, Query, Window};
 

@@ -204,7 +204,11 @@ fn attribute(open: &mut Open, range: &Range<()>, aggregate: &mut Aggregate) -> A
         Parent::Named(id) => open.tasks[&id].range.data.attribution.as_ref(),
         Parent::None => None,
     };
-    aggregate.attribute(label, thread, parent, range.role == Role::Detached)
+    let mut attribution = aggregate.attribute(label, thread, parent, range.role == Role::Detached);
+    if let Some(all) = aggregate.waterfalls.as_mut().filter(|_| range.role != Role::CountedCaller) {
+        attribution.waterfall = Some(all.begin(attribution.waterfall.as_ref()));
+    }
+    attribution
 }
 
 /// Attributes the open ranges to `new` in place of `old`, after the tracker has restarted them.

@@ -5,6 +5,7 @@ use super::call::{Contribution, Stalls};
 use super::clock::ProcessClock;
 use super::open::{OpenCall, Stack};
 use crate::event::{Role, SiteKind, Time};
+use crate::summary::Bar;
 use crate::tracker::Range;
 use range_backend::Payload;
 
@@ -132,6 +133,14 @@ pub fn add_to_fields_and_slowest(
     };
     let start = range.began.saturating_sub(clock.began);
     aggregate.add_to_slowest(attribution, call, || (range.fields().into_owned(), start));
+    if let (Some(all), Some(own), Some(nanos)) =
+        (&mut aggregate.waterfalls, &attribution.waterfall, call.elapsed)
+    {
+        let row = aggregate.labels[attribution.placement.label].row;
+        let busy = call.task.filter(|task| task.polls > 0).map(|task| task.busy.max(0) as u64);
+        let bar = Bar { row, depth: 0, start, nanos, busy };
+        all.end(own, bar, attribution.thread.index, || range.fields().into_owned());
+    }
     if !(range.values().fields.is_empty() && range.recorded.is_empty() && credits.is_empty()) {
         let row = (attribution.groups.row, aggregate.labels[attribution.placement.label].row);
         let call = &Contribution { allocations: *allocations, ..*call };

@@ -41,4 +41,6 @@ pub enum Details {
     ByProcess,
     /// How its time grew from call to call, from which [`diff`](crate::diff) judges the noise.
     CumulativeTime,
+    /// The spread of its durations and its slowest calls, which a page shows.
+    Calls,
 }

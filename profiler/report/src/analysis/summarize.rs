@@ -5,9 +5,11 @@ use super::clock::ProcessClock;
 use super::labels::LabelId;
 use super::totals::Totals;
 use super::tree::{PathId, Tree};
+use super::waterfall::KeptCall;
 use crate::event::{SiteKind, Time};
 use crate::summary::{
-    Breakdown, CpuNotes, GpuNotes, Notes, Outline, Row, Samples, SlowCall, Spread, Summary,
+    Breakdown, Calls, CpuNotes, Example, GpuNotes, Notes, Outline, Row, Samples, SlowCall, Spread,
+    Summary,
 };
 use crate::tracker::OpenRanges;
 use rustc_hash::FxHashMap;
@@ -191,7 +193,17 @@ impl Summarizer<'_> {
             let mean = times.map(|(time, _)| time).sum::<Duration>() / processes as u32;
             Some(Box::new(Spread { processes, min, mean, max, slowest: slowest.clone() }))
         });
-        Row { cumulative, spread, ..row }
+        let single_calls = self.aggregate.waterfalls.as_ref().map(|all| {
+            let durations = self.groups[&Group::Row(label)].times.bars();
+            let slowest = all.of_row(label).iter().map(|call| self.example(call)).collect();
+            Box::new(Calls { id: label, durations, slowest })
+        });
+        Row { cumulative, spread, single_calls, ..row }
+    }
+
+    fn example(&self, KeptCall { bar, thread, fields, waterfall }: &KeptCall) -> Example {
+        let ((inside, inside_count), thread) = (waterfall.bars(), self.thread_name(*thread));
+        Example { bar: *bar, thread, fields: fields.clone(), inside, inside_count }
     }
 
     /// The outline by thread, and that by the values of each field.

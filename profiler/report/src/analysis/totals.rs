@@ -16,7 +16,7 @@ pub struct Totals {
     self_time: i128,
     pub time: i128,
     max: u64,
-    times: Histogram,
+    pub times: Histogram,
     /// The sum of the lengths of the calls' intervals, and how much time they cover together.
     lengths: i128,
     coverage: Coverage,

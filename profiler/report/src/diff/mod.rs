@@ -5,8 +5,8 @@
 
 mod noise;
 
-use crate::summary::{Measure, Row, Summary};
-use noise::{Key, Runs, key, on_host};
+use crate::summary::{Key, Measure, Row, Summary, key};
+use noise::{Runs, on_host};
 use std::collections::BTreeMap;
 
 /// Growth by less than this share of the old run never fails.
@@ -54,6 +54,12 @@ pub enum Verdict {
 
 /// A range's row in each old run, and in each new run. A run may lack it.
 type Sides<'a> = [Vec<Option<&'a Row>>; 2];
+
+/// The amount that stands for these amounts of one side's runs.
+#[cfg(feature = "page")]
+pub(crate) fn typical(amounts: Vec<f64>) -> f64 {
+    Runs::of(amounts).mean
+}
 
 fn runs_of(sides: &Sides<'_>, measure: impl Fn(&Row) -> f64) -> [Runs; 2] {
     sides

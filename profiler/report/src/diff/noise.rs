@@ -6,7 +6,7 @@
 //! A single run shows its noise in its calls: a change in the program slows the calls throughout
 //! the run, and a disturbance slows only some of them.
 
-use crate::summary::{Row, Summary};
+use crate::summary::{Key, Row, Summary, key};
 use rustc_hash::FxHashMap;
 
 /// The calls of each run are compared in this many parts, or one by one if there are fewer.
@@ -18,13 +18,6 @@ const ERRORS_BETWEEN_RUNS: f64 = 3.0;
 
 /// No disturbance is taken to add more than this share to a run.
 const MAX_SHARE_OF_RUN: f64 = 0.5;
-
-/// What makes a range the same one in another run.
-pub type Key<'a> = (&'a str, Option<&'static str>, Option<&'static str>, bool);
-
-pub fn key(row: &Row) -> Key<'_> {
-    (&row.name, row.domain, row.module, row.is_merged)
-}
 
 /// A row's time without the waits for the GPU, because those grow when the host gets faster.
 pub fn on_host(row: &Row) -> f64 {

@@ -5,6 +5,7 @@
 //! [`Breakdown`]. The summary's [`Notes`] have what a reader must know besides.
 
 mod breakdown;
+mod calls;
 mod counter;
 mod cumulative;
 pub mod hot_spot;
@@ -14,10 +15,11 @@ mod row;
 mod views;
 
 pub use breakdown::{Breakdown, Order, Outline};
+pub use calls::{Bar, Calls, Example};
 pub use counter::Counter;
 pub use cumulative::CumulativeTime;
 pub use hot_spot::HotSpot;
 pub use measure::Measure;
 pub use notes::{CpuNotes, GpuNotes, Notes, Unfinished};
-pub use row::{NAMES_PER_SITE, Row, Samples, Spread};
+pub use row::{Key, NAMES_PER_SITE, Row, Samples, Spread, key};
 pub use views::{SlowCall, Summary};

@@ -1,5 +1,6 @@
 //! The totals for one name.
 
+use super::calls::Calls;
 use super::cumulative::CumulativeTime;
 use crate::event::Location;
 use std::collections::BTreeMap;
@@ -140,10 +141,18 @@ pub struct Row {
     pub(crate) is_kernel: bool,
     /// Whether the row stands for the waits for a GPU.
     pub(crate) is_gpu_wait: bool,
-    /// A [`Query`](crate::Query) can ask for one of these two, which only the rows of a `Summary`
+    /// A [`Query`](crate::Query) can ask for one of these three, which only the rows of a `Summary`
     /// get.
     pub(crate) spread: Option<Box<Spread>>,
     pub(crate) cumulative: Option<Box<CumulativeTime>>,
+    pub(crate) single_calls: Option<Box<Calls>>,
+}
+
+/// What makes a range the same one in another view, or in another run.
+pub type Key<'a> = (&'a str, Option<&'static str>, Option<&'static str>, bool);
+
+pub fn key(row: &Row) -> Key<'_> {
+    (&row.name, row.domain, row.module, row.is_merged)
 }
 
 /// A row's time over the processes that have it.

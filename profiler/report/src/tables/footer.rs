@@ -4,17 +4,27 @@ use super::hot_spots;
 use super::text::{self, Title};
 use super::units::{HumanTime, TimedShare};
 use crate::summary::{CpuNotes, Row, Summary};
-use std::fmt;
+use std::fmt::{self, Write};
 
 /// Writes the counters and the notes. `shown` are the rows of the tables. Some lines come only if one
 /// of those rows needs them.
 pub fn write<'a>(
     f: &mut fmt::Formatter<'_>,
     summary: &Summary,
+    shown: impl Iterator<Item = &'a Row> + Clone,
+) -> fmt::Result {
+    text::write_counters(f, &summary.counters)?;
+    write_notes(f, summary, shown)?;
+    summary.notes.warnings().iter().try_for_each(|warning| write!(f, "\n{warning}"))
+}
+
+/// Writes a blank line and the notes that are no warnings.
+pub fn write_notes<'a>(
+    f: &mut impl Write,
+    summary: &Summary,
     mut shown: impl Iterator<Item = &'a Row> + Clone,
 ) -> fmt::Result {
     let notes = &summary.notes;
-    text::write_counters(f, &summary.counters)?;
     if summary.rows.is_empty() && notes.warnings().is_empty() {
         return Ok(());
     }
@@ -58,7 +68,7 @@ pub fn write<'a>(
         write!(f, "\n{} ranges ended out of order, as under coroutines; ", notes.out_of_order)?;
         f.write_str("each has its own time, but its place in the tree may mislead")?;
     }
-    notes.warnings().iter().try_for_each(|warning| write!(f, "\n{warning}"))
+    Ok(())
 }
 
 /// Says what share of the calls were timed, if any were shed.
@@ -73,7 +83,7 @@ pub fn shed_note(summary: &Summary) -> Option<String> {
     })
 }
 
-fn write_cpu(f: &mut fmt::Formatter<'_>, cpu: CpuNotes) -> fmt::Result {
+fn write_cpu(f: &mut impl Write, cpu: CpuNotes) -> fmt::Result {
     let CpuNotes { period, time, overhead, descheduled, is_aliased } = cpu;
     if !time.is_zero() {
         write!(f, "\nCPU time: {}, sampled every {}", HumanTime(time), HumanTime(period))?;

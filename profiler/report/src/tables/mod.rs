@@ -4,18 +4,20 @@
 //! [`Record`]s for JSON and CSV, or as folded stacks for a flame graph. An [`Overview`] is
 //! what a program prints as it exits, and [`Rates`] are for one that is still running.
 
-mod columns;
+mod changes;
+pub(crate) mod columns;
 mod folded;
-mod footer;
-mod hot_spots;
+pub(crate) mod footer;
+pub(crate) mod hot_spots;
 mod overview;
-mod ranking;
+pub(crate) mod ranking;
 mod rates;
 mod record;
 mod report;
-mod text;
+pub(crate) mod text;
 mod units;
 
+pub use changes::{change_cells, change_remark, change_titles};
 pub use overview::Overview;
 pub use rates::{RateColumn, Rates};
 pub use record::{Record, counter_record, row_record, summary_record};

@@ -29,6 +29,12 @@ impl<'a> Ranking<'a> {
         }
     }
 
+    /// Whether the shares are those of the CPU time alone.
+    #[cfg(feature = "page")]
+    pub fn goes_by_cpu(&self) -> bool {
+        self.goes_by_samples && !self.counts_blocked_time
+    }
+
     /// The time that a row is itself to blame for.
     fn weight(&self, row: &Row) -> Duration {
         let work = match row.blocked() {

@@ -93,7 +93,7 @@ impl Display for Remarks<'_> {
 }
 
 /// Writes a blank line and a table, if there are any counters.
-pub fn write_counters(f: &mut fmt::Formatter<'_>, counters: &[Counter]) -> fmt::Result {
+pub fn write_counters(f: &mut impl fmt::Write, counters: &[Counter]) -> fmt::Result {
     if !counters.is_empty() {
         write!(f, "\n\n  samples      min     mean      max     last  counter")?;
     }
