@@ -1,6 +1,7 @@
 //! How much CPU time the first `cargo ranges run` takes, for a toolchain and for a project.
 
 use crate::builds::{HERE, run};
+use crate::median::median;
 use crate::whole_crate::{cargo_ranges, published_source};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -45,14 +46,10 @@ pub fn print() {
 
     let (cargo, ranges) = (OsStr::new(env!("CARGO")), cargo_ranges());
     let runtime = cpu_seconds(ranges.get_program(), &empty, &home);
-    let mut ratios = [(); ROUNDS].map(|()| {
+    let ratios = [(); ROUNDS].map(|()| {
         cpu_seconds(ranges.get_program(), &hexyl, &home) / cpu_seconds(cargo, &hexyl, &home)
     });
-    ratios.sort_by(f64::total_cmp);
     println!("| CPU time of the first `run --release` | |\n|---|--:|");
     println!("| For a toolchain, which builds the runtime | {runtime:.0} s |");
-    println!(
-        "| For hexyl 0.16.0, to its plain `cargo run --release` | {:.2} |\n",
-        ratios[ROUNDS / 2]
-    );
+    println!("| For hexyl 0.16.0, to its plain `cargo run --release` | {:.2} |\n", median(ratios));
 }

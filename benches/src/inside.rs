@@ -2,7 +2,8 @@
 
 use crate::builds::{HERE, run};
 use crate::command::range_trace;
-use crate::overlap::{PROGRAMS, build, median, report};
+use crate::median::median;
+use crate::overlap::{PROGRAMS, build, report};
 use crate::whole_crate::{cargo_ranges, seconds};
 use std::fs;
 use std::path::Path;

@@ -5,7 +5,9 @@ mod calls;
 mod command;
 mod first_build;
 mod inside;
+mod median;
 mod overlap;
+mod page;
 mod recorders;
 mod server;
 mod sites;
@@ -77,7 +79,7 @@ const ROWS: &[(&str, &str, &str, &[State])] = &[
 
 fn main() {
     // An argument keeps only the rows whose titles have it, and `calls`, `recorders`, `layers`, `paired`,
-    // `whole`, `overlap`, `inside`, `first`, `server`, `gate`, `memory` or `sites` only those tables.
+    // `whole`, `overlap`, `inside`, `first`, `server`, `page`, `gate`, `memory` or `sites` only those tables.
     let only = std::env::args().nth(1).unwrap_or_default();
     if "overlap".contains(&only) {
         overlap::print();
@@ -91,7 +93,10 @@ fn main() {
     if "server".contains(&only) {
         server::print();
     }
-    if ["overlap", "inside", "first", "server"].contains(&&*only) {
+    if "page".contains(&only) {
+        page::print();
+    }
+    if ["overlap", "inside", "first", "server", "page"].contains(&&*only) {
         return;
     }
     let builds = Builds::new();

@@ -2,6 +2,7 @@
 
 use crate::builds::{HERE, run};
 use crate::command::range_trace;
+use crate::median::median;
 use crate::whole_crate::{TIMED_MAIN, cargo_ranges, published_source, seconds};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
@@ -199,11 +200,6 @@ pub fn build(folder: &Path, name: &str, version: &str, body: &str) {
     fs::write(folder.join("src/main.rs"), main).unwrap();
     run(Command::new(env!("CARGO")).args(["build", "--release"]).current_dir(folder));
     fs::copy(folder.join("target/release/app"), folder.join("plain")).unwrap();
-}
-
-pub fn median<const N: usize>(mut figures: [f64; N]) -> f64 {
-    figures.sort_by(f64::total_cmp);
-    figures[N / 2]
 }
 
 pub fn print() {

@@ -1,7 +1,7 @@
 //! What a recorder costs a server, and whether a trace that keeps its newest part stays bounded.
 
 use crate::builds::{HERE, run};
-use crate::overlap::median;
+use crate::median::median;
 use crate::whole_crate::seconds;
 use std::fs;
 use std::io::{BufRead, BufReader};

@@ -1,6 +1,7 @@
 //! What each site adds to the binary and to the build, in a crate of 1,000 functions.
 
 use crate::builds::{Builds, run};
+use crate::median::median;
 use std::fs;
 use std::process::Command;
 use std::time::Instant;
@@ -55,12 +56,8 @@ impl Builds {
             peers.map(|peer| (ours - plain) / (check(peer) - plain))
         }));
         for (index, peer) in peers.iter().enumerate() {
-            let mut ratios = Vec::from_iter(rounds.iter().map(|round| round[index]));
-            ratios.sort_by(f64::total_cmp);
-            println!(
-                "| time added to `cargo check`, to `{peer}` | {:.2} |",
-                ratios[ratios.len() / 2]
-            );
+            let ratio = median(rounds.iter().map(|round| round[index]));
+            println!("| time added to `cargo check`, to `{peer}` | {ratio:.2} |");
         }
         println!();
     }

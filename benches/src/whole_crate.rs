@@ -1,6 +1,7 @@
 //! What it costs to profile a real crate, pulldown-cmark, with `cargo ranges` and with piano.
 
 use crate::builds::{Builds, HERE, run};
+use crate::median::median;
 use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -128,9 +129,7 @@ impl Builds {
                 })
             });
             let medians = (1..RUNS.len()).map(|column| {
-                let mut ratios = rounds.map(|round| round[column] / round[0]);
-                ratios.sort_by(f64::total_cmp);
-                format!("{:.2}", ratios[ROUNDS / 2])
+                format!("{:.2}", median(rounds.map(|round| round[column] / round[0])))
             });
             println!("| {title} | {} |", Vec::from_iter(medians).join(" | "));
         }

@@ -3,6 +3,10 @@
 //!
 //! It is apart from `subjects` because Tracy starts its threads as a program loads.
 
+#[path = "../median.rs"]
+mod median;
+
+use median::median;
 use std::any::Any;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -64,10 +68,6 @@ fn main() {
         let [plain, ours, peers @ ..] = [plain, ours, tracy, hotpath, two_clock_reads].map(burst);
         peers.map(|peer| (ours - plain).div_duration_f64(peer - plain))
     });
-    let [tracy, hotpath, clock] = [0, 1, 2].map(|peer| {
-        let mut ratios = rounds.map(|round| round[peer]);
-        ratios.sort_by(f64::total_cmp);
-        ratios[ROUNDS / 2]
-    });
+    let [tracy, hotpath, clock] = [0, 1, 2].map(|peer| median(rounds.map(|round| round[peer])));
     println!("| {tracy:.2} | {hotpath:.2} | {clock:.2} |");
 }

@@ -4,6 +4,10 @@
 //! the median ratio to two clock reads, whose bursts alternate with the subject's. With `RIVAL`, the
 //! ratio is to the same subject under that `tracing` layer.
 
+#[path = "../median.rs"]
+mod median;
+
+use median::median;
 use range_core::{Metric, NvtxIterator, Policy, Seq, nvtx_counter, nvtx_ids, nvtx_range};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::any::Any;
@@ -244,9 +248,7 @@ fn burst(subject: fn(u64) -> u64, calls: u64) -> (Duration, u64) {
 }
 
 fn print_median(count: usize, ratio: impl Fn() -> f64) {
-    let mut ratios = Vec::from_iter((0..count).map(|_| ratio()));
-    ratios.sort_by(f64::total_cmp);
-    println!("{} 0", ratios[count / 2]);
+    println!("{} 0", median((0..count).map(|_| ratio())));
 }
 
 fn main() {

@@ -40,10 +40,12 @@ export class Flame {
     const colours = tree.graph.weights[0]?.old
       ? "A red frame grew by more than the noise, and a blue one shrank, without the frames under it."
       : tree.graph.spots.length > 0 && "A grey frame is a hot spot: a function with no range, which sampling found.";
-    const keys = " Click a frame to zoom, or use the arrow keys, Enter and Escape. Back undoes each step.";
+    const keys = " Click to zoom, or use the arrow keys, Enter and Escape.";
     const controls = [this.#switches, element("div", { className: "finder" }, this.#matches, this.search)];
     this.section = section("Flame graph", controls, this.#canvas, this.#tip, note(colours, keys));
-    this.search.onkeydown = ({ key }) => key === "Enter" && this.#zoomToLargestMatch();
+    this.search.onkeydown = ({ key }) => {
+      if (key === "Enter") this.#zoomToLargestMatch();
+    };
     this.#canvas.onkeydown = (event) => this.#press(event);
     new ResizeObserver(() => this.#canvas.clientWidth !== this.#width && this.#draw()).observe(this.#canvas);
   }

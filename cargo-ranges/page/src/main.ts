@@ -5,7 +5,6 @@ import { load, type Page } from "./data";
 import { showDetails } from "./details";
 import { element, fill, note, section } from "./dom";
 import { Flame } from "./flame";
-import { rowLink } from "./names";
 import { fullTable, kernelTable, lists } from "./table";
 import { Tree } from "./tree";
 import { plural } from "./units";
@@ -26,7 +25,7 @@ function heading({ title, notes, warnings, functions }: Page, isComparison: bool
 
 function kernels({ kernels, table }: Page): HTMLElement {
   const groups = kernels.map(([row, own], at) => {
-    const summary = element("summary", { className: "call" }, rowLink(table, row));
+    const summary = element("summary", { className: "call" }, element("b", {}, table.names[row]));
     return element("details", { open: at < OPEN_KERNELS }, summary, kernelTable(own));
   });
   return section("Kernels", note("The GPU work that each range launched"), groups);

@@ -4,16 +4,17 @@ import type { Table } from "./data";
 import { element } from "./dom";
 import { go } from "./view";
 
-/** Splits a path before its last two parts, which say the most. */
+/** Splits a path before its last two parts, which say the most. `<Type as Trait>::method` becomes `Type::method`. */
 export function split(name: string): [module: string, own: string] {
-  const own = name.match(/(?<=::)[^:\s]+::[^:\s]+(::\{\{\w+\}\})*$/);
-  return [name.slice(0, own?.index ?? 0), name.slice(own?.index ?? 0)];
+  const path = name.replace(/^<([\w:]+) as .+>(?=::\w+(::\{\{\w+\}\})*$)/, "$1");
+  const at = path.match(/(?<=::)[^:\s]+::\w+(::\{\{\w+\}\})*$/)?.index ?? 0;
+  return [path.slice(0, at), path.slice(at)];
 }
 
 /** Where a name doesn't fit, its module is cut first. */
 export function name(text: string): HTMLElement {
   const [module, own] = split(text);
-  const parts = [element("span", { className: "module" }, module), element("span", {}, own)];
+  const parts = [module && element("span", { className: "module" }, module), element("span", {}, own)];
   return element("span", { className: "name", title: text }, parts);
 }
 

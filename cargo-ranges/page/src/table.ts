@@ -48,8 +48,8 @@ function header(title: string, ...children: Child[]): HTMLElement {
 }
 
 function line(table: Table, row: number, columns: Column[], label: Child, below?: Child): HTMLElement {
-  const remark = element("span", { className: "remark" }, table.remarks[row]);
-  const first = element("div", { className: "label" }, label, place(table.places[row]), remark);
+  const remark = table.remarks[row] && element("span", { className: "remark" }, table.remarks[row]);
+  const first = element("div", { className: "label" }, label, remark, place(table.places[row]));
   const cells = columns.map((column) => cell(column, row));
   return element("tr", {}, element("th", { scope: "row" }, first, below), cells);
 }

@@ -1,10 +1,12 @@
 //! Each command, and what stays the user's own.
 
 use crate::project::{Printed, Project};
-use std::fs;
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{fs, thread};
 
 #[test]
 fn the_program_keeps_its_arguments_streams_and_exit_code() {
@@ -219,6 +221,7 @@ fn mistakes_get_errors_that_name_the_cause() {
         ("--release", "name a command first"),
         ("run --mark", "'--mark' option doesn't have an associated value"),
         ("build --trace x.json", "NVTX_RANGE_TRACE"),
+        ("build --open", "give --open to run, test or bench"),
         ("run --manifest-path none/Cargo.toml", "none/Cargo.toml` does not exist"),
     ] {
         let error = Printed::of(&mut project.command(arguments), 2).err;
@@ -226,4 +229,24 @@ fn mistakes_get_errors_that_name_the_cause() {
     }
     let error = Printed::of(&mut project.command("run"), 101).err;
     assert!(error.contains("--> src/main.rs:2:17") && !error.contains("left out"), "{error}");
+}
+
+#[test]
+fn open_writes_the_page_under_the_target_folder_and_gives_it_to_a_browser_if_there_is_one() {
+    let project = Project::new("opened", "");
+    project.file("src/main.rs", "fn main() { WORK std::process::exit(3) }");
+    project.file("browser", "#!/bin/sh\ncp \"$1\" copy && mv copy seen.html\n");
+    let [browser, seen] = ["browser", "seen.html"].map(|name| project.0.join(name));
+    fs::set_permissions(&browser, PermissionsExt::from_mode(0o755)).unwrap();
+    let run = |browser| {
+        let printed = Printed::of(project.command("run --open").env("BROWSER", browser), 3).err;
+        let path = printed.split_once("the page is in ").unwrap().1.trim_end();
+        assert!(path.ends_with("/shared target/ranges/opened.html"), "{printed}");
+        fs::read_to_string(path).unwrap()
+    };
+    assert!(run(project.0.join("no browser")).ends_with("</html>\n"));
+    let page = run(browser);
+    // The command doesn't wait for the browser.
+    (0..6000).take_while(|_| !seen.exists()).for_each(|_| thread::sleep(Duration::from_millis(10)));
+    assert!(fs::read_to_string(seen).unwrap() == page);
 }

@@ -13,17 +13,17 @@ use std::process::Command;
 
 const MS: u64 = 1_000_000;
 
-struct Machine {
+pub struct Machine {
     program: PathBuf,
     cupti: PathBuf,
 }
 
 impl Machine {
-    fn new(major: u32) -> Self {
+    pub fn new(major: u32) -> Self {
         Self { program: Build::release("trace").program("gpu"), cupti: cuda::build(major) }
     }
 
-    fn run(&self, cases: &str) -> Command {
+    pub fn run(&self, cases: &str) -> Command {
         let mut command = command(&self.program);
         command.env("LD_LIBRARY_PATH", self.program.parent().unwrap()).env("CUPTI", &self.cupti);
         command.args(cases.split_whitespace());

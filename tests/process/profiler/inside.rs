@@ -19,7 +19,7 @@ fn runner(program: PathBuf) -> impl Fn(&str) -> Command {
     }
 }
 
-fn inside() -> impl Fn(&str) -> Command {
+pub fn inside() -> impl Fn(&str) -> Command {
     runner(with_debug_info())
 }
 

@@ -8,6 +8,7 @@ mod harm;
 mod inside;
 mod merge;
 mod other_tools;
+mod page;
 mod perfetto;
 mod recording;
 mod requests;

@@ -126,6 +126,7 @@ fn main() {
             ("reserved", _) => reserved(),
             ("crossed", _) => crossed(),
             ("hostile", _) => {
+                // A page has to show this line as text: </script><img src=x onerror=alert(1)><!--
                 let hostile = env::var("HOSTILE").unwrap();
                 range_core::name_thread(&hostile);
                 nvtx_block!("{hostile}", fields(text = hostile), {

@@ -1,6 +1,6 @@
 // `node screenshot.js PAGE IMAGE` takes the picture for scripts/screenshot.
 
-import { open } from "./browser.js";
+import { open } from "../tests/browser.js";
 
 const [file, path] = process.argv.slice(2);
 await open(file, (page) => page.screenshot({ path }), {
