@@ -15,7 +15,7 @@ await open("work.html", async (page) => {
 
   await button(graph, "inside::churn").click();
   await sees(text(panel(page).getByRole("heading").first()), "compute");
-  await sees(text(part(panel(page), "Slowest calls")), /kind = sums/);
+  await sees(text(part(panel(page), "Slowest calls")), /kind = "sums"/);
   const lines = await texts(part(panel(page), "Source").getByRole("row"))();
   const loop = lines.filter((line) => /0\.\.200_000|the hot line/.test(line));
   const share = loop.reduce((sum, line) => sum + Number(line.match(/^([.\d]+)%/)?.[1] ?? 0), 0);

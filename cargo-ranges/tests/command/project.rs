@@ -139,7 +139,8 @@ fn outline<'a>(mut lines: impl Iterator<Item = &'a str>) -> Vec<String> {
         let name = String::from_iter(line.chars().skip(column));
         format!("{} {}", name.split(" (").next().unwrap(), line[..9].trim())
     }));
-    rows.sort_by_key(|row| row.trim().to_owned());
+    // The depth decides between namesakes, whose order in the report goes by their times.
+    rows.sort_by_key(|row| (row.trim().to_owned(), row.len()));
     rows
 }
 
