@@ -8,7 +8,7 @@ export interface Page {
   /** A text table. */
   counters: string;
   /** The answer, which is at the top of the page. */
-  lists: { title: string; columns: string[]; rows: number[] }[];
+  lists: List[];
   table: Table;
   graph: Graph;
   /** A comparison has none, and a run with very many rows has them only for the largest. */
@@ -17,6 +17,14 @@ export interface Page {
   /** The rows that may be a server's requests, the likeliest first. */
   requests: number[];
   kernels: [row: number, kernels: Table][];
+}
+
+export interface List {
+  title: string;
+  columns: string[];
+  rows: number[];
+  /** For each row of a list with shares, a hot spot that has most of that share. */
+  spots: ([name: string, place: string] | null)[];
 }
 
 /** Each list has an item for each row, but `remarks` and a column's cells may end early. */

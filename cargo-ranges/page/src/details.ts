@@ -53,6 +53,9 @@ export function showDetails(panel: HTMLElement, page: Page, tree: Tree, row: num
   });
   const hasShares = listings.some(({ shares }) => Object.keys(shares).length > 0);
   const ofOwnTime = () => note("Share of the row's own CPU time");
+  const isCalls = weights?.measure === "calls";
+  const callers = (own: number[]) => (isCalls ? tree.calls(row, own, "callers") : tree.callers(row, own));
+  const children = (own: number[]) => (isCalls ? tree.calls(row, own, "children") : tree.childRows(row, own));
   const close = element("button", { className: "close", onclick: () => go({ row: undefined }) }, "Close");
   fill(
     panel,
@@ -62,8 +65,7 @@ export function showDetails(panel: HTMLElement, page: Page, tree: Tree, row: num
     kernels && section("Its kernels", null, kernelTable(kernels)),
     spots.length > 0 && section("Hot spots", ofOwnTime(), element("ul", { className: "bars" }, spots)),
     source.length > 0 && section("Source", hasShares && ofOwnTime(), source),
-    weights && neighbours(page, "Callers", weights, (own) => tree.callers(row, own)),
-    weights && neighbours(page, "Children", weights, (own) => tree.childRows(row, own)),
+    weights && [neighbours(page, "Callers", weights, callers), neighbours(page, "Children", weights, children)],
     durations.length > 1 && section("Durations", null, histogram(durations)),
     calls.length > 0 && section("Slowest calls", null, slowest(table, calls, 0)),
     details?.hasUntimed && note("Some calls were only counted. The durations and the slowest calls leave those out."),

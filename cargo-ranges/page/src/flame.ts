@@ -40,9 +40,10 @@ export class Flame {
     const colours = tree.graph.weights[0]?.old
       ? "A red frame grew by more than the noise, and a blue one shrank, without the frames under it."
       : tree.graph.spots.length > 0 && "A grey frame is a hot spot: a function with no range, which sampling found.";
-    const keys = " Click to zoom, or use the arrow keys, Enter and Escape.";
+    const rest =
+      " Calls that overlap, on threads or as tasks, are added up. Click to zoom, or use the arrow keys and Enter.";
     const controls = [this.#switches, element("div", { className: "finder" }, this.#matches, this.search)];
-    this.section = section("Flame graph", controls, this.#canvas, this.#tip, note(colours, keys));
+    this.section = section("Flame graph", controls, this.#canvas, this.#tip, note(colours, rest));
     this.search.onkeydown = ({ key }) => {
       if (key === "Enter") this.#zoomToLargestMatch();
     };
@@ -109,6 +110,7 @@ export class Flame {
       this.#elements.set(placed.data, group);
     });
     fill(this.#canvas, holder.node());
+    this.#canvas.scrollTop = (start?.depth ?? 0) * FRAME_HEIGHT - this.#canvas.clientHeight / 3;
     this.#mark();
     if (hadFocus && start) this.#elements.get(start)?.focus({ preventScroll: true });
   }
@@ -140,7 +142,7 @@ export class Flame {
 
   /** A frame of one run has the colour of its module. One of a comparison has that of its change. */
   #painter({ own, old, noise }: Weights): (group: SVGGElement, drawn: Drawn) => void {
-    const growth = (frame: number) => (own[frame] ?? 0) - (old?.[frame] ?? 0);
+    const growth = (frame: number) => (this.#tree.isCompared(frame) ? (own[frame] ?? 0) - (old?.[frame] ?? 0) : 0);
     const rowGrowth = old && this.#tree.growth(own, old);
     const largest = own.reduce((most, _, frame) => Math.max(most, Math.abs(growth(frame))), 0);
     return (group, drawn) => {
@@ -216,7 +218,10 @@ export class Flame {
   #zoomToLargestMatch(): void {
     const total = this.#tree.totals(this.#own);
     const [largest] = this.#tree.outermost((frame) => this.#isMatch(frame)).sort((a, b) => total(b) - total(a));
-    if (largest !== undefined) this.#zoom(largest);
+    if (largest === undefined) return;
+    // With the focus in the graph, the arrow keys and Escape work on the result.
+    this.#canvas.querySelector<SVGGElement>('[tabindex="0"]')?.focus();
+    this.#zoom(largest);
   }
 
   /** Marks the frames of the chosen row, and those that the search finds. */

@@ -14,7 +14,7 @@ export interface Drawn {
   children: Drawn[];
   parent?: Drawn;
   depth: number;
-  /** If it is not zero, this stands for so many narrow children of `frame`. */
+  /** If it is not zero, this stands for so many narrow frames, of which `frame` is the widest. */
   narrow: number;
 }
 
@@ -35,10 +35,11 @@ export function visible(tree: Tree, total: (frame: number) => number, zoom: numb
   for (const [at, parent] of all.entries()) {
     if (at < path.length - 1 || parent.narrow) continue;
     const children = tree.children(parent.frame).filter((frame) => total(frame) > 0);
-    const wide = children.filter((frame) => isWide(total(frame))).sort((a, b) => total(b) - total(a));
-    for (const frame of wide) add(parent, frame, total(frame));
-    const rest = children.reduce((sum, frame) => sum + (isWide(total(frame)) ? 0 : total(frame)), 0);
-    if (isWide(rest)) add(parent, parent.frame, rest, children.length - wide.length);
+    children.sort((a, b) => total(b) - total(a));
+    const narrow = children.filter((frame) => !isWide(total(frame)));
+    for (const frame of children.slice(0, children.length - narrow.length)) add(parent, frame, total(frame));
+    const rest = narrow.reduce((sum, frame) => sum + total(frame), 0);
+    if (narrow[0] !== undefined && isWide(rest)) add(parent, narrow[0], rest, narrow.length);
   }
   return all;
 }

@@ -10,8 +10,9 @@ import { Tree } from "./tree";
 import { plural } from "./units";
 import { current, go } from "./view";
 
-/** The kernels of this many ranges show at once. Those of the others are folded. */
-const OPEN_KERNELS = 3;
+/** The page lists the kernels of this many ranges, and only the first few are unfolded. */
+const LISTED_LAUNCHERS = 20;
+const OPEN_LAUNCHERS = 3;
 
 function heading({ title, notes, warnings, functions }: Page, isComparison: boolean): HTMLElement {
   const source =
@@ -24,11 +25,13 @@ function heading({ title, notes, warnings, functions }: Page, isComparison: bool
 }
 
 function kernels({ kernels, table }: Page): HTMLElement {
-  const groups = kernels.map(([row, own], at) => {
+  const groups = kernels.slice(0, LISTED_LAUNCHERS).map(([row, own], at) => {
     const summary = element("summary", { className: "call" }, element("b", {}, table.names[row]));
-    return element("details", { open: at < OPEN_KERNELS }, summary, kernelTable(own));
+    return element("details", { open: at < OPEN_LAUNCHERS }, summary, kernelTable(own));
   });
-  return section("Kernels", note("The GPU work that each range launched"), groups);
+  const rest = kernels.length - groups.length;
+  const more = rest > 0 && note(`and ${plural(rest, "more range")}. Choose one in the table to see its kernels.`);
+  return section("Kernels", note("The GPU work that each range launched"), groups, more);
 }
 
 function show(page: Page): void {

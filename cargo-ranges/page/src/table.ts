@@ -64,14 +64,13 @@ function fixed(first: string, columns: Column[], lines: Child): HTMLElement {
   return frame(headers, element("tbody", {}, lines));
 }
 
-/** The few rows that matter. Under each is its hot spot, if one has most of the row's CPU time. */
-export function lists({ lists, table, details }: Page): HTMLElement[] {
+/** The few rows that matter. */
+export function lists({ lists, table }: Page): HTMLElement[] {
   return lists.map((list) => {
     const columns = list.columns.flatMap((title) => table.columns.filter((column) => column.title === title));
-    const lines = list.rows.map((row) => {
-      const [spot, at, share = 0] = details[row]?.hotSpots[0] ?? [];
-      const isNews = spot && spot !== table.names[row] && share > 0.5 && list === lists[0];
-      const below = isNews && element("div", { className: "label below" }, "mostly in", name(spot), place(at));
+    const lines = list.rows.map((row, at) => {
+      const spot = list.spots[at];
+      const below = spot && element("div", { className: "label below" }, "mostly in", name(spot[0]), place(spot[1]));
       return line(table, row, columns, rowLink(table, row), below);
     });
     return section(list.title, null, fixed("range", columns, lines));

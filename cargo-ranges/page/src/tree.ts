@@ -99,6 +99,22 @@ export class Tree {
     return found;
   }
 
+  /** Counts the calls from each caller of a row, or the row's calls to each of its children. */
+  calls(row: number, own: number[], side: "callers" | "children"): ByRow {
+    const found: ByRow = new Map();
+    for (const [frame, calls] of own.entries()) {
+      const [caller, child] = [this.row(this.parent(frame)), this.row(frame)];
+      if (side === "callers" && child === row) add(found, caller, calls);
+      if (side === "children" && caller === row && child !== undefined) add(found, child, calls);
+    }
+    return found;
+  }
+
+  /** Whether a comparison has figures for a frame's row. It has none for the waits for a GPU, for example. */
+  isCompared(frame: number): boolean {
+    return (this.row(frame) ?? Infinity) < (this.#page.table.columns[0]?.cells.length ?? 0);
+  }
+
   /** How much each row's own amount has grown, over all its frames. */
   growth(own: number[], old: number[]): ByRow {
     const found: ByRow = new Map();

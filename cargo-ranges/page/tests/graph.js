@@ -35,6 +35,10 @@ await open("run.html", async (page) => {
   await search.fill("tiny 42");
   await search.press("Enter");
   await sees(frames(page), ["all 100", "main 100", "tiny 42 100"]);
+  await page.keyboard.press("Escape");
+  await sees(frames(page), whole);
+  await button(graph, "60 narrow frames").click();
+  await sees(async () => (await frames(page)()).at(-1), /^tiny \d+ 100$/);
   await button(graph, "all").click();
   await sees(frames(page), whole);
 });

@@ -48,6 +48,10 @@ await open("run.html", async (page) => {
   );
   await page.goBack();
   await sees(items("Callers"), ["load 15.0 ms", "step 10.0 ms"]);
+  await page.getByRole("radio", { name: "Calls" }).check();
+  await sees(items("Callers"), ["step 10", "load 1"]);
+  await button(table, "load").click();
+  await sees(items("Callers"), ["main 1"]);
 });
 
 // `walk` and `visit` call each other, and no time counts twice.

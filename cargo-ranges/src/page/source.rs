@@ -19,34 +19,33 @@ pub struct Sources {
     folder: PathBuf,
     /// When the trace was written, or when the build began.
     recorded: Option<SystemTime>,
-    files: HashMap<String, Functions>,
+    /// Where each file of the trace is. Debug information and `file!()` may spell one path in two ways.
+    paths: HashMap<String, Option<PathBuf>>,
+    files: HashMap<PathBuf, Functions>,
 }
 
 impl Sources {
     pub fn new(folder: &Path, recorded: Option<SystemTime>) -> Self {
-        Self { folder: folder.into(), recorded, files: HashMap::new() }
+        Self { folder: folder.into(), recorded, paths: HashMap::new(), files: HashMap::new() }
     }
 
     pub fn function_at(&mut self, file: &str, line: u32) -> Option<Rc<Function>> {
-        if !self.files.contains_key(file) {
-            self.files.insert(file.into(), self.read(file).unwrap_or_default());
+        let path = self.paths.entry(file.into()).or_insert_with(|| locate(&self.folder, file));
+        let path = path.clone()?;
+        if !self.files.contains_key(&path) {
+            self.files.insert(path.clone(), self.read(&path, file).unwrap_or_default());
         }
-        let found = self.files[file].iter().rfind(|(lines, _)| lines.contains(&line));
+        let found = self.files[&path].iter().rfind(|(lines, _)| lines.contains(&line));
         found.map(|(_, function)| function.clone())
     }
 
-    /// A trace may come from anyone and name any file, so only Rust source is read.
-    fn read(&self, file: &str) -> Option<Functions> {
-        let is_rust = |path: &PathBuf| path.is_file() && path.extension() == Some("rs".as_ref());
-        let path = self.folder.ancestors().map(|folder| folder.join(file)).find(is_rust)?;
-        let bytes = fs::read(&path).ok()?;
+    /// The functions get `file` for their path, so a page names no folder that its trace doesn't.
+    fn read(&self, path: &Path, file: &str) -> Option<Functions> {
+        let bytes = fs::read(path).ok()?;
         let text = String::from_utf8_lossy(&bytes);
         let mut found = Extents::default();
         found.visit_file(&syn::parse_file(&text).ok()?);
 
-        // Debug information and `file!()` may spell one path in two ways.
-        let (path, folder) = (path.canonicalize().ok()?, self.folder.canonicalize().ok()?);
-        let file = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy();
         let changed = path.metadata().ok()?.modified().ok();
         let is_newer = self.recorded.is_some() && changed > self.recorded;
         let printable = |line: &str| Printable(&line.replace('\t', "    ")).to_string();
@@ -62,6 +61,12 @@ impl Sources {
         };
         found.0.into_iter().map(function).collect()
     }
+}
+
+/// A trace may come from anyone and name any file, so only Rust source is read.
+fn locate(folder: &Path, file: &str) -> Option<PathBuf> {
+    let is_rust = |path: &PathBuf| path.is_file() && path.extension() == Some("rs".as_ref());
+    folder.ancestors().map(|folder| folder.join(file)).find(is_rust)?.canonicalize().ok()
 }
 
 #[derive(Default)]
@@ -102,6 +107,9 @@ fn the_innermost_function_is_found_from_a_folder_below_and_only_in_rust_source()
 
     let outer = sources.function_at("a.rs", 6).unwrap();
     assert_eq!((&*outer.name, outer.first_line, outer.is_newer), ("outer", 3, true));
+    assert!(
+        outer.file == "a.rs" && Rc::ptr_eq(&outer, &sources.function_at("../a.rs", 6).unwrap())
+    );
     assert_eq!(
         outer.lines,
         ["#[inline]", "fn r#outer() {", "    fn inner() {}", "    '\\u{202e}';", "}"]

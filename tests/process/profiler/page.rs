@@ -133,6 +133,7 @@ fn in_a_browser_an_empty_run_one_row_and_a_killed_run_are_sensible() {
     page("empty", "report empty.pftrace");
     let one = page_of_ranges("one", [("only", 0, 7000)]);
     fs::write(scratch("damaged.html"), one.replace(">H4sI", ">AAAA")).unwrap();
+    page_of_ranges("deep", (0..100).map(|n| (&*format!("level {n}").leak(), n, 1000 - 2 * n)));
     page_of_ranges("instant", [("blink", 5, 0)]);
     let file = traced(profiled()("model"), "killed.pftrace");
     let whole = fs::read(&file).unwrap();

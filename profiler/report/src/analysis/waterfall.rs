@@ -1,20 +1,25 @@
 //! Keeps the slowest calls of every row, each with its *waterfall*: when each range under it ran.
 //!
 //! Every open call collects a *bar* for each of the longest ranges that have ended under it. When the call
-//! ends, it hands those and its own bar on to its parent.
+//! ends, it hands those and its own bar on to its parent. A spawned future may outlive its parent, and then
+//! its bars go on upwards until they reach a call that is still open.
 
 use super::labels::LabelId;
 use crate::event::Fields;
 use crate::summary::Bar;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::iter;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 const CALLS_PER_ROW: usize = 5;
 const MAX_BARS: usize = 40;
 
-/// With twice this many rows, the calls of the half with the shortest are dropped.
+/// With twice this many rows, only the half of them with the longest calls keep their calls.
 const MAX_ROWS: usize = 2000;
+
+/// Tasks that spawn their successors would make an endless chain of parents, so it is cut at this length.
+const MAX_DEPTH: u32 = 128;
 
 /// The bar of a call, with the numbers of that call and of its parent.
 #[derive(Clone, Copy)]
@@ -30,6 +35,7 @@ struct Inside {
     count: u64,
     /// A bar that is no longer than this would only be dropped again.
     floor: Option<u64>,
+    has_ended: bool,
 }
 
 impl Inside {
@@ -52,13 +58,30 @@ impl Inside {
 /// What has ended under one call. Work that a kept call has spawned is added even after that call's end.
 pub struct Waterfall {
     number: u64,
-    parent: Weak<Waterfall>,
+    depth: u32,
+    parent: Option<Arc<Waterfall>>,
     inside: Mutex<Inside>,
 }
 
 impl Waterfall {
     fn inside(&self) -> MutexGuard<'_, Inside> {
         self.inside.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Marks the call as ended, and gives its bars to the calls above it.
+    fn hand_on(&self, bar: Bar) {
+        let mut inner = self.inside();
+        inner.has_ended = true;
+        let Some(parent) = self.parent.as_deref() else { return };
+        let own = Linked { number: self.number, parent: parent.number, bar };
+        for above in iter::successors(Some(parent), |call| call.parent.as_deref()) {
+            let mut outer = above.inside();
+            outer.count += 1 + inner.count;
+            [&own].into_iter().chain(&inner.longest).for_each(|&linked| outer.push(linked));
+            if !outer.has_ended {
+                break;
+            }
+        }
     }
 
     /// The longest ranges under the call, each after its parent, and the number of all of them.
@@ -99,8 +122,9 @@ pub struct Waterfalls {
 impl Waterfalls {
     pub fn begin(&mut self, parent: Option<&Arc<Waterfall>>) -> Arc<Waterfall> {
         self.calls_begun += 1;
-        let parent = parent.map(Arc::downgrade).unwrap_or_default();
-        Arc::new(Waterfall { number: self.calls_begun, parent, inside: Mutex::default() })
+        let parent = parent.filter(|parent| parent.depth < MAX_DEPTH).cloned();
+        let depth = parent.as_ref().map_or(0, |parent| parent.depth + 1);
+        Arc::new(Waterfall { number: self.calls_begun, depth, parent, inside: Mutex::default() })
     }
 
     /// Ends the call that has this waterfall.
@@ -111,12 +135,7 @@ impl Waterfalls {
         thread: u32,
         fields: impl FnOnce() -> Fields,
     ) {
-        if let Some(parent) = own.parent.upgrade() {
-            let (mut outer, inner) = (parent.inside(), own.inside());
-            outer.count += 1 + inner.count;
-            outer.push(Linked { number: own.number, parent: parent.number, bar });
-            inner.longest.iter().for_each(|&linked| outer.push(linked));
-        }
+        own.hand_on(bar);
         if Some(bar.nanos) <= self.floor {
             return;
         }
@@ -169,6 +188,26 @@ mod tests {
         assert_eq!((outline.len(), count), (MAX_BARS, 1002));
         assert_eq!(outline[..2], [(1, 2, 5), (2, 3, 10)]);
         assert_eq!(outline[MAX_BARS - 2..], [(2, 3, 510), (1, 1, 2500)]);
+    }
+
+    #[test]
+    fn a_future_is_under_every_call_above_it_even_if_those_have_ended() {
+        let mut all = Waterfalls::default();
+        let request = all.begin(None);
+        let outer = all.begin(Some(&request));
+        let inner = all.begin(Some(&outer));
+        let spawned = all.begin(Some(&inner));
+        for (own, row) in [(inner, 2), (outer, 1), (spawned, 3), (request, 0)] {
+            all.end(&own, bar(row, row as u64, 10), 0, Fields::new);
+        }
+        let (bars, count) = all.of_row(0)[0].waterfall.bars();
+        let outline = Vec::from_iter(bars.iter().map(|bar| (bar.depth, bar.row)));
+        assert_eq!((outline, count), (vec![(1, 1), (2, 2), (3, 3)], 3));
+
+        // A chain of successors neither grows for ever nor overflows the stack when it is dropped.
+        let first = all.begin(None);
+        let last = (0..1_000_000).fold(first.clone(), |parent, _| all.begin(Some(&parent)));
+        assert!(Arc::strong_count(&first) == 1 && last.depth <= MAX_DEPTH);
     }
 
     #[test]

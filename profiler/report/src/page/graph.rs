@@ -68,7 +68,8 @@ pub struct Graph {
     first: Option<Width>,
 }
 
-/// The call paths of a run. The heading of those that are too deep has only the amounts of the paths under it.
+/// The call paths of a run, each with whether it has amounts of its own. The heading of the paths that are
+/// too deep has none, because its amounts are the sums of those paths.
 fn paths(run: &Summary) -> impl Iterator<Item = (&Row, bool)> {
     let outside =
         Some(&run.outside).filter(|row| Width::ALL.iter().any(|width| width.own(row) > 0));

@@ -21,10 +21,11 @@ pub use source::{FindFunction, Function};
 
 use crate::diff::{self, Change, Verdict};
 use crate::printable::Printable;
+use crate::summary::hot_spot::{self, Grouping};
 use crate::summary::{Measure, Row, Summary};
 use crate::tables::columns::{Column, Columns};
 use crate::tables::ranking::Ranking;
-use crate::tables::{HumanTime, footer, text};
+use crate::tables::{HumanTime, footer, hot_spots, text};
 use details::Details;
 use graph::Graph;
 use serde::Serialize;
@@ -74,6 +75,8 @@ struct List {
     title: &'static str,
     columns: Vec<&'static str>,
     rows: Vec<usize>,
+    /// For each row of a list with shares, the name and the place of a hot spot that has most of that share.
+    spots: Vec<Option<(String, String)>>,
 }
 
 impl Page {
@@ -86,6 +89,7 @@ impl Page {
         let mut rows = Rows::new(shares.iter().map(|(row, _)| *row).chain(&summary.rows));
         let graph = Graph::of_run(summary, ranking.goes_by_cpu(), &mut rows);
 
+        // Of too many rows, those with the largest shares get details, and as many with the most time.
         let mut functions = Functions::new(find);
         let mut longest = Vec::from_iter(0..rows.all.len());
         longest.sort_by_key(|&at| Reverse(rows.all[at].summed));
@@ -136,6 +140,7 @@ impl Page {
             title,
             columns: table.titles().filter(|title| *title != "old bytes").collect(),
             rows: rows.collect(),
+            spots: Vec::new(),
         };
         let beyond = |at: usize, sign: f64| sign * changes[at].own_growth > noise(&changes[at]);
         let all = 0..changes.len();
@@ -189,21 +194,32 @@ fn lists<'a>(ranking: &Ranking<'a>, shares: &[(&'a Row, f64)], rows: &mut Rows<'
     let mut share = (!shares.is_empty()).then_some(table::SHARE);
     let list = |(title, columns, listed): (_, &[_], Vec<_>)| {
         let titles = Columns::of(columns, listed.iter().copied()).0.into_iter().map(Column::title);
+        let spots = share.iter().flat_map(|_| &listed).map(|row| main_spot(ranking, row)).collect();
         let columns = share.take().into_iter().chain(titles).collect();
-        List { title, columns, rows: listed.iter().map(|row| rows.index(row)).collect() }
+        List { title, columns, rows: listed.iter().map(|row| rows.index(row)).collect(), spots }
     };
     all.into_iter().map(list).filter(|list| !list.rows.is_empty()).collect()
 }
 
-/// A request is a future or a start/end range that comes again and again. The one with the most work in
-/// it has the others under it.
+/// The row's own function, or a closure in it, would tell the reader nothing new.
+fn main_spot(ranking: &Ranking<'_>, row: &Row) -> Option<(String, String)> {
+    let spot = hot_spot::of_rows([row], Grouping::ByFunction).into_iter().next()?;
+    let least = (ranking.weight(row) / 2).max(2 * row.cpu_error(spot.cpu_time));
+    let is_own = spot.name.trim_end_matches("::{{closure}}") == row.name;
+    (spot.cpu_time > least && !is_own)
+        .then(|| (Printable(spot.name).to_string(), hot_spots::place(&spot)))
+}
+
+/// A request is a future or a start/end range that comes again and again. A request has more work in it
+/// than the ranges under it do, so the row with the most comes first.
 fn requests(rows: &[&Row], details: &BTreeMap<usize, Details>) -> Vec<usize> {
     let has_calls = details.iter().filter(|(_, own)| own.has_calls()).map(|(&at, _)| at);
     let mut found =
         Vec::from_iter(has_calls.filter(|&at| rows[at].is_async() && rows[at].calls > 1));
     found.sort_by_key(|&at| {
         let Row { polls, calls, busy, total, .. } = rows[at];
-        Reverse((*polls <= calls.saturating_mul(MAX_POLLS), *busy, *total))
+        let work = if *polls == 0 { total } else { busy };
+        Reverse((*polls <= calls.saturating_mul(MAX_POLLS), *work, *total))
     });
     found
 }

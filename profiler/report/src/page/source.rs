@@ -80,10 +80,16 @@ impl Function {
             .any(|word| word == self.name)
     }
 
-    /// Whether a range that has a name of its own may be in this function.
-    fn has_mark(&self, name: &str) -> bool {
+    /// Whether a range with this name may be at this line. That is so for a mark, for the function's own
+    /// first lines, and for a closure of the function.
+    fn may_have(&self, name: &str, line: u32) -> bool {
+        let text = line.checked_sub(self.first_line).and_then(|at| self.lines.get(at as usize));
+        let Some(text) = text.map(|text| text.trim_start()) else { return false };
+        let is_own = text.starts_with('#') || self.is_named_in(text) || name.contains("{{");
         let quoted = format!("{name:?}");
-        self.lines.iter().any(|line| line.contains("nvtx_") || line.contains(&quoted))
+        text.contains("nvtx_")
+            || self.is_named_in(name) && is_own
+            || self.lines.iter().any(|text| text.contains(&quoted))
     }
 
     fn is(&self, other: &Self) -> bool {
@@ -98,8 +104,9 @@ impl<'a, 'b> Functions<'a, 'b> {
 
     /// The row's own function comes first.
     pub fn listings(&mut self, row: &Row) -> Vec<Listing> {
-        let own = row.source.and_then(|(file, line)| (self.find)(file, line));
-        let own = own.filter(|own| own.is_named_in(&row.name) || own.has_mark(&row.name));
+        let own = row.source.and_then(|(file, line)| {
+            (self.find)(file, line).filter(|own| own.may_have(&row.name, line))
+        });
         let mut found = Vec::from_iter(own.iter().map(|own| (own.clone(), BTreeMap::new())));
         for (location, time) in row.samples.iter().filter(|(at, _)| at.owner != Owner::Profiler) {
             let Some((file, line)) = location.source else { continue };
@@ -138,4 +145,13 @@ impl<'a, 'b> Functions<'a, 'b> {
         }
         self.indices.get(&key).copied()
     }
+}
+
+#[test]
+fn a_function_of_another_version_or_project_is_not_taken_for_a_range() {
+    let lines = ["fn main() {", "    secret();", r#"    nvtx_scope!("step {n}");"#, "}"];
+    let (name, file, lines) = ("main".into(), "main.rs".into(), lines.map(String::from).into());
+    let function = Function { name, file, first_line: 10, lines, is_newer: false };
+    let cases = [("app::main", 10), ("step 3", 12), ("app::main", 11), ("app::load", 10)];
+    assert_eq!(cases.map(|(name, line)| function.may_have(name, line)), [true, true, false, false]);
 }

@@ -36,7 +36,7 @@ impl<'a> Ranking<'a> {
     }
 
     /// The time that a row is itself to blame for.
-    fn weight(&self, row: &Row) -> Duration {
+    pub fn weight(&self, row: &Row) -> Duration {
         let work = match row.blocked() {
             Some(blocked) if self.counts_blocked_time => row.cpu_self_time + blocked,
             None if !self.goes_by_samples && !row.is_heading => {
