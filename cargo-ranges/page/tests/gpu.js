@@ -11,6 +11,6 @@ await open("gpu.html", async (page) => {
     ["matmul 86", "norm 11"],
   );
   const gemm = /gemm<float> 2 160 ms 80.0 ms 80.0 ms/;
-  await sees(text(part(page, "Kernels")), gemm);
+  await sees(text(part(page, "Kernels").getByRole("group").first()), gemm);
   await sees(text(part(panel(page), "Its kernels")), gemm);
 });

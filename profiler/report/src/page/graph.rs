@@ -88,11 +88,13 @@ impl Graph {
         let widths = Width::ALL.into_iter().filter(|width| width.is_in(run));
         let weights = |measure| Weights { measure, own: Vec::new(), old: None, noise: Vec::new() };
         let mut graph = Self { weights: widths.map(weights).collect(), ..Self::default() };
-        let (mut above, mut spots) = (Vec::new(), FxHashMap::default());
+        let (mut above, mut spots, mut times) = (Vec::new(), FxHashMap::default(), Vec::new());
         for (path, has_own) in paths(run) {
             above.truncate(path.depth);
             let frame = graph.push(above.last().copied(), rows.index(path) as i64);
             above.push(frame);
+            times.resize(frame, None);
+            times.push((!path.is_async()).then_some(path.time.as_nanos() as u64));
             for Weights { measure, own, .. } in &mut graph.weights {
                 own.push(if has_own { measure.own(path) } else { 0 });
             }
@@ -118,6 +120,7 @@ impl Graph {
                 }
             }
         }
+        graph.take_out_waits(&times);
         graph
             .weights
             .retain(|all| all.measure == Width::Time || all.own.iter().any(|&own| own > 0));
@@ -128,6 +131,24 @@ impl Graph {
             false => Width::Time,
         });
         graph
+    }
+
+    /// A thread that waits for its futures or its workers has that wait as self time, and they have the same
+    /// time as theirs. So a frame that has one of `times` keeps only what the frames under it leave of that.
+    fn take_out_waits(&mut self, times: &[Option<u64>]) {
+        let Some(wall) = self.weights.iter_mut().find(|all| all.measure == Width::Time) else {
+            return;
+        };
+        let mut under = vec![0_u64; wall.own.len()];
+        for (frame, own) in wall.own.iter_mut().enumerate().rev() {
+            if let Some(Some(time)) = times.get(frame) {
+                *own = time.saturating_sub(under[frame]).min(*own);
+            }
+            // A frame with no parent adds to its own sum, which is not read again.
+            let (parent, total) =
+                (frame - self.steps_to_parent[frame], own.saturating_add(under[frame]));
+            under[parent] = under[parent].saturating_add(total);
+        }
     }
 
     /// It has every path of any run. The first of `rows` are those of the changes.

@@ -103,7 +103,9 @@ impl Page {
         let (mut notes, mut counters) = (String::new(), String::new());
         _ = footer::write_notes(&mut notes, summary, summary.rows.iter());
         _ = text::write_counters(&mut counters, &summary.counters);
-        let sections = summary.kernels.rows().chunk_by(|_, next| next.depth > 0);
+        let mut sections =
+            Vec::from_iter(summary.kernels.rows().chunk_by(|_, next| next.depth > 0));
+        sections.sort_by_key(|all| Reverse(all[0].gpu_self_time));
         Self {
             title: Printable(title).to_string(),
             notes: notes.trim().lines().map(String::from).collect(),
@@ -112,6 +114,7 @@ impl Page {
             lists: lists(&ranking, &shares, &mut rows),
             requests: requests(&rows.all, &details),
             kernels: sections
+                .iter()
                 .map(|all| (rows.index(&all[0]), Table::of_kernels(&all[1..])))
                 .collect(),
             table: Table::of_rows(&rows.all, shares.iter().map(|(_, share)| *share), wall),
