@@ -1,12 +1,13 @@
 // The slowest requests.
 
 import assert from "node:assert/strict";
-import { button, frames, open, panel, part, sees, text, texts } from "./browser.js";
+import { button, open, panel, part, sees, text, texts } from "./browser.js";
 
 await open("requests.html", async (page) => {
   // `serve` only waits for its requests, and that time counts once.
   await page.getByRole("radio", { name: "Wall time" }).check();
-  await sees(async () => (await frames(page)()).find((frame) => frame.startsWith("handle")), / ([6-9]\d|100)$/);
+  await button(part(page, "Flame graph"), "serve").hover();
+  await sees(text(page.getByRole("tooltip")), /^serve .*, (\d\d?(\.\d+)? ms|[.\d]+ [µn]s) in itself$/);
 
   const requests = part(page, "The slowest requests");
   await sees(() => requests.locator("option:checked").textContent(), "handle");
