@@ -192,11 +192,13 @@ impl Node {
     }
 
     /// Whether its next call will only be counted.
+    #[inline]
     pub fn is_counted(&self) -> bool {
         self.mode.load(Relaxed) >= COUNT_LOGGED
     }
 
     /// Whether none of its calls will be counted any more.
+    #[inline]
     pub fn is_always_timed(&self) -> bool {
         self.mode.load(Relaxed) == ALWAYS_TIMED
     }

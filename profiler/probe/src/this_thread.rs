@@ -177,11 +177,14 @@ impl<H: Host> ThisThread<H> {
     /// Whether the thread has to shed calls.
     #[inline]
     fn is_behind(self) -> bool {
-        self.thread.is_behind.load(Relaxed) && {
-            let is_behind = self.host.memory().is_behind();
-            self.thread.is_behind.store(is_behind, Relaxed);
-            is_behind && !self.may_wait()
-        }
+        self.thread.is_behind.load(Relaxed) && self.is_still_behind()
+    }
+
+    #[cold]
+    fn is_still_behind(self) -> bool {
+        let is_behind = self.host.memory().is_behind();
+        self.thread.is_behind.store(is_behind, Relaxed);
+        is_behind && !self.may_wait()
     }
 
     #[inline]

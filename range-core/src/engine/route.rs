@@ -291,6 +291,7 @@ impl OpenRange {
         self.route.listener().is_some()
     }
 
+    #[inline]
     pub(super) fn token_in(self, backend: BackendId) -> Option<Token> {
         self.route.listener()?.token_in(backend, self.token)
     }
