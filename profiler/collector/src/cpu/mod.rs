@@ -110,7 +110,11 @@ impl CpuReader {
     pub fn read(&mut self, mut samples: Vec<Sample>) -> Vec<Found> {
         samples.sort_by_key(|sample| sample.ticks);
         let mut found = Vec::from_iter(samples.into_iter().filter_map(|one| self.add_sample(one)));
-        if self.memory.cpu_status() == Status::On && self.memory.is_listening() {
+        if !self.memory.is_listening() {
+            // A sample may be taken just as a recording ends. If it left its thread's account open, the
+            // first sample of the next recording would stand for all the time between the two.
+            self.processes.values_mut().for_each(|process| process.accounts = Accounts::default());
+        } else if self.memory.cpu_status() == Status::On {
             self.scan(&mut found);
         }
         found
@@ -198,4 +202,22 @@ impl Process {
             None => names.fixed(Location::UNKNOWN),
         }
     }
+}
+
+#[test]
+fn a_sample_from_the_end_of_one_recording_adds_no_time_to_the_next() {
+    let memory = Box::leak(Box::new(Memory::new()));
+    let mut reader = CpuReader::new(memory, "");
+    reader.add_process(0, 1, 1);
+    let (process, os_thread, thread, position, address, ticks) =
+        (0, 1, 0, Position::OUTSIDE, None, 0);
+    let at =
+        |cpu_time| vec![Sample { process, os_thread, thread, position, address, ticks, cpu_time }];
+    assert_eq!(reader.read(at(1_000_000_000)).len(), 1);
+    memory.set_listening(true);
+    let [Found { amount: Amount::Cpu { nanos, .. }, .. }] = reader.read(at(9_000_000_000))[..]
+    else {
+        panic!("the sample is missing");
+    };
+    assert_eq!(nanos, reader.period);
 }
