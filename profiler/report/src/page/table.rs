@@ -1,10 +1,9 @@
 //! The rows of a page, and their cells.
 
 use crate::diff::Change;
-use crate::printable::Printable;
 use crate::summary::{Key, Measure, Row, key};
 use crate::tables::columns::{Column, Columns};
-use crate::tables::text::{Remarks, Title, within_registry};
+use crate::tables::text::{Remarks, Title, file_and_line};
 use crate::tables::{change_cells, change_remark, change_titles};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -58,9 +57,9 @@ struct Cells {
 
 impl Table {
     fn new(rows: &[&Row], remarks: Vec<String>, columns: Vec<Cells>) -> Self {
-        let place = |(file, line)| format!("{}:{line}", Printable(within_registry(file)));
         let names = rows.iter().map(|row| Title(row).to_string()).collect();
-        let places = rows.iter().map(|row| row.source.map(place).unwrap_or_default()).collect();
+        let places =
+            rows.iter().map(|row| row.source.map(file_and_line).unwrap_or_default()).collect();
         Self { names, places, remarks, columns }
     }
 
@@ -81,26 +80,7 @@ impl Table {
 
     /// `shares` are those of the first rows.
     pub fn of_rows(rows: &[&Row], shares: impl Iterator<Item = f64>, wall: Duration) -> Self {
-        use Column::*;
-        let all = [
-            Calls,
-            Time,
-            SelfTime,
-            Cpu,
-            CpuSelf,
-            Blocked,
-            Busy,
-            Waiting,
-            Gpu,
-            GpuSelf,
-            Allocations,
-            Bytes,
-            Mean,
-            P50,
-            P99,
-            Max,
-        ];
-        let mut table = Self::with_columns(rows, &all, wall);
+        let mut table = Self::with_columns(rows, &Column::all_but(Column::Wall), wall);
         let cells = Vec::from_iter(shares.map(|share| format!("{:.1}%", 100.0 * share)));
         table.columns.splice(..0, (!cells.is_empty()).then_some(Cells { title: SHARE, cells }));
         table

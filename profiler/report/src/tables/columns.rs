@@ -29,6 +29,14 @@ pub enum Column {
 }
 
 impl Column {
+    /// The columns of a table that has all the figures of its rows but one.
+    pub fn all_but(left_out: Self) -> Vec<Self> {
+        use Column::*;
+        let times = [Time, Wall, SelfTime, Cpu, CpuSelf, Blocked, Busy, Waiting, Gpu, GpuSelf];
+        let all = [&[Calls][..], &times, &[Allocations, Bytes], &[Mean, P50, P99, Max]];
+        all.concat().into_iter().filter(|&column| column != left_out).collect()
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             Self::Calls => "calls",

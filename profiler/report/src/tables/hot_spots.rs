@@ -1,6 +1,6 @@
 //! Hot spots as a text table, and what they suggest that the user do.
 
-use super::text::within_registry;
+use super::text::{file_and_line, within_registry};
 use super::units::SampledTime;
 use crate::event::Owner;
 use crate::printable::Printable;
@@ -22,7 +22,7 @@ pub fn place(spot: &HotSpot) -> String {
         (Owner::Library(name), source) if source.is_none_or(|(file, _)| !file.ends_with(".rs")) => {
             Printable(name).to_string()
         }
-        (_, Some((file, line))) => format!("{}:{line}", Printable(within_registry(file))),
+        (_, Some(source)) => file_and_line(source),
         _ => Printable(spot.library.unwrap_or_default()).to_string(),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::columns::{Column, Columns};
 use super::ranking::Ranking;
-use super::text::{Remarks, Title, within_registry};
+use super::text::{Remarks, Title, file_and_line};
 use super::units::SampledTime;
 use super::{footer, hot_spots};
 use crate::printable::Printable;
@@ -103,10 +103,10 @@ impl Overview<'_> {
     }
 
     fn row_label(&self, before: usize, row: &Row) -> String {
-        let place = row.source.map(|(file, line)| format!("{}:{line}", within_registry(file)));
+        let place = row.source.map(file_and_line).unwrap_or_default();
         let is_dropped = row.waiting_cancelled > row.waiting / 2;
         let name = format!("{}{}", Title(row), if is_dropped { " (cancelled)" } else { "" });
-        self.label(before, &name, None, &Printable(&place.unwrap_or_default()).to_string())
+        self.label(before, &name, None, &place)
     }
 
     fn heavy_rows(&self, shares: &[(&Row, f64)]) -> Option<String> {

@@ -7,28 +7,6 @@ use crate::summary::{Breakdown, Counter, NAMES_PER_SITE, Row};
 use std::fmt::{self, Display};
 use std::time::Duration;
 
-const COLUMNS: &[Column] = {
-    use Column::*;
-    &[
-        Calls,
-        Time,
-        Wall,
-        SelfTime,
-        Cpu,
-        CpuSelf,
-        Busy,
-        Waiting,
-        Gpu,
-        GpuSelf,
-        Allocations,
-        Bytes,
-        Mean,
-        P50,
-        P99,
-        Max,
-    ]
-};
-
 impl Display for Breakdown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = self.rows();
@@ -51,14 +29,14 @@ pub fn write_rows<'a>(
     wall: Duration,
     has_lines: bool,
 ) -> fmt::Result {
-    let columns = Columns::of(COLUMNS, rows.clone());
+    let columns = Columns::of(&Column::all_but(Column::Blocked), rows.clone());
     // The name comes last, where its width upsets no column.
     write!(f, "{}  range", columns.titles())?;
     for row in rows {
         let (cells, indent) = (columns.cells(row, wall), 2 * row.depth);
         write!(f, "\n{cells}  {:indent$}{}{}", "", Title(row), Remarks(row))?;
-        if let Some((file, line)) = row.source.filter(|_| has_lines) {
-            write!(f, "  {}:{line}", Printable(within_registry(file)))?;
+        if let Some(source) = row.source.filter(|_| has_lines) {
+            write!(f, "  {}", file_and_line(source))?;
         }
     }
     Ok(())
@@ -126,6 +104,11 @@ pub fn write_processes(f: &mut fmt::Formatter<'_>, rows: &[Row]) -> fmt::Result 
 pub fn within_registry(file: &str) -> &str {
     let inside = file.split_once("/registry/src/").and_then(|(_, rest)| rest.split_once('/'));
     inside.map_or(file, |(_registry, rest)| rest)
+}
+
+/// A place in the source, as every table and the page show it.
+pub fn file_and_line((file, line): (&str, u32)) -> String {
+    format!("{}:{line}", Printable(within_registry(file)))
 }
 
 /// Displays what tells a row from the others: its name, and its module and domain where needed.
